@@ -1,0 +1,1 @@
+//! The archive: history, proofs, bundling and their server.

@@ -1,0 +1,1 @@
+//! The archive protocol, light client, keystore and wallet.

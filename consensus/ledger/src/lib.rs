@@ -1,0 +1,1 @@
+//! Transactions, bundles, execution and the app hash.

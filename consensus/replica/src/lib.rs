@@ -1,0 +1,1 @@
+//! The ABCI application, its store and the consensus engines.

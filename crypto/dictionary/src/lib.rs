@@ -1,0 +1,1 @@
+//! The Aardvark authenticated dictionary: a verifier without the data, and its prover.

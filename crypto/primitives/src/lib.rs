@@ -1,0 +1,13 @@
+//! The cryptography under Tamandua: hashes, Merkle trees, signatures and vector commitments.
+//!
+//! Nothing here does I/O, reads a clock or draws randomness, so every validator computes the same results.
+
+pub mod codec;
+mod hash;
+pub mod history;
+pub mod merkle;
+mod signature;
+pub mod vector;
+
+pub use hash::{Hash, Hasher};
+pub use signature::{PublicKey, Signature, SigningKey, verify_signatures};

@@ -1,0 +1,106 @@
+//! A counted Merkle tree: the shape of RFC 6962's, with the number of leaves hashed into the root.
+//!
+//! Leaves are digests that the caller made under a domain of its own. A node with no sibling moves up a
+//! level unchanged. Since the count fixes every leaf's depth, an inner node cannot pass for a leaf.
+//!
+//! ```
+//! use tamandua_primitives::{Hash, merkle::MerkleTree};
+//!
+//! let leaves: Vec<Hash> = (0..5u8).map(|n| Hash::of("example", &n)).collect();
+//! let tree = MerkleTree::new(leaves.clone());
+//! let path = tree.path(3).unwrap();
+//! assert_eq!(path.root(leaves[3], 3, 5), Some(tree.root()));
+//! ```
+
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use crate::{Hash, Hasher, codec};
+
+pub(crate) fn parent(left: &Hash, right: &Hash) -> Hash {
+    Hasher::new("tamandua/merkle/node").bytes(&left.0).bytes(&right.0).finish()
+}
+
+pub(crate) fn counted_root(count: u64, top: Option<&Hash>) -> Hash {
+    Hash::of("tamandua/merkle/root", &(count, top))
+}
+
+/// A whole tree in memory.
+#[derive(Clone, Debug)]
+pub struct MerkleTree {
+    /// The leaves first. The last level has one node, or none if the tree is empty.
+    levels: Vec<Vec<Hash>>,
+}
+
+impl MerkleTree {
+    /// Builds the tree over `leaves`.
+    pub fn new(leaves: Vec<Hash>) -> Self {
+        let mut tree = Self { levels: Vec::new() };
+        tree.update(leaves.len(), leaves.into_iter().enumerate());
+        tree
+    }
+
+    /// The root, which binds the number of leaves too.
+    pub fn root(&self) -> Hash {
+        counted_root(self.levels[0].len() as u64, self.levels.last().and_then(|top| top.first()))
+    }
+
+    /// The path of leaf `index`, if there is such a leaf.
+    pub fn path(&self, index: usize) -> Option<MerklePath> {
+        self.levels[0].get(index)?;
+        let siblings =
+            self.levels.iter().zip(0..).filter_map(|(nodes, level)| nodes.get((index >> level) ^ 1));
+        Some(MerklePath(siblings.copied().collect()))
+    }
+
+    /// Resizes the tree to `count` leaves and replaces some, hashing only what lies above them.
+    ///
+    /// `leaves` is in order of index and has every leaf past the old count. Indexes past `count` are ignored.
+    pub fn update(&mut self, count: usize, leaves: impl IntoIterator<Item = (usize, Hash)>) {
+        let depth = count.next_power_of_two().ilog2() as usize + 1;
+        self.levels.resize(depth, Vec::new());
+        for (level, nodes) in self.levels.iter_mut().enumerate() {
+            nodes.resize(count.div_ceil(1 << level), Hash::default());
+        }
+        let mut dirty = Vec::new();
+        for (index, leaf) in leaves.into_iter().filter(|(index, _)| *index < count) {
+            self.levels[0][index] = leaf;
+            dirty.push(index);
+        }
+        // A new count changes the right edge even where no leaf changed.
+        dirty.extend(count.checked_sub(1));
+        for level in 1..depth {
+            dirty.iter_mut().for_each(|index| *index /= 2);
+            dirty.dedup();
+            for &index in &dirty {
+                let below = &self.levels[level - 1];
+                let left = below[2 * index];
+                self.levels[level][index] =
+                    below.get(2 * index + 1).map_or(left, |right| parent(&left, right));
+            }
+        }
+    }
+}
+
+/// The siblings on the way from a leaf to the root.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct MerklePath(#[borsh(deserialize_with = "codec::bounded::<_, _, 64>")] pub(crate) Vec<Hash>);
+
+impl MerklePath {
+    /// The root of the tree of `count` leaves that has `leaf` at `index`, or `None` if this path has the
+    /// wrong shape for that place.
+    pub fn root(&self, leaf: Hash, mut index: u64, count: u64) -> Option<Hash> {
+        if index >= count {
+            return None;
+        }
+        let (mut node, mut width, mut siblings) = (leaf, count, self.0.iter());
+        while width > 1 {
+            if index % 2 == 1 {
+                node = parent(siblings.next()?, &node);
+            } else if index + 1 < width {
+                node = parent(&node, siblings.next()?);
+            }
+            (index, width) = (index / 2, width.div_ceil(2));
+        }
+        siblings.next().is_none().then(|| counted_root(count, Some(&node)))
+    }
+}

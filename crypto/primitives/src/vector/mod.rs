@@ -1,0 +1,118 @@
+//! Vector commitments: 48 bytes that bind a vector, and 48-byte proofs of its entries (Aardvark §IV).
+
+mod element;
+
+pub use element::{Commitment, InvalidPoint, Opening, Point, Scalar};
+
+/// A vector size that a scheme cannot serve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the size must be a power of two from 4 to 1,024, not {0}")]
+pub struct InvalidSize(usize);
+
+/// One entry of a vector going from one value to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// The entry's position.
+    pub position: usize,
+    /// Its value before.
+    pub old: Scalar,
+    /// Its value after.
+    pub new: Scalar,
+}
+
+/// The claim that a committed vector has these values at these positions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Claim {
+    /// The vector's commitment.
+    pub commitment: Commitment,
+    /// Positions with their values.
+    pub entries: Vec<(usize, Scalar)>,
+}
+
+/// Positions of one vector that a prover is to open.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    /// The commitment to `values`.
+    pub commitment: Commitment,
+    /// The whole vector.
+    pub values: &'a [Scalar],
+    /// The positions, in the order of the verifier's [`Claim::entries`].
+    pub positions: &'a [usize],
+}
+
+/// A statement with its proof, for [`VectorCommitment::verify_batch`].
+#[derive(Clone, Debug)]
+pub enum Evidence {
+    /// One entry, proved by [`VectorCommitment::open`].
+    Single {
+        /// The vector's commitment.
+        commitment: Commitment,
+        /// The entry's position.
+        position: usize,
+        /// The entry's value.
+        value: Scalar,
+        /// The proof.
+        opening: Opening,
+    },
+    /// Entries of any number of vectors, proved by [`VectorCommitment::open_many`].
+    Aggregate {
+        /// The claims, in the order of the prover's queries.
+        claims: Vec<Claim>,
+        /// The proof.
+        proof: Vec<Opening>,
+    },
+    /// A whole vector, which is its own proof.
+    Preimage {
+        /// The vector's commitment.
+        commitment: Commitment,
+        /// Its values.
+        values: Vec<Scalar>,
+    },
+}
+
+/// A vector commitment scheme on BLS12-381's first group.
+///
+/// A slice of values may be shorter than [`size`](Self::size); the rest of the vector is zero, and the zero
+/// vector's commitment is [`Commitment::default`].
+///
+/// # Panics
+///
+/// The `verify` methods take any input and never panic. The others serve whoever holds the vector, and
+/// panic if a position or a slice of values lies beyond the size.
+pub trait VectorCommitment: Send + Sync {
+    /// The number of entries in a vector, the paper's B.
+    fn size(&self) -> usize;
+
+    /// Commits to a vector.
+    fn commit(&self, values: &[Scalar]) -> Commitment;
+
+    /// Proves one entry.
+    fn open(&self, values: &[Scalar], position: usize) -> Opening;
+
+    /// Proves any number of entries of any number of vectors, in a proof of one or two points.
+    fn open_many(&self, queries: &[Query<'_>]) -> Vec<Opening>;
+
+    /// Applies each list of changes to its commitment, without the vectors, on all cores.
+    fn update_commitments(&self, updates: &[(Commitment, Vec<Change>)]) -> Vec<Commitment>;
+
+    /// Carries the proof of `position` across changes to its vector, without the vector.
+    fn update_opening(&self, opening: Opening, position: usize, changes: &[Change]) -> Opening;
+
+    /// Whether all of the evidence holds. It costs far less than checking each piece, and uses all cores.
+    fn verify_batch(&self, evidence: &[&Evidence]) -> bool;
+
+    /// Applies one change to a commitment.
+    fn update_commitment(&self, commitment: Commitment, change: Change) -> Commitment {
+        self.update_commitments(&[(commitment, vec![change])])[0]
+    }
+
+    /// Checks a proof made by [`open`](Self::open).
+    fn verify(&self, commitment: Commitment, position: usize, value: Scalar, opening: Opening) -> bool {
+        self.verify_batch(&[&Evidence::Single { commitment, position, value, opening }])
+    }
+
+    /// Checks a proof made by [`open_many`](Self::open_many).
+    fn verify_many(&self, claims: &[Claim], proof: &[Opening]) -> bool {
+        self.verify_batch(&[&Evidence::Aggregate { claims: claims.to_vec(), proof: proof.to_vec() }])
+    }
+}

@@ -1,0 +1,2 @@
+//! The `tamandua` command.
+fn main() {}

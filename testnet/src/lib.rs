@@ -1,0 +1,1 @@
+//! A local network: its layout and its supervisor.
