@@ -1,13 +1,29 @@
 //! Vector commitments: 48 bytes that bind a vector, and 48-byte proofs of its entries (Aardvark §IV).
 
+mod arithmetic;
 mod element;
+mod kzg;
+mod transcript;
+
+use ark_bls12_381::Fr;
+use ark_ff::{AdditiveGroup, Zero};
 
 pub use element::{Commitment, InvalidPoint, Opening, Point, Scalar};
+pub use kzg::Kzg;
+
+const MIN_SIZE: usize = 4;
+const MAX_SIZE: usize = 1024;
 
 /// A vector size that a scheme cannot serve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the size must be a power of two from 4 to 1,024, not {0}")]
 pub struct InvalidSize(usize);
+
+impl InvalidSize {
+    fn check(size: usize) -> Result<(), Self> {
+        if size.is_power_of_two() && (MIN_SIZE..=MAX_SIZE).contains(&size) { Ok(()) } else { Err(Self(size)) }
+    }
+}
 
 /// One entry of a vector going from one value to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,4 +131,31 @@ pub trait VectorCommitment: Send + Sync {
     fn verify_many(&self, claims: &[Claim], proof: &[Opening]) -> bool {
         self.verify_batch(&[&Evidence::Aggregate { claims: claims.to_vec(), proof: proof.to_vec() }])
     }
+}
+
+/// The panic that [`VectorCommitment`] promises.
+fn assert_fits(size: usize, values: &[Scalar], positions: &[usize]) {
+    assert!(values.len() <= size, "{} values do not fit a vector of {size}", values.len());
+    for position in positions {
+        assert!(*position < size, "position {position} is beyond a vector of {size}");
+    }
+}
+
+/// What the changes add to each position in all, leaving out the zeros.
+fn net_changes(size: usize, changes: &[Change]) -> Vec<(usize, Fr)> {
+    let differences = changes.iter().map(|change| {
+        assert_fits(size, &[], &[change.position]);
+        (change.position, change.new.0 - change.old.0)
+    });
+    let mut net: Vec<(usize, Fr)> = Vec::with_capacity(changes.len().min(size));
+    if changes.len() < size {
+        net.extend(differences);
+        net.sort_unstable_by_key(|(position, _)| *position);
+        net.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1 += later.1).is_some());
+    } else {
+        net.extend((0..size).map(|position| (position, Fr::ZERO)));
+        differences.for_each(|(position, difference)| net[position].1 += difference);
+    }
+    net.retain(|(_, difference)| !difference.is_zero());
+    net
 }

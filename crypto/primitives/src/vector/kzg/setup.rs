@@ -1,0 +1,129 @@
+//! The ceremony's parameters, and what is derived from them once for each size.
+//!
+//! No initialiser here may call rayon: a thread that waits for its jobs runs others meanwhile, and one of
+//! those could ask for the very value that the thread is building.
+
+use std::sync::{LazyLock, OnceLock};
+
+use ark_bls12_381::{Fr, G1Affine, G1Projective, G2Affine};
+use ark_ec::AffineRepr;
+use ark_ff::{FftField, Field};
+use ark_serialize::CanonicalDeserialize;
+use ekzg_trusted_setup::TrustedSetup;
+
+use super::powers;
+use crate::vector::MAX_SIZE;
+use crate::vector::arithmetic::{Prepared, Tables, Weight, inverse_fft, invert_all};
+
+/// The ceremony's secret τ times G2's generator, compressed. Having it here spares verifiers the whole file.
+const TAU_G2: &str = "b5bfd7dd8cdeb128843bc287230af38926187075cbfbefa81009a2ce615ac53d2914e5870cb452d2afaaab24f3499f72\
+                      185cbfee53492714734429b7b38608e23926c911cceceac9a36851477ba4c60b087041de621000edc98edada20c1def2";
+
+/// G2's generator, and τ times it.
+pub(super) static VERIFYING_KEY: LazyLock<[Prepared; 2]> =
+    LazyLock::new(|| [G2Affine::generator().into(), tau_g2().into()]);
+
+/// G1's generator times `1, τ, τ², …`
+static MONOMIALS: LazyLock<Vec<G1Affine>> = LazyLock::new(|| {
+    let ceremony = TrustedSetup::default();
+    let points = ceremony.g1_monomial[..MAX_SIZE].iter().map(|point| {
+        G1Affine::deserialize_uncompressed_unchecked(&point.to_uncompressed()[..])
+            .expect("the ceremony's points are well formed")
+    });
+    points.collect()
+});
+
+fn tau_g2() -> G2Affine {
+    let bytes = hex::decode(TAU_G2).expect("the constant is hex");
+    G2Affine::deserialize_compressed_unchecked(&bytes[..]).expect("the constant is a point")
+}
+
+/// All that is fixed for one size.
+pub(super) struct Setup {
+    /// `ω^i` for each position.
+    pub(super) roots: Vec<Fr>,
+    gaps: OnceLock<Vec<Gap>>,
+    tables: OnceLock<Tables>,
+    /// For each position, the opening there of the vector that has a one there and zeros elsewhere.
+    pub(super) own_keys: Vec<OnceLock<G1Affine>>,
+}
+
+/// The factors for two positions that are `d` apart. All are zero for `d = 0`.
+pub(super) struct Gap {
+    /// `1 / (ω^d − 1)`.
+    pub(super) inverse: Fr,
+    /// What a difference of values adds to a quotient at the far position: `inverse`.
+    pub(super) far: Weight,
+    /// What it adds at the opened position: `−ω^d / (ω^d − 1)`.
+    pub(super) own: Weight,
+}
+
+impl Setup {
+    /// The process's one set-up for a valid size.
+    pub(super) fn of_size(size: usize) -> &'static Self {
+        const SIZES: usize = MAX_SIZE.ilog2() as usize + 1;
+        static SETUPS: [OnceLock<Setup>; SIZES] = [const { OnceLock::new() }; SIZES];
+        SETUPS[size.ilog2() as usize].get_or_init(|| {
+            let root = Fr::get_root_of_unity(size as u64).expect("the field has roots of order up to 2^32");
+            Self {
+                roots: powers(root).take(size).collect(),
+                gaps: OnceLock::new(),
+                tables: OnceLock::new(),
+                own_keys: vec![OnceLock::new(); size],
+            }
+        })
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.roots.len()
+    }
+
+    /// The `d` with `ω^d = ω^to / ω^from`.
+    pub(super) fn distance(&self, from: usize, to: usize) -> usize {
+        to.wrapping_sub(from) & (self.size() - 1)
+    }
+
+    /// `ω^−position`.
+    pub(super) fn inverse_root(&self, position: usize) -> Fr {
+        self.roots[self.distance(position, 0)]
+    }
+
+    /// The factors for each distance.
+    pub(super) fn gaps(&self) -> &[Gap] {
+        self.gaps.get_or_init(|| {
+            let mut inverses: Vec<Fr> = self.roots.iter().map(|root| *root - Fr::ONE).collect();
+            invert_all(&mut inverses);
+            let gap = |(inverse, root): (Fr, &Fr)| Gap {
+                inverse,
+                far: inverse.into(),
+                own: (-inverse * root).into(),
+            };
+            inverses.into_iter().zip(&self.roots).map(gap).collect()
+        })
+    }
+
+    /// The tables of the Lagrange basis.
+    pub(super) fn tables(&self) -> &Tables {
+        self.tables.get_or_init(|| Tables::new(&inverse_fft(&MONOMIALS[..self.size()], &self.roots)))
+    }
+
+    /// The commitment to the polynomial with these values.
+    pub(super) fn commit(&self, values: impl IntoIterator<Item = Fr>) -> G1Projective {
+        self.tables().sum(values.into_iter().enumerate())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_embedded_key_is_the_ceremonys() {
+        let ceremony = TrustedSetup::default();
+        let g2 =
+            |power: usize| G2Affine::deserialize_compressed(&ceremony.g2_monomial[power].to_compressed()[..]);
+        assert_eq!(g2(0).unwrap(), G2Affine::generator());
+        assert_eq!(g2(1).unwrap(), tau_g2());
+        assert_eq!(MONOMIALS[0], G1Affine::generator());
+    }
+}
