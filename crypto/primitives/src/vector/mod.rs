@@ -3,6 +3,7 @@
 mod arithmetic;
 mod element;
 mod kzg;
+mod libert_yung;
 mod transcript;
 
 use ark_bls12_381::Fr;
@@ -10,6 +11,7 @@ use ark_ff::{AdditiveGroup, Zero};
 
 pub use element::{Commitment, InvalidPoint, Opening, Point, Scalar};
 pub use kzg::Kzg;
+pub use libert_yung::LibertYung;
 
 const MIN_SIZE: usize = 4;
 const MAX_SIZE: usize = 1024;

@@ -13,6 +13,6 @@ pub(super) use affine::normalize;
 pub(super) use fft::inverse_fft;
 pub(super) use field::invert_all;
 pub(super) use msm::msm;
-pub(super) use pairing::{Prepared, pairings_agree};
+pub(super) use pairing::{Prepared, pairings_agree, pairings_cancel};
 pub(super) use tables::{Tables, Term};
 pub(super) use wide::{Weight, WideSum, combine};
