@@ -1,4 +1,11 @@
 //! The crate's behaviour, through its public interface.
 
+mod codec;
+mod eip4844;
+mod elements;
+mod history;
+mod libert_yung;
+mod merkle;
 mod schemes;
+mod signature;
 mod support;

@@ -1,9 +1,11 @@
 //! What every vector commitment scheme must do.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 
 use tamandua_primitives::vector::{
-    Change, Claim, Commitment, Evidence, InvalidSize, Kzg, Opening, Query, Scalar, VectorCommitment,
+    Change, Claim, Commitment, Evidence, InvalidSize, Kzg, LibertYung, Opening, Query, Scalar,
+    VectorCommitment,
 };
 
 use crate::support::{Seeded, aggregate, change, preimage, single};
@@ -17,6 +19,10 @@ macro_rules! for_each_scheme {
         mod kzg {
             $(#[test] fn $name() { super::$name(super::kzg) })*
         }
+
+        mod libert_yung {
+            $(#[test] fn $name() { super::$name(super::libert_yung) })*
+        }
     };
 }
 
@@ -26,6 +32,7 @@ for_each_scheme! {
     a_short_vector_ends_in_zeros,
     aggregates_of_any_shape_verify,
     aggregates_over_many_vectors_verify,
+    an_aggregate_of_a_whole_vector_verifies,
     an_aggregate_binds_every_part_of_its_claims,
     a_prover_cannot_open_another_vector_than_the_committed_one,
     one_bad_piece_spoils_a_batch,
@@ -40,6 +47,12 @@ for_each_scheme! {
 
 fn kzg(size: usize) -> Result<Scheme, InvalidSize> {
     Ok(Box::new(Kzg::new(size)?))
+}
+
+fn libert_yung(size: usize) -> Result<Scheme, InvalidSize> {
+    static LARGEST: LazyLock<LibertYung> =
+        LazyLock::new(|| LibertYung::from_entropy(1024, &mut [1; 32]).unwrap());
+    Ok(Box::new(if size == 1024 { LARGEST.clone() } else { LibertYung::from_entropy(size, &mut [1; 32])? }))
 }
 
 fn identity() -> Opening {
@@ -119,6 +132,15 @@ fn aggregates_over_many_vectors_verify(make: Make) {
         claims[count - 1].entries[1].1 = rng.scalar();
         assert!(!scheme.verify_many(&claims, &proof));
     }
+}
+
+fn an_aggregate_of_a_whole_vector_verifies(make: Make) {
+    let (scheme, mut rng) = (make(64).unwrap(), Seeded::new(11));
+    let (values, all) = (rng.scalars(64), Vec::from_iter(0..64));
+    let Evidence::Aggregate { mut claims, proof } = aggregate(&*scheme, &[(&values, &all)]) else { panic!() };
+    assert!(scheme.verify_many(&claims, &proof));
+    claims[0].entries[40].1 = rng.scalar();
+    assert!(!scheme.verify_many(&claims, &proof));
 }
 
 fn an_aggregate_binds_every_part_of_its_claims(make: Make) {
