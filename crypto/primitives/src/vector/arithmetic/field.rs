@@ -1,9 +1,8 @@
 //! Field operations for inner loops.
 //!
 //! arkworks branches on whether a difference is negative. On coordinates that is a coin toss, which the
-//! processor mispredicts half of the time, so these use masks.
-
-use std::hint::select_unpredictable;
+//! processor mispredicts half of the time, so these index a pair of values instead. The compiler would turn
+//! a mask or a select back into a branch.
 
 use ark_bls12_381::Fq;
 use ark_ff::{BigInt, Field, Fp, MontBackend, MontConfig, PrimeField};
@@ -36,18 +35,15 @@ fn sub_limbs<const N: usize>(mut a: [u64; N], b: [u64; N]) -> ([u64; N], bool) {
 #[inline(always)]
 pub(super) fn sub<C: MontConfig<N>, const N: usize>(a: &Element<C, N>, b: &Element<C, N>) -> Element<C, N> {
     let (difference, negative) = sub_limbs(a.0.0, b.0.0);
-    let correction = C::MODULUS.0.map(|limb| select_unpredictable(negative, limb, 0));
-    Fp::new_unchecked(BigInt(add_limbs(difference, correction)))
+    let corrections = const { &[[0; N], C::MODULUS.0] };
+    Fp::new_unchecked(BigInt(add_limbs(difference, corrections[usize::from(negative)])))
 }
 
 /// `−a` if `negate` is set and `a` is not zero, and otherwise `a`.
 #[inline(always)]
 pub(super) fn negate_if(a: &Fq, negate: bool) -> Fq {
     let (negated, _) = sub_limbs(Fq::MODULUS.0, a.0.0);
-    let negate = negate & !is_zero(a);
-    Fq::new_unchecked(BigInt(std::array::from_fn(|limb| {
-        select_unpredictable(negate, negated[limb], a.0.0[limb])
-    })))
+    Fq::new_unchecked(BigInt([a.0.0, negated][usize::from(negate & !is_zero(a))]))
 }
 
 #[inline(always)]
