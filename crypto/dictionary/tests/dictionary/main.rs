@@ -1,0 +1,7 @@
+//! The dictionary, used as a library.
+
+mod encoding;
+mod fixture;
+mod forgeries;
+mod model;
+mod tail;
