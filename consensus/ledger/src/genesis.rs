@@ -1,0 +1,234 @@
+//! A chain's first state, as `genesis.json` holds it: commitments and the tail, but not the accounts.
+
+use std::time::{Duration, UNIX_EPOCH};
+use std::{fmt::Display, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use tamandua_dictionary::{Changes, Digest, Height, Slot, Verifier, commitment_tree};
+use tamandua_primitives::history::Frontier;
+use tamandua_primitives::{Hash, codec, vector::Point};
+
+use crate::modules::bank;
+use crate::{Address, Amount, BlockRecord, Chain, ChainParams, FeePrice, InvalidRules, PROTOCOL_VERSION};
+use crate::{ReceiptTree, Rules, Snapshot, Summary, Validator};
+
+const FORMAT: u32 = 1;
+const MAX_CHAIN_ID_LEN: usize = 50;
+/// The start of the year 9999, past which a time has no RFC 3339 form.
+const MAX_TIME_MS: u64 = 253_370_764_800_000;
+
+/// Why a genesis cannot be made or read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GenesisError {
+    /// A parameter is out of range.
+    #[error("{0}")]
+    Params(String),
+    /// The validators or the price are unusable.
+    #[error(transparent)]
+    Rules(#[from] InvalidRules),
+    /// An account is there twice, or out of order.
+    #[error("the account {0} is listed twice or out of order")]
+    RepeatedAccount(Address),
+    /// An account has nothing in it.
+    #[error("the account {0} has a balance of zero")]
+    EmptyAccount(Address),
+    /// The balances do not fit in an amount.
+    #[error("the balances add up to more than {} TAM", Amount::MAX)]
+    Supply,
+    /// The file was written by a later version.
+    #[error("the genesis has format {0}, and this version reads format {FORMAT}: upgrade Tamandua")]
+    Format(u32),
+    /// The file is not a genesis.
+    #[error("this is not a valid genesis: {0}")]
+    Malformed(String),
+}
+
+fn malformed(error: impl Display) -> GenesisError {
+    GenesisError::Malformed(error.to_string())
+}
+
+/// What a chain's founders choose, beside the accounts.
+#[derive(Clone, Debug)]
+pub struct GenesisSpec {
+    /// The name in the chain's headers.
+    pub chain_id: String,
+    /// The time of the first block, in milliseconds since 1970.
+    pub time_ms: u64,
+    /// The fixed parameters.
+    pub params: ChainParams,
+    /// The first validators and price.
+    pub rules: Rules,
+}
+
+/// A chain's identity and first state.
+#[derive(Clone, Debug)]
+pub struct Genesis {
+    chain: Chain,
+    snapshot: Snapshot,
+    summary: Summary,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    format: u32,
+    chain_id: String,
+    time: String,
+    params: ChainParams,
+    fee_price: FeePrice,
+    validators: Vec<Validator>,
+    supply: Amount,
+    commitments: Vec<Point>,
+    /// Each slot's encoding, in hex.
+    tail: Vec<String>,
+}
+
+impl Genesis {
+    /// The largest `genesis.json`: room for a billion accounts' commitments.
+    pub const MAX_BYTES: usize = 128 << 20;
+
+    /// Commits to `accounts`, which ascend by address. It holds only a few buckets in memory.
+    pub fn new(
+        spec: GenesisSpec,
+        accounts: impl IntoIterator<Item = (Address, Amount)>,
+    ) -> Result<Self, GenesisError> {
+        let (mut supply, mut previous, mut refusal) = (Amount::ZERO, None, None);
+        let mut entry = |(address, balance): (Address, Amount)| {
+            if previous.replace(address) >= Some(address) {
+                return Err(GenesisError::RepeatedAccount(address));
+            }
+            if balance == Amount::ZERO {
+                return Err(GenesisError::EmptyAccount(address));
+            }
+            supply = supply.checked_add(balance).ok_or(GenesisError::Supply)?;
+            Ok(bank::account_entry(&address, balance))
+        };
+        let entries =
+            accounts.into_iter().map_while(|account| entry(account).map_err(|e| refusal = Some(e)).ok());
+        let state = Verifier::genesis(spec.params.scheme(), spec.params.dictionary(), entries)
+            .map_err(malformed)?
+            .snapshot();
+        refusal.map_or_else(|| Self::assemble(spec, supply, state.commitments, state.tail), Err)
+    }
+
+    fn assemble(
+        spec: GenesisSpec,
+        supply: Amount,
+        commitments: Vec<Point>,
+        tail: Vec<Arc<Slot>>,
+    ) -> Result<Self, GenesisError> {
+        let GenesisSpec { chain_id, time_ms, params, rules } = spec;
+        check_chain_id(&chain_id)?;
+        if !(1..MAX_TIME_MS).contains(&time_ms) {
+            return Err(GenesisError::Params("the genesis time must lie between 1970 and 9999".into()));
+        }
+        let tail_start = commitments.len().checked_sub(tail.len().div_ceil(params.bucket_size()));
+        let tail_start = tail_start
+            .filter(|_| !tail.is_empty())
+            .ok_or(malformed("the tail does not fit the commitments"))?;
+        let changes = Arc::new(Changes::default());
+        let dictionary = Digest {
+            height: Height(0),
+            size: (tail_start * params.bucket_size() + tail.len()) as u64,
+            tail_start: tail_start as u64,
+            commitments: commitment_tree(&commitments).root(),
+            changes: changes.hash(),
+        };
+        let hash =
+            Hash::of("tamandua/genesis", &(FORMAT, &chain_id, time_ms, params, &rules, supply, dictionary));
+        let summary = Summary {
+            version: PROTOCOL_VERSION,
+            chain: hash,
+            time_ms,
+            fee_price: rules.fee_price,
+            rules: rules.hash(),
+            supply,
+            dictionary,
+            receipts: ReceiptTree::root_of(&[]),
+        };
+        let window =
+            vec![BlockRecord { history: Frontier::default(), summary, changes, receipts: Vec::new() }];
+        let snapshot = Snapshot { rules, commitments, tail, window };
+        Ok(Self { chain: Chain { id: chain_id, hash, params }, snapshot, summary })
+    }
+
+    /// The chain that starts here.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// The summary of height 0, with the time and the supply.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// A validator's state at height 0.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    /// The number of accounts.
+    pub fn accounts(&self) -> u64 {
+        self.summary.dictionary.size - 1
+    }
+
+    /// The app hash in the first header.
+    pub fn app_hash(&self) -> Hash {
+        let mut history = Frontier::default();
+        history.push(self.summary.leaf());
+        history.root()
+    }
+
+    /// The text of `genesis.json`.
+    pub fn to_json(&self) -> String {
+        let time = UNIX_EPOCH + Duration::from_millis(self.summary.time_ms);
+        let file = File {
+            format: FORMAT,
+            chain_id: self.chain.id.clone(),
+            time: humantime::format_rfc3339_millis(time).to_string(),
+            params: self.chain.params,
+            fee_price: self.snapshot.rules.fee_price,
+            validators: self.snapshot.rules.validators.clone(),
+            supply: self.summary.supply,
+            commitments: self.snapshot.commitments.clone(),
+            tail: self.snapshot.tail.iter().map(|slot| hex::encode(codec::encode(slot))).collect(),
+        };
+        serde_json::to_string_pretty(&file).expect("every field has a JSON form") + "\n"
+    }
+
+    /// Reads `genesis.json`. Its tail is checked against its commitments when a ledger starts from it.
+    pub fn from_json(text: &str) -> Result<Self, GenesisError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        if text.len() > Self::MAX_BYTES {
+            return Err(malformed(format!("it is over the limit of {} bytes", Self::MAX_BYTES)));
+        }
+        let Versioned { format } = serde_json::from_str(text).map_err(malformed)?;
+        if format != FORMAT {
+            return Err(GenesisError::Format(format));
+        }
+        let file: File = serde_json::from_str(text).map_err(malformed)?;
+        let time =
+            humantime::parse_rfc3339(&file.time).map_err(|error| malformed(format!("time: {error}")))?;
+        let time_ms = time.duration_since(UNIX_EPOCH).map_err(malformed)?.as_millis() as u64;
+        let slot =
+            |text: &String| codec::decode(&hex::decode(text).map_err(malformed)?, 2048).map_err(malformed);
+        let tail = file.tail.iter().map(slot).collect::<Result<_, _>>()?;
+        let rules = Rules::new(file.validators, file.fee_price)?;
+        let spec = GenesisSpec { chain_id: file.chain_id, time_ms, params: file.params, rules };
+        Self::assemble(spec, file.supply, file.commitments, tail)
+    }
+}
+
+fn check_chain_id(id: &str) -> Result<(), GenesisError> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    if (1..=MAX_CHAIN_ID_LEN).contains(&id.len()) && id.bytes().all(is_allowed) {
+        return Ok(());
+    }
+    Err(GenesisError::Params(format!(
+        "a chain id has 1 to {MAX_CHAIN_ID_LEN} letters, digits, '-', '_' or '.'"
+    )))
+}

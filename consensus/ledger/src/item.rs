@@ -1,0 +1,105 @@
+//! What a block is a list of, and what CometBFT calls a transaction.
+//!
+//! ```text
+//! item = 0x01 ‖ 0x00 ‖ u32 count ‖ transaction… ‖ witness    the witness leaves out the transactions' keys
+//!      | 0x01 ‖ 0x01 ‖ refill
+//! ```
+
+use tamandua_dictionary::{Height, KeySet, Refill, Witness};
+use tamandua_primitives::codec::{self, DecodeError};
+
+use crate::limits::{MAX_BUNDLE_TRANSACTIONS, MAX_ITEM_BYTES, MAX_ITEM_WEIGHT};
+use crate::{Transaction, Weight};
+
+const FORMAT: u8 = 1;
+const BUNDLE: u8 = 0;
+const REFILL: u8 = 1;
+
+/// Transactions with one witness. Nobody signs a bundle, so anyone can replace a stale witness.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bundle {
+    /// In the order of execution.
+    pub transactions: Vec<Transaction>,
+    /// The slots of their keys.
+    pub witness: Witness,
+}
+
+impl Bundle {
+    /// The keys that a witness for `transactions` should offer.
+    pub fn keys(transactions: &[Transaction]) -> KeySet {
+        transactions.iter().flat_map(|transaction| transaction.keys().entries()).cloned().collect()
+    }
+}
+
+/// One entry of a block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Item {
+    /// Transactions.
+    Bundle(Bundle),
+    /// Slots for the tail. It pays no fee.
+    Refill(Refill),
+}
+
+impl Item {
+    /// The height that its proof is from.
+    pub fn height(&self) -> Height {
+        match self {
+            Self::Bundle(bundle) => bundle.witness.height(),
+            Self::Refill(refill) => refill.height,
+        }
+    }
+
+    /// Its transactions. A refill has none.
+    pub fn transactions(&self) -> &[Transaction] {
+        match self {
+            Self::Bundle(bundle) => &bundle.transactions,
+            Self::Refill(_) => &[],
+        }
+    }
+
+    /// The bytes that go into a block.
+    pub fn encode(&self) -> Vec<u8> {
+        match self {
+            Self::Bundle(Bundle { transactions, witness }) => {
+                let mut bytes = codec::encode(&(FORMAT, BUNDLE, transactions));
+                bytes.extend(witness.encode(&Bundle::keys(transactions)));
+                bytes
+            }
+            Self::Refill(refill) => codec::encode(&(FORMAT, REFILL, refill)),
+        }
+    }
+
+    /// Decodes an item within the protocol's limits, and weighs it.
+    pub fn decode(bytes: &[u8]) -> Result<(Self, Weight), DecodeError> {
+        if bytes.len() > MAX_ITEM_BYTES {
+            return Err(DecodeError::TooLarge { size: bytes.len(), limit: MAX_ITEM_BYTES });
+        }
+        match bytes {
+            [FORMAT, BUNDLE, rest @ ..] => decode_bundle(rest),
+            [FORMAT, REFILL, rest @ ..] => {
+                let refill: Refill = codec::decode(rest, MAX_ITEM_BYTES)?;
+                let weight = Weight::of_proof(rest.len(), refill.slots.len());
+                Ok((Self::Refill(refill), weight))
+            }
+            _ => Err(codec::invalid("this is neither a bundle nor a refill of format 1").into()),
+        }
+    }
+}
+
+fn decode_bundle(mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
+    let transactions: Vec<Transaction> = codec::bounded::<_, _, MAX_BUNDLE_TRANSACTIONS>(&mut bytes)?;
+    if transactions.is_empty() {
+        return Err(codec::invalid("the bundle has no transactions").into());
+    }
+    let keys = Bundle::keys(&transactions);
+    let witness = Witness::decode(bytes, &keys, keys.max_slots())?;
+    let weight = Weight::of_proof(bytes.len(), witness.slots().len())
+        + transactions.iter().map(Transaction::weight).sum();
+    if weight > MAX_ITEM_WEIGHT {
+        return Err(
+            codec::invalid(format!("the bundle weighs {}, over {}", weight.0, MAX_ITEM_WEIGHT.0)).into()
+        );
+    }
+    Ok((Item::Bundle(Bundle { transactions, witness }), weight))
+}

@@ -1,0 +1,154 @@
+//! Execution of checked items, in order.
+
+use tamandua_dictionary::{Block, VerifiedWitness};
+use tamandua_primitives::{PublicKey, vector::Kzg};
+
+use super::check::{CheckedActions, Verified};
+use super::{BlockRecord, CheckedItem, Ledger, Seen};
+use crate::modules::{Context, Effects, View, bank};
+use crate::{
+    Amount, ChainParams, Failure, FeePrice, Height, Outcome, Receipt, ReceiptTree, Rules, Summary,
+    Transaction,
+};
+
+const OFFERED: &str = "the slots were offered, and the view counted the deletions";
+
+/// All that one block produced.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Executed {
+    /// What validators keep for the length of the window.
+    pub record: BlockRecord,
+    /// The blobs of its applied transactions, for archives to keep.
+    pub blobs: Vec<Vec<u8>>,
+    /// The net change of voting powers.
+    pub validator_updates: Vec<(PublicKey, u64)>,
+}
+
+impl Ledger {
+    /// Executes the next block, whose time is `time_ms`.
+    pub fn execute<'a>(
+        &mut self,
+        time_ms: u64,
+        items: impl IntoIterator<Item = &'a CheckedItem>,
+    ) -> Executed {
+        let mut run = Run {
+            params: self.chain.params,
+            height: self.height().next(),
+            time_ms,
+            price: self.rules.fee_price,
+            rules: self.rules.clone(),
+            seen: &mut self.seen,
+            receipts: Vec::new(),
+            blobs: Vec::new(),
+        };
+        let ((), changes) =
+            self.dictionary.apply_block(|block| items.into_iter().for_each(|item| run.item(block, item)));
+        let Run { height, rules, mut receipts, blobs, .. } = run;
+
+        receipts.sort_unstable_by_key(|receipt| receipt.id);
+        let burned = receipts.iter().map(|receipt| receipt.fee).fold(Amount::ZERO, Amount::saturating_add);
+        self.summary = Summary {
+            time_ms,
+            fee_price: rules.fee_price,
+            rules: rules.hash(),
+            // Only a genesis that misstates its supply can run out.
+            supply: self.summary.supply.checked_sub(burned).unwrap_or_default(),
+            dictionary: *self.dictionary.digest(),
+            receipts: ReceiptTree::root_of(&receipts),
+            ..self.summary
+        };
+        let record = BlockRecord { history: self.history.clone(), summary: self.summary, changes, receipts };
+        self.history.push(self.summary.leaf());
+        let validator_updates = rules.updates_since(&self.rules);
+        self.rules = rules;
+        self.seen.expire(self.dictionary.params().window_start(height));
+        Executed { record, blobs, validator_updates }
+    }
+}
+
+/// A block in progress.
+struct Run<'a> {
+    params: ChainParams,
+    height: Height,
+    time_ms: u64,
+    /// As the block began: a new price holds from the next.
+    price: FeePrice,
+    rules: Rules,
+    seen: &'a mut Seen,
+    receipts: Vec<Receipt>,
+    blobs: Vec<Vec<u8>>,
+}
+
+impl Run<'_> {
+    fn item(&mut self, block: &mut Block<'_, Kzg>, item: &CheckedItem) {
+        match item.verified() {
+            // One that is too old does nothing, like one that is not wanted.
+            Verified::Refill(refill) => drop(block.refill(refill)),
+            Verified::Bundle(witness, checked) => {
+                for (transaction, actions) in item.item().transactions().iter().zip(checked) {
+                    let receipt = self.transaction(block, witness, transaction, actions);
+                    self.receipts.extend(receipt);
+                }
+            }
+        }
+    }
+
+    /// Executes a transaction, unless one of the reasons in [`Skip`](super::Skip) holds.
+    fn transaction(
+        &mut self,
+        block: &mut Block<'_, Kzg>,
+        witness: &VerifiedWitness,
+        transaction: &Transaction,
+        actions: &CheckedActions,
+    ) -> Option<Receipt> {
+        let (id, body, keys) = (transaction.id(), transaction.body(), transaction.keys());
+        transaction.check_terms(&self.params, self.price, self.height).ok()?;
+        if self.seen.contains(id) {
+            return None;
+        }
+        block.check_offered(keys, witness).ok()?;
+        let values = keys.entries().iter().map(|(key, _)| block.get(key, witness).expect(OFFERED).cloned());
+        let mut paid = View::new(keys, values, block.deletions_left());
+        let payer = bank::account_key(&body.signer);
+        bank::withdraw(&mut paid, &payer, body.fee).ok()?;
+
+        let mut applied = paid.clone();
+        let (mut view, outcome) = match self.actions(&mut applied, actions) {
+            Ok(outcome) => (applied, outcome),
+            Err((action, failure)) => (paid, Outcome::Failed { action: action as u16, failure }),
+        };
+        bank::close_if_empty(&mut view, &payer);
+        for (key, value) in view.into_writes() {
+            match value {
+                Some(value) => block.put(key, value, witness).expect(OFFERED),
+                None => block.delete(key, witness).expect(OFFERED),
+            }
+        }
+        self.seen.insert(id, self.height);
+        Some(Receipt { id, signer: body.signer, fee: body.fee, outcome })
+    }
+
+    /// Applies every action to `view`. Their blobs and rules are kept only if all succeed.
+    fn actions(
+        &mut self,
+        view: &mut View<'_>,
+        actions: &CheckedActions,
+    ) -> Result<Outcome, (usize, Failure)> {
+        let (mut outputs, mut all) = (Vec::new(), Effects::default());
+        for (index, action) in actions.as_ref().map_err(Clone::clone)?.iter().enumerate() {
+            let rules = all.rules.as_ref().unwrap_or(&self.rules);
+            let context = Context { height: self.height, time_ms: self.time_ms, rules };
+            let effects = action.apply(view, &context).map_err(|failure| (index, failure))?;
+            outputs.push(effects.output);
+            all.events.extend(effects.events);
+            all.blobs.extend(effects.blobs);
+            all.rules = effects.rules.or(all.rules);
+        }
+        self.blobs.extend(all.blobs);
+        if let Some(rules) = all.rules {
+            self.rules = rules;
+        }
+        Ok(Outcome::Applied { outputs, events: all.events })
+    }
+}

@@ -1,0 +1,60 @@
+//! A validator's whole state, and the block-by-block changes to it.
+
+mod check;
+mod execute;
+mod seen;
+mod snapshot;
+mod standing;
+
+use tamandua_dictionary::{Height, Verifier};
+use tamandua_primitives::history::Frontier;
+use tamandua_primitives::{Hash, vector::Kzg};
+
+pub use self::check::{CheckedItem, Rejection};
+pub use self::execute::Executed;
+use self::seen::Seen;
+pub use self::snapshot::{BlockRecord, Snapshot, SnapshotError};
+pub use self::standing::Skip;
+use crate::{Chain, Rules, Summary};
+
+/// The state machine. It holds no account but those in its window and its tail.
+pub struct Ledger {
+    chain: Chain,
+    rules: Rules,
+    summary: Summary,
+    history: Frontier,
+    seen: Seen,
+    dictionary: Verifier<Kzg>,
+}
+
+impl Ledger {
+    /// The chain.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// The latest executed height.
+    pub fn height(&self) -> Height {
+        self.summary.height()
+    }
+
+    /// The summary of that height.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// The root of all summaries so far.
+    pub fn app_hash(&self) -> Hash {
+        self.history.root()
+    }
+
+    /// The validators and the price.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The commitments, the window and the tail.
+    pub fn dictionary(&self) -> &Verifier<Kzg> {
+        &self.dictionary
+    }
+}

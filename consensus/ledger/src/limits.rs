@@ -1,0 +1,29 @@
+//! The protocol's limits.
+
+use crate::Weight;
+
+/// The largest encoded transaction.
+pub const MAX_TRANSACTION_BYTES: usize = 1 << 20;
+/// The most distinct keys that a transaction touches, its payer's account included.
+pub const MAX_TRANSACTION_KEYS: usize = 400;
+/// The most actions in a transaction.
+pub const MAX_ACTIONS: usize = 1024;
+/// The heaviest transaction. With its witness it is within [`MAX_ITEM_WEIGHT`].
+pub const MAX_TRANSACTION_WEIGHT: Weight = Weight(8_000_000);
+
+/// The largest encoded bundle or refill.
+pub const MAX_ITEM_BYTES: usize = 2 << 20;
+/// The most transactions in a bundle.
+pub const MAX_BUNDLE_TRANSACTIONS: usize = 8192;
+/// The heaviest bundle or refill.
+pub const MAX_ITEM_WEIGHT: Weight = Weight(16_000_000);
+
+/// The largest block.
+pub const MAX_BLOCK_BYTES: usize = 8 << 20;
+/// The heaviest block, counting witnesses and skipped transactions.
+pub const MAX_BLOCK_WEIGHT: Weight = Weight(32_000_000);
+
+/// The most validators.
+pub const MAX_VALIDATORS: usize = 150;
+/// The most voting power in all. CometBFT halts past it.
+pub const MAX_TOTAL_POWER: u64 = i64::MAX as u64 / 8;

@@ -1,0 +1,26 @@
+//! `prefix ‖ address` holds the balance, as eight little-endian bytes.
+
+use tamandua_dictionary::{Key, Value};
+use tamandua_primitives::PublicKey;
+
+use crate::modules::Prefix;
+use crate::{Address, Amount};
+
+/// The key of an account.
+pub fn account_key(address: &Address) -> Key {
+    Key::join(&[&[Prefix::Bank as u8], &address.0.0]).expect("33 bytes fit in a key")
+}
+
+/// An account as an entry of the dictionary.
+pub fn account_entry(address: &Address, balance: Amount) -> (Key, Value) {
+    (account_key(address), balance.0.into())
+}
+
+/// The balance that an account's value stands for: zero if it is absent, `None` if it is not a balance.
+pub fn balance(value: Option<&Value>) -> Option<Amount> {
+    value.map_or(Some(Amount::ZERO), |value| Some(Amount(u64::from_le_bytes(value[..].try_into().ok()?))))
+}
+
+pub(super) fn account_of(key: &Key) -> Option<Address> {
+    Some(Address(PublicKey(key.strip_prefix(&[Prefix::Bank as u8])?.try_into().ok()?)))
+}

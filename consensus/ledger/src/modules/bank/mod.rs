@@ -1,0 +1,8 @@
+//! Accounts and payments. A payee needs no registration, and an account at zero is deleted.
+
+mod action;
+mod keys;
+
+pub use action::{Action, BALANCE_OVERFLOW, INSUFFICIENT_FUNDS, ZERO_AMOUNT, payments};
+pub(crate) use action::{close_if_empty, withdraw};
+pub use keys::{account_entry, account_key, balance};

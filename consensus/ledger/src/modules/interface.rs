@@ -1,0 +1,75 @@
+//! What a module gives the ledger, and what it gets.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use tamandua_dictionary::{Access, Height, Key};
+use tamandua_primitives::Hash;
+
+use super::{Failure, View};
+use crate::{Address, Amount, Chain, Rules, Weight};
+
+/// Implemented by each module's action. There are no block hooks: all work is some transaction's.
+pub(crate) trait Handler {
+    /// What `check` hands to `apply`.
+    type Checked: Send + Sync;
+
+    /// Every key that `apply` may touch. It follows from the action alone, so that a witness can be made
+    /// before the state is known.
+    fn keys(&self, signer: &Address) -> Vec<(Key, Access)>;
+
+    /// The cost of `check`, `apply` and the output, beyond the action's bytes and keys.
+    fn weight(&self) -> Weight {
+        Weight(0)
+    }
+
+    /// The most that the action takes from the signer's account. A mempool does not count on that money
+    /// for later fees.
+    fn spends(&self) -> Amount {
+        Amount::ZERO
+    }
+
+    /// All that needs no state, and so all heavy cryptography. It runs on any thread, possibly long before
+    /// the block, and its result is cached. A failure here fails the transaction, which pays its fee: the
+    /// signer chose these bytes, and the work has been done.
+    fn check(&self, chain: &Chain, signer: &Address) -> Result<Self::Checked, Failure>;
+
+    /// Executes in block order. If it fails, the ledger undoes the whole transaction but for its fee.
+    fn apply(checked: &Self::Checked, view: &mut View<'_>, context: &Context<'_>)
+    -> Result<Effects, Failure>;
+}
+
+/// Where and when an action is executed.
+#[expect(dead_code, reason = "part of the interface that `bank` and `kv` have no use for")]
+pub(crate) struct Context<'a> {
+    pub(crate) height: Height,
+    /// The block's time, in milliseconds since 1970.
+    pub(crate) time_ms: u64,
+    /// As the actions before this one left them.
+    pub(crate) rules: &'a Rules,
+}
+
+/// What an action yields, beside its writes.
+#[derive(Default)]
+pub(crate) struct Effects {
+    /// For the receipt.
+    pub(crate) output: Vec<u8>,
+    /// For the receipt.
+    pub(crate) events: Vec<Event>,
+    /// Data too large for a value. Archives keep it, and the module stores its [`blob_hash`].
+    pub(crate) blobs: Vec<Vec<u8>>,
+    /// A new validator set or price.
+    pub(crate) rules: Option<Rules>,
+}
+
+/// Something that happened to a key, for those who follow that key.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Event {
+    /// The key. Its prefix names the module.
+    pub subject: Key,
+    /// What happened, in that module's encoding.
+    pub data: Vec<u8>,
+}
+
+/// The name of a blob.
+pub fn blob_hash(blob: &[u8]) -> Hash {
+    Hash::of("tamandua/blob", blob)
+}

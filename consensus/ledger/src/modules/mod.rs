@@ -1,0 +1,78 @@
+//! The modules. Each owns the keys that start with its prefix, and defines its own actions.
+
+pub mod bank;
+mod failure;
+mod interface;
+pub mod kv;
+mod view;
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use tamandua_dictionary::{Access, Key};
+
+pub use self::failure::Failure;
+pub(crate) use self::interface::{Context, Effects, Handler};
+pub use self::interface::{Event, blob_hash};
+pub(crate) use self::view::View;
+use crate::{Address, Amount, Chain, Weight};
+
+/// Defines [`Action`] and its dispatch. A module's byte is both its tag in a transaction and the first byte
+/// of its keys, so the compiler refuses two modules with one prefix.
+macro_rules! modules {
+    ($($(#[$doc:meta])* $variant:ident($module:ident) = $prefix:literal,)*) => {
+        /// One step of a transaction.
+        #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+        #[borsh(use_discriminant = true)]
+        #[repr(u8)]
+        #[non_exhaustive]
+        pub enum Action {
+            $($(#[$doc])* $variant($module::Action) = $prefix,)*
+        }
+
+        /// An action that passed its module's stateless check.
+        pub(crate) enum Checked {
+            $($variant(<$module::Action as Handler>::Checked),)*
+        }
+
+        #[repr(u8)]
+        enum Prefix {
+            $($variant = $prefix,)*
+        }
+
+        $(impl From<$module::Action> for Action {
+            fn from(action: $module::Action) -> Self {
+                Self::$variant(action)
+            }
+        })*
+
+        impl Action {
+            pub(crate) fn keys(&self, signer: &Address) -> Vec<(Key, Access)> {
+                match self { $(Self::$variant(action) => action.keys(signer),)* }
+            }
+
+            pub(crate) fn weight(&self) -> Weight {
+                match self { $(Self::$variant(action) => action.weight(),)* }
+            }
+
+            pub(crate) fn spends(&self) -> Amount {
+                match self { $(Self::$variant(action) => action.spends(),)* }
+            }
+
+            pub(crate) fn check(&self, chain: &Chain, signer: &Address) -> Result<Checked, Failure> {
+                match self { $(Self::$variant(action) => action.check(chain, signer).map(Checked::$variant),)* }
+            }
+        }
+
+        impl Checked {
+            pub(crate) fn apply(&self, view: &mut View<'_>, context: &Context<'_>) -> Result<Effects, Failure> {
+                match self { $(Self::$variant(checked) => $module::Action::apply(checked, view, context),)* }
+            }
+        }
+    };
+}
+
+modules! {
+    /// A payment.
+    Bank(bank) = 1,
+    /// A read, write or assertion on named values.
+    Kv(kv) = 2,
+}
