@@ -1,0 +1,103 @@
+//! Files that a crash leaves whole, and reads with a limit.
+//!
+//! A write goes to a temporary file in the same folder, which is synced and then renamed; the folder is
+//! synced last. So after a crash the path holds the old bytes or the new ones, never a mixture.
+
+use std::{
+    fs::{DirBuilder, File, Permissions},
+    io::{self, Read, Write},
+    os::unix::fs::{DirBuilderExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+/// A file that could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {action} {}: {cause}", path.display())]
+pub struct FileError {
+    action: &'static str,
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl FileError {
+    /// The failure to `action` (a verb) the file at `path`.
+    pub fn new(action: &'static str, path: impl AsRef<Path>, cause: io::Error) -> Self {
+        Self { action, path: path.as_ref().to_owned(), cause }
+    }
+
+    /// The file's path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The kind of cause, such as `NotFound`, `AlreadyExists` or `FileTooLarge`.
+    pub fn kind(&self) -> io::ErrorKind {
+        self.cause.kind()
+    }
+}
+
+/// Creates or replaces a file, and creates any missing folders above it.
+pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
+    write(path.as_ref(), bytes.as_ref(), Readers::Anyone, Existing::Replace)
+}
+
+/// [`write_atomic`] for a file that only its owner may read, at any moment.
+pub fn write_secret(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
+    write(path.as_ref(), bytes.as_ref(), Readers::Owner, Existing::Replace)
+}
+
+/// [`write_secret`] that never replaces a file: of several racing writers, all but one get `AlreadyExists`.
+pub fn create_secret(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
+    write(path.as_ref(), bytes.as_ref(), Readers::Owner, Existing::Keep)
+}
+
+/// Reads a file of at most `limit` bytes.
+pub fn read_limited(path: impl AsRef<Path>, limit: usize) -> Result<Vec<u8>, FileError> {
+    let read = || {
+        let file = File::open(&path)?;
+        // Sized once, so that growing leaves no copy of a secret behind.
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit as u64) as usize + 1);
+        file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+        if bytes.len() > limit {
+            let cause = format!("it is over the limit of {limit} bytes");
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        Ok(bytes)
+    };
+    read().map_err(|cause| FileError::new("read", &path, cause))
+}
+
+enum Readers {
+    Anyone,
+    Owner,
+}
+
+enum Existing {
+    Replace,
+    Keep,
+}
+
+fn write(path: &Path, bytes: &[u8], readers: Readers, existing: Existing) -> Result<(), FileError> {
+    let (file_mode, folder_mode) = match readers {
+        Readers::Anyone => (0o666, 0o777),
+        Readers::Owner => (0o600, 0o700),
+    };
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    DirBuilder::new()
+        .recursive(true)
+        .mode(folder_mode)
+        .create(folder)
+        .map_err(|cause| FileError::new("create the folder", folder, io::Error::other(cause)))?;
+    let write = || {
+        let mut file =
+            tempfile::Builder::new().permissions(Permissions::from_mode(file_mode)).tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        match existing {
+            Existing::Replace => file.persist(path)?,
+            Existing::Keep => file.persist_noclobber(path)?,
+        };
+        File::open(folder)?.sync_all()
+    };
+    write().map_err(|cause| FileError::new("write", path, cause))
+}

@@ -1,0 +1,95 @@
+//! The fields that are read from CometBFT's replies. It writes 64-bit integers as strings.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, de::Error};
+use tamandua_primitives::PublicKey;
+use tendermint::{Time, block::signed_header::SignedHeader};
+
+#[derive(Deserialize)]
+pub(super) struct Status {
+    pub(super) node_info: NodeInfo,
+    pub(super) sync_info: SyncInfo,
+}
+
+#[derive(Deserialize)]
+pub(super) struct NodeInfo {
+    pub(super) id: String,
+    pub(super) network: String,
+    pub(super) moniker: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct SyncInfo {
+    #[serde(deserialize_with = "integer")]
+    pub(super) latest_block_height: u64,
+    #[serde(deserialize_with = "integer")]
+    pub(super) earliest_block_height: u64,
+    pub(super) latest_block_time: Time,
+    pub(super) latest_app_hash: String,
+    pub(super) catching_up: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct NetInfo {
+    pub(super) peers: Option<Vec<Peer>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Peer {
+    pub(super) node_info: NodeInfo,
+    pub(super) remote_ip: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Commit {
+    pub(super) signed_header: SignedHeader,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Validators {
+    pub(super) validators: Vec<Validator>,
+    #[serde(deserialize_with = "integer")]
+    pub(super) total: u64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Validator {
+    pub(super) pub_key: Key,
+    #[serde(deserialize_with = "integer")]
+    pub(super) voting_power: u64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Key {
+    #[serde(deserialize_with = "public_key")]
+    pub(super) value: PublicKey,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Broadcast {
+    pub(super) code: u32,
+    pub(super) log: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    pub(super) response: QueryResponse,
+}
+
+#[derive(Deserialize)]
+pub(super) struct QueryResponse {
+    pub(super) code: u32,
+    pub(super) log: String,
+    pub(super) value: Option<String>,
+    #[serde(deserialize_with = "integer")]
+    pub(super) height: u64,
+}
+
+fn integer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(Error::custom)
+}
+
+fn public_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PublicKey, D::Error> {
+    let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(Error::custom)?;
+    bytes.try_into().map(PublicKey).map_err(|_| Error::custom("a validator's key is not Ed25519"))
+}
