@@ -1,0 +1,4 @@
+//! ABCI, the protocol by which CometBFT drives the application.
+
+mod connection;
+pub mod server;

@@ -1,0 +1,69 @@
+//! Finds CometBFT, and prepares the home that it runs in.
+//!
+//! ```text
+//! config/config.toml                 rewritten from the settings at every start
+//! config/genesis.json                likewise
+//! config/node_key.json               created once
+//! config/priv_validator_key.json     created once
+//! data/priv_validator_state.json     created once; CometBFT's guard against signing twice
+//! ```
+
+mod config;
+mod keys;
+mod locate;
+
+use std::path::{Path, PathBuf};
+
+use tamandua_client::files::FileError;
+
+pub use self::{
+    config::{Settings, StateSync},
+    keys::Keys,
+    locate::{VERSION, default_cache_dir, locate, locate_in},
+};
+use crate::process::Launch;
+
+/// Why CometBFT could not be found or set up.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CometError {
+    /// The binary that the settings name is not CometBFT 0.38.
+    #[error("{} is not CometBFT 0.38: {found}. Name one that is, or remove the setting", path.display())]
+    WrongBinary {
+        /// The binary.
+        path: PathBuf,
+        /// What it is instead.
+        found: String,
+    },
+    /// There is no CometBFT 0.38, and one could not be built.
+    #[error(
+        "CometBFT 0.38 is not installed, and {reason}. Install Go 1.25 or later from https://go.dev/dl and \
+         try again, or put on PATH the `cometbft` that `go install {}@{VERSION}` builds",
+        locate::PACKAGE
+    )]
+    NotInstalled {
+        /// Why it could not be built.
+        reason: String,
+    },
+    /// A key file is not one of CometBFT's.
+    #[error("{} is not a CometBFT Ed25519 key file; restore it from a backup", .0.display())]
+    DamagedKey(PathBuf),
+    /// A setting has a value that CometBFT would not run with.
+    #[error("cannot configure CometBFT: {0}")]
+    Settings(String),
+    /// The file system failed.
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// How to run `binary` in `home`, sharing this process's output.
+pub fn launch(launcher: &Path, binary: &Path, home: &Path) -> Launch {
+    Launch {
+        launcher: launcher.to_owned(),
+        program: binary.to_owned(),
+        args: vec!["start".into(), "--home".into(), home.into()],
+        // CometBFT lets this variable override `--home`, so one inherited from the user must not stand.
+        env: vec![("CMTHOME".into(), home.into())],
+        log: None,
+    }
+}

@@ -1,0 +1,9 @@
+//! The replica's tests.
+
+mod abci_server;
+mod cometbft;
+mod light;
+mod process;
+mod sequencer;
+mod store;
+mod toy;
