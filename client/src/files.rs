@@ -67,6 +67,23 @@ pub fn read_limited(path: impl AsRef<Path>, limit: usize) -> Result<Vec<u8>, Fil
     read().map_err(|cause| FileError::new("read", &path, cause))
 }
 
+/// Reads a text file of at most `limit` bytes, as editors save them: UTF-8 with or without a byte-order mark,
+/// or UTF-16 with one.
+pub fn read_text(path: impl AsRef<Path>, limit: usize) -> Result<String, FileError> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (units, rest) = bytes.as_chunks();
+        char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>().ok().filter(|_| rest.is_empty())
+    };
+    let bytes = zeroize::Zeroizing::new(read_limited(&path, limit)?);
+    let text = match &bytes[..] {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(str::to_owned),
+    };
+    let cause = || io::Error::new(io::ErrorKind::InvalidData, "it is not Unicode text; save it as UTF-8");
+    text.ok_or_else(|| FileError::new("read", &path, cause()))
+}
+
 enum Readers {
     Anyone,
     Owner,

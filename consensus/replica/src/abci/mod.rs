@@ -1,4 +1,5 @@
 //! ABCI, the protocol by which CometBFT drives the application.
 
+mod application;
 mod connection;
 pub mod server;

@@ -1,0 +1,98 @@
+//! `node.toml`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tamandua_client::files;
+
+use super::{Home, NodeError};
+
+const FORMAT: u32 = 1;
+const MAX_BYTES: usize = 1 << 20;
+
+/// The `[node]` table: what validators and archives have in common. Paths are relative to the home.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// Its name in peers' logs.
+    pub name: String,
+    /// The chain's `genesis.json`.
+    pub genesis: PathBuf,
+    /// Where CometBFT listens for peers.
+    pub p2p: SocketAddr,
+    /// The `HOST:PORT` that peers should dial, if it is not `p2p`.
+    pub external_address: Option<String>,
+    /// The nodes to stay connected to, as `ID@HOST:PORT`.
+    pub peers: Vec<String>,
+    /// Whether peers may have private addresses, and share one.
+    pub private_network: bool,
+    /// Where CometBFT serves its RPC.
+    pub rpc: SocketAddr,
+    /// Where the node serves `/status`, `/health` and `/metrics`.
+    pub http: SocketAddr,
+    /// The CometBFT binary, if it is not to be found or built.
+    pub cometbft: Option<PathBuf>,
+    /// RocksDB's cache.
+    pub store_cache_mb: usize,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            name: "tamandua".into(),
+            genesis: "genesis.json".into(),
+            p2p: (Ipv4Addr::UNSPECIFIED, 26656).into(),
+            external_address: None,
+            peers: Vec::new(),
+            private_network: false,
+            rpc: (Ipv4Addr::LOCALHOST, 26657).into(),
+            http: (Ipv4Addr::LOCALHOST, 26660).into(),
+            cometbft: None,
+            store_cache_mb: 32,
+        }
+    }
+}
+
+/// A node's whole configuration. `A` is the `[archive]` table, which makes the node an archive.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConfigFile<A> {
+    format: u32,
+    /// The `[node]` table.
+    #[serde(default)]
+    pub node: Config,
+    /// The `[archive]` table.
+    pub archive: Option<A>,
+}
+
+impl<A: Serialize + DeserializeOwned> ConfigFile<A> {
+    /// A configuration of the current format.
+    pub fn new(node: Config, archive: Option<A>) -> Self {
+        Self { format: FORMAT, node, archive }
+    }
+
+    /// Reads the home's `node.toml`. An unknown key is an error that names it.
+    pub fn read(home: &Home) -> Result<Self, NodeError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        let path = home.config();
+        let invalid = |reason: String| NodeError::Config { path: path.clone(), reason };
+        let text = files::read_text(&path, MAX_BYTES)?;
+        match toml::from_str(&text).map_err(|error| invalid(error.to_string()))? {
+            Versioned { format: FORMAT } => toml::from_str(&text).map_err(|error| invalid(error.to_string())),
+            Versioned { format } => Err(invalid(format!("it has format {format}, and this version reads {FORMAT}"))),
+        }
+    }
+
+    /// Writes the home's `node.toml`.
+    pub fn write(&self, home: &Home) -> Result<(), NodeError> {
+        let path = home.config();
+        let text = toml::to_string(self).map_err(|e| NodeError::Config { path: path.clone(), reason: e.to_string() })?;
+        Ok(files::write_atomic(path, text)?)
+    }
+}

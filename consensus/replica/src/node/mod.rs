@@ -1,0 +1,180 @@
+//! A replica as a running node: its home, its CometBFT child and its status server.
+
+mod config;
+mod home;
+mod monitor;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{io, time::Duration};
+
+use tamandua_client::files::FileError;
+use tamandua_client::rpc::{Rpc, RpcError};
+use tamandua_ledger::{Genesis, GenesisError};
+
+pub use self::config::{Config, ConfigFile};
+pub use self::home::{Home, HomeLock, read_genesis};
+use self::monitor::Monitor;
+pub use self::monitor::Status;
+use crate::abci::server::Server;
+use crate::cometbft::{self, CometError, Keys, Settings};
+use crate::engine::CometEngine;
+use crate::process::{Child, ProcessError};
+use crate::store::{RocksStore, Store, StoreError};
+use crate::{Extension, Replica, ReplicaError};
+
+const RPC_TIMEOUT: Duration = Duration::from_secs(10);
+const STOP_GRACE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(50);
+/// Four full blocks. More would only make witnesses stale.
+const MEMPOOL_BYTES: usize = 32 << 20;
+const MEMPOOL_ITEMS: usize = 5000;
+
+/// Why a node did not start, or stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum NodeError {
+    #[error("{} is not a valid configuration: {reason}", path.display())]
+    Config { path: PathBuf, reason: String },
+    #[error("{}: {error}", path.display())]
+    Genesis { path: PathBuf, error: GenesisError },
+    #[error("another process is using the home {}: stop it, or give another --home", .0.display())]
+    HomeInUse(PathBuf),
+    #[error("cannot listen on {address} (`{setting}` in node.toml): {cause}")]
+    Listen { setting: &'static str, address: SocketAddr, cause: io::Error },
+    #[error("CometBFT ended ({0}): its last words are in the log above")]
+    CometEnded(ExitStatus),
+    #[error("the node stopped itself: {0}")]
+    Halted(String),
+    #[error("cannot start a server: {0}")]
+    Server(io::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Replica(#[from] ReplicaError),
+    #[error(transparent)]
+    Comet(#[from] CometError),
+    #[error(transparent)]
+    Process(#[from] ProcessError),
+    #[error(transparent)]
+    Rpc(#[from] RpcError),
+}
+
+/// Listens on `address`, or says which setting to change.
+pub fn listen(setting: &'static str, address: SocketAddr) -> Result<TcpListener, NodeError> {
+    TcpListener::bind(address).map_err(|cause| NodeError::Listen { setting, address, cause })
+}
+
+/// A node that has its home, its ports and its store, but has not started.
+pub struct Prepared {
+    /// The chain's genesis.
+    pub genesis: Genesis,
+    /// The node's store.
+    pub store: Arc<dyn Store>,
+    config: Config,
+    home: Home,
+    binary: PathBuf,
+    http: TcpListener,
+    lock: HomeLock,
+}
+
+impl Prepared {
+    /// Takes all that the node needs. The store comes last, so that a refusal alters nothing.
+    pub fn new(home: &Home, config: Config) -> Result<Self, NodeError> {
+        let lock = home.lock()?;
+        let genesis = read_genesis(&home.path().join(&config.genesis))?;
+        let http = listen("http", config.http)?;
+        drop((listen("p2p", config.p2p)?, listen("rpc", config.rpc)?));
+        let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
+        let store = Arc::new(RocksStore::open(home.store(), config.store_cache_mb.saturating_mul(1 << 20))?);
+        Ok(Self { genesis, store, config, home: home.clone(), binary, http, lock })
+    }
+
+    /// Opens the replica on this node's store.
+    pub fn replica(&self, extension: Option<Arc<dyn Extension>>) -> Result<Replica, NodeError> {
+        Ok(Replica::open(self.store.clone(), &self.genesis, extension)?)
+    }
+
+    /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](crate::process::tether) command.
+    pub fn start(self, replica: Replica, launcher: &Path) -> Result<Node, NodeError> {
+        // Now, so that the first block with a payment does not wait for the tables.
+        self.genesis.chain().params.scheme().prepare();
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(NodeError::Server)?;
+        let abci = Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
+        let comet_home = self.home.cometbft();
+        Keys::ensure(&comet_home)?;
+        self.settings(abci.address()).write(&comet_home)?;
+        let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
+
+        let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
+        let monitor = Monitor::start(self.http, replica.clone(), rpc.clone()).map_err(NodeError::Server)?;
+        let tip = replica.tip();
+        tracing::info!(chain = %replica.chain().id, height = %tip.summary.height(), cometbft = comet.pid(), "started");
+        let engine = Arc::new(CometEngine::new(rpc));
+        Ok(Node { comet, _abci: abci, _monitor: monitor, engine, replica, _lock: self.lock })
+    }
+
+    fn settings(&self, abci_address: SocketAddr) -> Settings {
+        let (config, genesis) = (&self.config, &self.genesis);
+        Settings {
+            chain_id: genesis.chain().id.clone(),
+            genesis_time_ms: genesis.summary().time_ms,
+            validators: genesis.snapshot().rules.powers(),
+            app_hash: genesis.app_hash(),
+            block_time: genesis.chain().params.block_time(),
+            p2p_address: config.p2p,
+            rpc_address: config.rpc,
+            abci_address,
+            external_address: config.external_address.clone(),
+            persistent_peers: config.peers.clone(),
+            moniker: config.name.clone(),
+            one_host: config.private_network,
+            mempool_size: MEMPOOL_ITEMS,
+            mempool_bytes: MEMPOOL_BYTES,
+            state_sync: None,
+        }
+    }
+}
+
+/// Where this host reaches one of its own listeners.
+fn reachable(address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address }
+}
+
+/// A running node. Dropping it ends CometBFT first, and frees the home last.
+pub struct Node {
+    comet: Child,
+    _abci: Server,
+    _monitor: Monitor,
+    engine: Arc<CometEngine>,
+    replica: Replica,
+    _lock: HomeLock,
+}
+
+impl Node {
+    /// Its consensus engine.
+    pub fn engine(&self) -> Arc<CometEngine> {
+        self.engine.clone()
+    }
+
+    /// Runs until `stop` is set, which is a clean end, or until the replica or CometBFT cannot go on.
+    pub fn run(&mut self, stop: &AtomicBool) -> Result<(), NodeError> {
+        while !stop.load(Ordering::Relaxed) {
+            if let Some(reason) = self.replica.halt().wait_timeout(POLL) {
+                return Err(NodeError::Halted(reason));
+            }
+            if let Some(status) = self.comet.exited() {
+                return Err(self.replica.halt().reason().map_or(NodeError::CometEnded(status), NodeError::Halted));
+            }
+        }
+        self.comet.stop(STOP_GRACE)?;
+        tracing::info!(height = %self.replica.tip().summary.height(), "stopped");
+        Ok(())
+    }
+}

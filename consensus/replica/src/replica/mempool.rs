@@ -1,0 +1,166 @@
+//! What may wait in the engine's mempool. Skipped transactions pay nothing, so waiting must be earned.
+//!
+//! The engine checks every waiting item again after each block, in order. So the books here start empty at
+//! each height, and whatever the engine dropped is forgotten without being told.
+
+use std::collections::{HashMap, HashSet};
+use std::mem;
+
+use tamandua_ledger::{Address, Amount, Bundle, CheckedItem, Item, Ledger, Rejection, Skip, TxId, Weight};
+use tamandua_primitives::{Hash, Hasher};
+
+/// The most bytes of items whose checks are remembered at one height. Past it they are only checked again.
+const MAX_CACHED_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    New,
+    Recheck,
+}
+
+/// Why an item may not wait.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error(transparent)]
+    Invalid(#[from] Rejection),
+    #[error("its proof is over {0} blocks old: make a new one")]
+    Stale(u64),
+    #[error("its live transactions' fees do not cover half its weight; of the first dead one: {0}")]
+    Unpaid(Dead),
+    #[error("the tail does not need this bucket, or a refill of it is waiting")]
+    Unwanted,
+}
+
+/// Why a transaction's fee does not count for its bundle.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Dead {
+    #[error(transparent)]
+    Skipped(#[from] Skip),
+    #[error("it is already waiting")]
+    Waiting,
+    #[error("its payer's balance is reserved for transactions that are waiting")]
+    Reserved,
+    #[error("there is none, but the witness outweighs them")]
+    None,
+}
+
+impl Refusal {
+    pub(crate) fn code(&self) -> u32 {
+        match self {
+            Self::Invalid(rejection) => rejection.code(),
+            Self::Stale(_) => 101,
+            Self::Unpaid(_) => 102,
+            Self::Unwanted => 103,
+        }
+    }
+}
+
+/// What the items that were admitted at one height lay claim to.
+#[derive(Default)]
+struct Books {
+    ids: HashSet<TxId>,
+    reserved: HashMap<Address, Amount>,
+    refills: HashMap<u64, Vec<u8>>,
+    /// By the hash of all of an item's bytes, signatures included.
+    checked: HashMap<Hash, CheckedItem>,
+    checked_bytes: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Mempool {
+    books: Books,
+    /// The last height's, which tell what is waiting until the recheck is through.
+    previous: Books,
+}
+
+fn cache_key(item: &[u8]) -> Hash {
+    Hasher::new("tamandua/checked-item").bytes(item).finish()
+}
+
+impl Mempool {
+    pub(super) fn next_block(&mut self) {
+        self.previous = mem::take(&mut self.books);
+    }
+
+    pub(super) fn has(&self, id: TxId) -> bool {
+        self.books.ids.contains(&id) || self.previous.ids.contains(&id)
+    }
+
+    pub(super) fn refill(&self, bucket: u64) -> Option<&[u8]> {
+        self.books.refills.get(&bucket).map(Vec::as_slice)
+    }
+
+    pub(super) fn checked(&self, item: &[u8]) -> Option<CheckedItem> {
+        let key = cache_key(item);
+        self.books.checked.get(&key).or(self.previous.checked.get(&key)).cloned()
+    }
+
+    pub(super) fn remember(&mut self, item: &[u8], checked: CheckedItem) {
+        let has_room = self.books.checked_bytes + item.len() <= MAX_CACHED_BYTES;
+        if has_room && self.books.checked.insert(cache_key(item), checked).is_none() {
+            self.books.checked_bytes += item.len();
+        }
+    }
+
+    /// Decides on an item, from its cheapest check to its dearest, and books it if it may wait.
+    pub(super) fn admit(&mut self, ledger: &Ledger, bytes: &[u8], arrival: Arrival) -> Result<(), Refusal> {
+        let (claims, checked) = match self.checked(bytes) {
+            Some(checked) => (self.claims(ledger, checked.item(), checked.weight(), arrival)?, checked),
+            None => {
+                let (item, weight) = Item::decode(bytes).map_err(Rejection::from)?;
+                (self.claims(ledger, &item, weight, arrival)?, ledger.check(item, weight)?)
+            }
+        };
+        self.books.ids.extend(claims.ids);
+        self.books.reserved.extend(claims.reserved);
+        if let Item::Refill(refill) = checked.item() {
+            self.books.refills.insert(refill.bucket, bytes.to_vec());
+        }
+        self.remember(bytes, checked);
+        Ok(())
+    }
+
+    /// What an item would add to the books, taking its signatures and its proof on trust.
+    fn claims(&self, ledger: &Ledger, item: &Item, weight: Weight, arrival: Arrival) -> Result<Books, Refusal> {
+        ledger.dictionary().check_age(item.height()).map_err(Rejection::Age)?;
+        // Half a window is left for the wait.
+        let (params, max_age) = (ledger.chain().params, ledger.chain().params.tau() / 2);
+        if arrival == Arrival::New && item.height() < ledger.height().minus(max_age) {
+            return Err(Refusal::Stale(max_age));
+        }
+        let wanted = ledger.summary().dictionary.wanted_refills(&params.dictionary(), params.bucket_size());
+        match item {
+            Item::Bundle(bundle) => self.bundle_claims(ledger, bundle, weight),
+            Item::Refill(refill) if wanted.contains(&refill.bucket) && self.refill(refill.bucket).is_none() => {
+                Ok(Books::default())
+            }
+            _ => Err(Refusal::Unwanted),
+        }
+    }
+
+    fn bundle_claims(&self, ledger: &Ledger, bundle: &Bundle, weight: Weight) -> Result<Books, Refusal> {
+        let (mut claims, mut live_fees, mut first_dead) = (Books::default(), Amount::ZERO, None);
+        for transaction in &bundle.transactions {
+            let (id, body) = (transaction.id(), transaction.body());
+            let reserved = claims.reserved.get(&body.signer).or(self.books.reserved.get(&body.signer));
+            let reserved = reserved.copied().unwrap_or_default();
+            let dead = match ledger.standing(transaction, &bundle.witness) {
+                Err(skip) => Dead::Skipped(skip),
+                Ok(_) if self.books.ids.contains(&id) || claims.ids.contains(&id) => Dead::Waiting,
+                Ok(balance) if reserved.saturating_add(body.fee) > balance => Dead::Reserved,
+                Ok(_) => {
+                    // Its payments too, or one transfer could empty the account behind a block's worth of fees.
+                    claims.reserved.insert(body.signer, reserved.saturating_add(transaction.max_cost()));
+                    claims.ids.insert(id);
+                    live_fees = live_fees.saturating_add(body.fee);
+                    continue;
+                }
+            };
+            first_dead.get_or_insert(dead);
+        }
+        if live_fees < ledger.rules().fee_price.fee(Weight(weight.0 / 2)) {
+            return Err(Refusal::Unpaid(first_dead.unwrap_or(Dead::None)));
+        }
+        Ok(claims)
+    }
+}

@@ -1,0 +1,211 @@
+//! The ledger behind a lock, with its mempool and its store.
+
+mod layout;
+mod mempool;
+mod metrics;
+mod proposal;
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use prometheus::Registry;
+use tamandua_dictionary::Digest;
+use tamandua_ledger::{Chain, Executed, Genesis, Height, Ledger, Rejection, SnapshotError, Summary, TxId};
+use tamandua_primitives::{Hash, PublicKey};
+
+pub use self::layout::read_snapshot;
+pub(crate) use self::mempool::{Arrival, Refusal};
+use self::{layout::Role, mempool::Mempool, metrics::Metrics};
+use crate::halt::Halt;
+use crate::store::{Batch, Store, StoreError};
+
+/// What an archive adds to a replica.
+pub trait Extension: Send + Sync {
+    /// Adds its own writes for `block` to the batch that commits it. `ledger` is as of that block.
+    fn extend(&self, ledger: &Ledger, block: &Executed, batch: &mut Batch) -> Result<(), StoreError>;
+
+    /// Learns that the batch is on disk. It must not call the replica.
+    fn committed(&self, block: &Executed);
+}
+
+/// Why a replica cannot start or go on.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplicaError {
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The store was written by a later version.
+    #[error("the store has format {0}, which is newer than this version reads: upgrade Tamandua")]
+    NewerFormat(u32),
+    /// The store was made for another genesis.
+    #[error("the store belongs to the genesis with hash {stored}, not {given}: use that genesis, or another home")]
+    WrongGenesis {
+        /// The store's genesis.
+        stored: Hash,
+        /// The one that the node was started with.
+        given: Hash,
+    },
+    /// The store was made by the other kind of node.
+    #[error("the store belongs to {0}: start it as one, or use another home")]
+    WrongRole(&'static str),
+    /// The store contradicts itself.
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    /// The genesis contradicts itself.
+    #[error("the genesis is damaged: {0}")]
+    Genesis(SnapshotError),
+    /// The engine's calls do not follow from the replica's state.
+    #[error("the consensus engine is out of step with the store: {0}")]
+    OutOfStep(String),
+}
+
+/// The latest committed block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tip {
+    /// The state after it.
+    pub summary: Summary,
+    /// The app hash after it.
+    pub app_hash: Hash,
+}
+
+/// The ABCI application. Clones share it.
+#[derive(Clone)]
+pub struct Replica(Arc<Shared>);
+
+struct Shared {
+    chain: Chain,
+    store: Arc<dyn Store>,
+    extension: Option<Arc<dyn Extension>>,
+    halt: Halt,
+    metrics: Metrics,
+    /// Apart from `state`, so that reading it never waits for a block.
+    tip: RwLock<Tip>,
+    state: Mutex<State>,
+}
+
+struct State {
+    ledger: Ledger,
+    mempool: Mempool,
+    /// The block between FinalizeBlock and Commit.
+    uncommitted: Option<Executed>,
+}
+
+/// What the engine learns of an executed block.
+pub(crate) struct Finalized {
+    pub(crate) verdicts: Vec<Result<(), Rejection>>,
+    pub(crate) validator_updates: Vec<(PublicKey, u64)>,
+    pub(crate) app_hash: Hash,
+}
+
+impl Replica {
+    /// Starts from what `store` holds, checked against its app hash, or from `genesis` if it is empty.
+    pub fn open(
+        store: Arc<dyn Store>,
+        genesis: &Genesis,
+        extension: Option<Arc<dyn Extension>>,
+    ) -> Result<Self, ReplicaError> {
+        let role = if extension.is_some() { Role::Archive } else { Role::Validator };
+        let ledger = layout::open(&*store, genesis, role)?;
+        let tip = Tip { summary: *ledger.summary(), app_hash: ledger.app_hash() };
+        let metrics = Metrics::new(&tip.summary);
+        let state = Mutex::new(State { ledger, mempool: Mempool::default(), uncommitted: None });
+        let (chain, halt, tip) = (genesis.chain().clone(), Halt::new(), RwLock::new(tip));
+        Ok(Self(Arc::new(Shared { chain, store, extension, halt, metrics, tip, state })))
+    }
+
+    /// The chain.
+    pub fn chain(&self) -> &Chain {
+        &self.0.chain
+    }
+
+    /// The latest committed block.
+    pub fn tip(&self) -> Tip {
+        *self.0.tip.read()
+    }
+
+    /// Raised once the replica cannot go on. Its answers from then on mean nothing.
+    pub fn halt(&self) -> &Halt {
+        &self.0.halt
+    }
+
+    /// The node's metrics, to which its other parts add their own.
+    pub fn metrics(&self) -> &Registry {
+        &self.0.metrics.registry
+    }
+
+    /// Keeps the `ids` that no bundle in the mempool is about to execute.
+    pub fn retain_unqueued(&self, ids: &mut Vec<TxId>) {
+        let state = self.0.state.lock();
+        ids.retain(|id| !state.mempool.has(*id));
+    }
+
+    /// Whether the mempool has a refill for `bucket`.
+    pub fn has_refill(&self, bucket: u64) -> bool {
+        self.0.state.lock().mempool.refill(bucket).is_some()
+    }
+
+    pub(crate) fn admit(&self, item: &[u8], arrival: Arrival) -> Result<(), Refusal> {
+        let _timer = self.0.metrics.time("check");
+        let State { ledger, mempool, .. } = &mut *self.0.state.lock();
+        mempool.admit(ledger, item, arrival).inspect_err(|_| self.0.metrics.refused.inc())
+    }
+
+    pub(crate) fn propose<B: AsRef<[u8]>>(&self, offered: &[B], max_bytes: usize) -> Vec<Vec<u8>> {
+        let _timer = self.0.metrics.time("prepare");
+        let State { ledger, mempool, .. } = &mut *self.0.state.lock();
+        proposal::choose(ledger, mempool, offered, max_bytes)
+    }
+
+    pub(crate) fn review<B: AsRef<[u8]> + Sync>(&self, items: &[B]) -> Result<(), Rejection> {
+        let _timer = self.0.metrics.time("process");
+        let State { ledger, mempool, .. } = &mut *self.0.state.lock();
+        let checked = ledger.check_proposal(items, |bytes| mempool.checked(bytes))?;
+        items.iter().zip(checked).for_each(|(bytes, checked)| mempool.remember(bytes.as_ref(), checked));
+        Ok(())
+    }
+
+    /// Executes a decided block in memory. It checks for itself, since a replay comes with no proposal.
+    pub(crate) fn finalize<B: AsRef<[u8]> + Sync>(
+        &self,
+        height: Height,
+        time_ms: u64,
+        items: &[B],
+    ) -> Result<Finalized, ReplicaError> {
+        let _timer = self.0.metrics.time("finalize");
+        let State { ledger, mempool, uncommitted } = &mut *self.0.state.lock();
+        if uncommitted.is_some() || height != ledger.height().next() {
+            return Err(ReplicaError::OutOfStep(format!("block {height} came after block {}", ledger.height())));
+        }
+        let verdicts = ledger.check_block(items, |bytes| mempool.checked(bytes));
+        let executed = uncommitted.insert(ledger.execute(time_ms, verdicts.iter().flatten()));
+        Ok(Finalized {
+            verdicts: verdicts.into_iter().map(|verdict| verdict.map(drop)).collect(),
+            validator_updates: executed.validator_updates.clone(),
+            app_hash: ledger.app_hash(),
+        })
+    }
+
+    /// Writes the executed block, and the extension's part of it, in one synced batch.
+    pub(crate) fn commit_block(&self) -> Result<(), ReplicaError> {
+        let _timer = self.0.metrics.time("commit");
+        let State { ledger, mempool, uncommitted } = &mut *self.0.state.lock();
+        let block = uncommitted.as_ref().ok_or(ReplicaError::OutOfStep("a commit came with no block".into()))?;
+        let before: Digest = self.tip().summary.dictionary;
+        let mut batch = layout::block_batch(ledger, &before, &block.record);
+        if let Some(extension) = &self.0.extension {
+            extension.extend(ledger, block, &mut batch)?;
+        }
+        self.0.store.write(batch)?;
+
+        *self.0.tip.write() = Tip { summary: block.record.summary, app_hash: ledger.app_hash() };
+        self.0.metrics.committed(&block.record);
+        if let Some(extension) = &self.0.extension {
+            extension.committed(block);
+        }
+        mempool.next_block();
+        *uncommitted = None;
+        Ok(())
+    }
+}
