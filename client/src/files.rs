@@ -72,7 +72,10 @@ pub fn read_limited(path: impl AsRef<Path>, limit: usize) -> Result<Vec<u8>, Fil
 pub fn read_text(path: impl AsRef<Path>, limit: usize) -> Result<String, FileError> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let (units, rest) = bytes.as_chunks();
-        char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>().ok().filter(|_| rest.is_empty())
+        char::decode_utf16(units.iter().copied().map(unit))
+            .collect::<Result<_, _>>()
+            .ok()
+            .filter(|_| rest.is_empty())
     };
     let bytes = zeroize::Zeroizing::new(read_limited(&path, limit)?);
     let text = match &bytes[..] {

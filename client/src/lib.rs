@@ -1,6 +1,17 @@
-//! The archive protocol, light client, keystore and wallet.
+//! Everything a wallet needs: the archives' protocol, a light client, a keystore, and verified reads and sends.
+//!
+//! A [`Wallet`] is a folder with keys and a connection. Its [`Client`] trusts the chain's genesis, or a header
+//! that it was given, and nothing else: every fact that it returns was proved against a signed header.
 
+mod client;
+mod clock;
 pub mod files;
 pub mod keystore;
 pub mod light;
+pub mod protocol;
 pub mod rpc;
+mod wallet;
+
+pub use client::{Client, ClientError, Complaint, Entries, Fault, Head, Landed, Proven, TxStatus};
+pub use clock::{Clock, SystemClock};
+pub use wallet::{Connection, Wallet, WalletError};

@@ -6,7 +6,7 @@
 //! ```
 
 use std::io::{self, Read, Write};
-use std::{fmt, iter, str::FromStr, sync::Arc};
+use std::{fmt, iter, ops::RangeInclusive, str::FromStr, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
@@ -178,9 +178,23 @@ impl Transaction {
         self.0.bytes
     }
 
+    /// The least that its payer must have for it to succeed, fee included.
+    pub fn least_cost(&self) -> Amount {
+        self.cost(|spends| *spends.start())
+    }
+
     /// The most that it can take from its payer, fee included.
     pub fn max_cost(&self) -> Amount {
-        self.body().actions.iter().map(Action::spends).fold(self.body().fee, Amount::saturating_add)
+        self.cost(|spends| *spends.end())
+    }
+
+    fn cost(&self, bound: impl Fn(RangeInclusive<Amount>) -> Amount) -> Amount {
+        self.body()
+            .actions
+            .iter()
+            .map(Action::spends)
+            .map(bound)
+            .fold(self.body().fee, Amount::saturating_add)
     }
 
     /// Whether all `transactions` were signed by their signers for `chain`, checked as a batch.

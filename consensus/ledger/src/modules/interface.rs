@@ -1,5 +1,7 @@
 //! What a module gives the ledger, and what it gets.
 
+use std::ops::RangeInclusive;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Height, Key};
 use tamandua_primitives::Hash;
@@ -21,10 +23,10 @@ pub(crate) trait Handler {
         Weight(0)
     }
 
-    /// The most that the action takes from the signer's account. A mempool does not count on that money
-    /// for later fees.
-    fn spends(&self) -> Amount {
-        Amount::ZERO
+    /// How much the action takes from the signer's account. A wallet checks for the least before it sends,
+    /// and a mempool does not count on the most for later fees.
+    fn spends(&self) -> RangeInclusive<Amount> {
+        Amount::ZERO..=Amount::ZERO
     }
 
     /// All that needs no state, and so all heavy cryptography. It runs on any thread, possibly long before

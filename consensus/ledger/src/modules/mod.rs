@@ -6,6 +6,8 @@ mod interface;
 pub mod kv;
 mod view;
 
+use std::ops::RangeInclusive;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Key};
 
@@ -53,7 +55,7 @@ macro_rules! modules {
                 match self { $(Self::$variant(action) => action.weight(),)* }
             }
 
-            pub(crate) fn spends(&self) -> Amount {
+            pub(crate) fn spends(&self) -> RangeInclusive<Amount> {
                 match self { $(Self::$variant(action) => action.spends(),)* }
             }
 

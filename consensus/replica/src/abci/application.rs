@@ -45,14 +45,20 @@ impl Application for Replica {
     }
 
     fn query(&self, request: RequestQuery) -> ResponseQuery {
-        ResponseQuery { code: 1, log: format!("there is no query {:.40}", request.path), ..Default::default() }
+        ResponseQuery {
+            code: 1,
+            log: format!("there is no query {:.40}", request.path),
+            ..Default::default()
+        }
     }
 
     fn check_tx(&self, request: RequestCheckTx) -> ResponseCheckTx {
         let arrival = if request.r#type() == CheckTxType::Recheck { Arrival::Recheck } else { Arrival::New };
         match self.admit(&request.tx, arrival) {
             Ok(()) => ResponseCheckTx::default(),
-            Err(refusal) => ResponseCheckTx { code: refusal.code(), log: refusal.to_string(), ..Default::default() },
+            Err(refusal) => {
+                ResponseCheckTx { code: refusal.code(), log: refusal.to_string(), ..Default::default() }
+            }
         }
     }
 
@@ -77,7 +83,9 @@ impl Application for Replica {
         self.or_halt(self.finalize(height, time_ms, &request.txs).map(|block| {
             let results = block.verdicts.into_iter().map(|verdict| match verdict {
                 Ok(()) => ExecTxResult::default(),
-                Err(rejection) => ExecTxResult { code: rejection.code(), log: rejection.to_string(), ..Default::default() },
+                Err(rejection) => {
+                    ExecTxResult { code: rejection.code(), log: rejection.to_string(), ..Default::default() }
+                }
             });
             ResponseFinalizeBlock {
                 tx_results: results.collect(),
@@ -94,7 +102,11 @@ impl Application for Replica {
 }
 
 fn to_ms(time: Timestamp) -> u64 {
-    time.seconds.saturating_mul(1000).saturating_add(i64::from(time.nanos) / 1_000_000).try_into().unwrap_or(0)
+    time.seconds
+        .saturating_mul(1000)
+        .saturating_add(i64::from(time.nanos) / 1_000_000)
+        .try_into()
+        .unwrap_or(0)
 }
 
 fn validator_update((key, power): (PublicKey, u64)) -> ValidatorUpdate {

@@ -85,14 +85,17 @@ impl<A: Serialize + DeserializeOwned> ConfigFile<A> {
         let text = files::read_text(&path, MAX_BYTES)?;
         match toml::from_str(&text).map_err(|error| invalid(error.to_string()))? {
             Versioned { format: FORMAT } => toml::from_str(&text).map_err(|error| invalid(error.to_string())),
-            Versioned { format } => Err(invalid(format!("it has format {format}, and this version reads {FORMAT}"))),
+            Versioned { format } => {
+                Err(invalid(format!("it has format {format}, and this version reads {FORMAT}")))
+            }
         }
     }
 
     /// Writes the home's `node.toml`.
     pub fn write(&self, home: &Home) -> Result<(), NodeError> {
         let path = home.config();
-        let text = toml::to_string(self).map_err(|e| NodeError::Config { path: path.clone(), reason: e.to_string() })?;
+        let text = toml::to_string(self)
+            .map_err(|e| NodeError::Config { path: path.clone(), reason: e.to_string() })?;
         Ok(files::write_atomic(path, text)?)
     }
 }

@@ -54,7 +54,11 @@ impl Home {
     /// Takes the home for this process. The folder must exist.
     pub fn lock(&self) -> Result<HomeLock, NodeError> {
         let path = self.0.join("lock");
-        let file = File::options().create(true).append(true).open(&path).map_err(|e| FileError::new("open", &path, e))?;
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(|e| FileError::new("open", &path, e))?;
         match file.try_lock() {
             Ok(()) => Ok(HomeLock { _file: file }),
             Err(TryLockError::WouldBlock) => Err(NodeError::HomeInUse(self.0.clone())),

@@ -24,7 +24,7 @@ use crate::cometbft::{self, CometError, Keys, Settings};
 use crate::engine::CometEngine;
 use crate::process::{Child, ProcessError};
 use crate::store::{RocksStore, Store, StoreError};
-use crate::{Extension, Replica, ReplicaError};
+use crate::{Replica, ReplicaError};
 
 const RPC_TIMEOUT: Duration = Duration::from_secs(10);
 const STOP_GRACE: Duration = Duration::from_secs(5);
@@ -85,20 +85,21 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// Takes all that the node needs. The store comes last, so that a refusal alters nothing.
-    pub fn new(home: &Home, config: Config) -> Result<Self, NodeError> {
+    /// Takes all that the node needs, and sees that the ports of its role's own `settings` are free too. The
+    /// store comes last, so that a refusal alters nothing.
+    pub fn new(
+        home: &Home,
+        config: Config,
+        settings: &[(&'static str, SocketAddr)],
+    ) -> Result<Self, NodeError> {
         let lock = home.lock()?;
         let genesis = read_genesis(&home.path().join(&config.genesis))?;
         let http = listen("http", config.http)?;
-        drop((listen("p2p", config.p2p)?, listen("rpc", config.rpc)?));
+        let others = [("p2p", config.p2p), ("rpc", config.rpc)].into_iter().chain(settings.iter().copied());
+        drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
         let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
         let store = Arc::new(RocksStore::open(home.store(), config.store_cache_mb.saturating_mul(1 << 20))?);
         Ok(Self { genesis, store, config, home: home.clone(), binary, http, lock })
-    }
-
-    /// Opens the replica on this node's store.
-    pub fn replica(&self, extension: Option<Arc<dyn Extension>>) -> Result<Replica, NodeError> {
-        Ok(Replica::open(self.store.clone(), &self.genesis, extension)?)
     }
 
     /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](crate::process::tether) command.
@@ -106,7 +107,8 @@ impl Prepared {
         // Now, so that the first block with a payment does not wait for the tables.
         self.genesis.chain().params.scheme().prepare();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(NodeError::Server)?;
-        let abci = Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
+        let abci =
+            Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
         let comet_home = self.home.cometbft();
         Keys::ensure(&comet_home)?;
         self.settings(abci.address()).write(&comet_home)?;
@@ -142,6 +144,18 @@ impl Prepared {
     }
 }
 
+/// Runs the validator in `home` until `stop` is set or it cannot go on. `launcher` is as in [`Prepared::start`].
+pub fn run_validator(
+    home: &Home,
+    config: Config,
+    launcher: &Path,
+    stop: &AtomicBool,
+) -> Result<(), NodeError> {
+    let prepared = Prepared::new(home, config, &[])?;
+    let replica = Replica::open(prepared.store.clone(), &prepared.genesis, None)?;
+    prepared.start(replica, launcher)?.run(stop)
+}
+
 /// Where this host reaches one of its own listeners.
 fn reachable(address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address }
@@ -170,7 +184,11 @@ impl Node {
                 return Err(NodeError::Halted(reason));
             }
             if let Some(status) = self.comet.exited() {
-                return Err(self.replica.halt().reason().map_or(NodeError::CometEnded(status), NodeError::Halted));
+                return Err(self
+                    .replica
+                    .halt()
+                    .reason()
+                    .map_or(NodeError::CometEnded(status), NodeError::Halted));
             }
         }
         self.comet.stop(STOP_GRACE)?;

@@ -38,15 +38,21 @@ pub struct Status {
 impl Status {
     /// Asks the node whose `http` setting is `address`.
     pub fn fetch(address: SocketAddr) -> io::Result<Self> {
-        let config = ureq::config::Config::builder().proxy(None).max_redirects(0).timeout_global(Some(FETCH_TIMEOUT));
+        let config =
+            ureq::config::Config::builder().proxy(None).max_redirects(0).timeout_global(Some(FETCH_TIMEOUT));
         let url = format!("http://{}/status", super::reachable(address));
         let mut response = config.build().new_agent().get(url).call().map_err(ureq::Error::into_io)?;
-        let body = response.body_mut().with_config().limit(1 << 16).read_to_vec().map_err(ureq::Error::into_io)?;
+        let body =
+            response.body_mut().with_config().limit(1 << 16).read_to_vec().map_err(ureq::Error::into_io)?;
         Ok(serde_json::from_slice(&body)?)
     }
 
     async fn of((replica, rpc): (Replica, Rpc)) -> Self {
-        let peers = tokio::task::spawn_blocking(move || rpc.peers().ok()).await.ok().flatten().map(|peers| peers.len());
+        let peers = tokio::task::spawn_blocking(move || rpc.peers().ok())
+            .await
+            .ok()
+            .flatten()
+            .map(|peers| peers.len());
         let (tip, chain) = (replica.tip(), replica.chain());
         let made = UNIX_EPOCH + Duration::from_millis(tip.summary.time_ms);
         let age = SystemTime::now().duration_since(made).unwrap_or_default();
@@ -68,7 +74,8 @@ pub(super) struct Monitor {
 
 impl Monitor {
     pub(super) fn start(listener: TcpListener, replica: Replica, rpc: Rpc) -> io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(2).enable_all().build()?;
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().max_blocking_threads(2).enable_all().build()?;
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
         let routes = Router::new()

@@ -72,7 +72,8 @@ pub(super) fn open(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<L
         (_, _, Role::Validator) if role != Role::Validator => Err(ReplicaError::WrongRole("a validator")),
         _ => {
             let (snapshot, app_hash) = read_snapshot(store)?;
-            Ledger::restore(genesis.chain().clone(), snapshot, app_hash).map_err(|e| ReplicaError::Damaged(e.to_string()))
+            Ledger::restore(genesis.chain().clone(), snapshot, app_hash)
+                .map_err(|e| ReplicaError::Damaged(e.to_string()))
         }
     }
 }
@@ -81,16 +82,21 @@ pub(super) fn open(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<L
 pub fn read_snapshot(store: &dyn Store) -> Result<(Snapshot, Hash), ReplicaError> {
     let head = store.get(&[HEAD])?.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?;
     let (app_hash, rules): (Hash, Rules) = decode(&head)?;
-    let (commitments, tail, window) = (table(store, COMMITMENTS)?, table(store, TAIL)?, table(store, WINDOW)?);
+    let (commitments, tail, window) =
+        (table(store, COMMITMENTS)?, table(store, TAIL)?, table(store, WINDOW)?);
     Ok((Snapshot { rules, commitments, tail, window }, app_hash))
 }
 
 fn table<T: BorshDeserialize>(store: &dyn Store, table: u8) -> Result<Vec<T>, ReplicaError> {
     let mut rows = Vec::new();
-    store.scan((Bound::Included(&[table]), Bound::Excluded(&[table + 1])), Direction::Forward, &mut |_, row| {
-        rows.push(decode(row));
-        Step::Next
-    })?;
+    store.scan(
+        (Bound::Included(&[table]), Bound::Excluded(&[table + 1])),
+        Direction::Forward,
+        &mut |_, row| {
+            rows.push(decode(row));
+            Step::Next
+        },
+    )?;
     rows.into_iter().collect()
 }
 

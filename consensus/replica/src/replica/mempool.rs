@@ -6,7 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use tamandua_ledger::{Address, Amount, Bundle, CheckedItem, Item, Ledger, Rejection, Skip, TxId, Weight};
+use tamandua_ledger::{
+    Address, Amount, Bundle, CheckedItem, Item, Ledger, Rejection, Skip, Transaction, TxId, Weight,
+};
 use tamandua_primitives::{Hash, Hasher};
 
 /// The most bytes of items whose checks are remembered at one height. Past it they are only checked again.
@@ -82,8 +84,13 @@ impl Mempool {
         self.previous = mem::take(&mut self.books);
     }
 
-    pub(super) fn has(&self, id: TxId) -> bool {
-        self.books.ids.contains(&id) || self.previous.ids.contains(&id)
+    pub(super) fn payable(&self, candidates: Vec<(Transaction, Amount)>) -> Vec<Transaction> {
+        let mut claims = Books::default();
+        let is_payable = |(transaction, balance): &(Transaction, Amount)| {
+            !self.previous.ids.contains(&transaction.id())
+                && self.claim(&mut claims, transaction, *balance).is_ok()
+        };
+        candidates.into_iter().filter(is_payable).map(|(transaction, _)| transaction).collect()
     }
 
     pub(super) fn refill(&self, bucket: u64) -> Option<&[u8]> {
@@ -121,7 +128,13 @@ impl Mempool {
     }
 
     /// What an item would add to the books, taking its signatures and its proof on trust.
-    fn claims(&self, ledger: &Ledger, item: &Item, weight: Weight, arrival: Arrival) -> Result<Books, Refusal> {
+    fn claims(
+        &self,
+        ledger: &Ledger,
+        item: &Item,
+        weight: Weight,
+        arrival: Arrival,
+    ) -> Result<Books, Refusal> {
         ledger.dictionary().check_age(item.height()).map_err(Rejection::Age)?;
         // Half a window is left for the wait.
         let (params, max_age) = (ledger.chain().params, ledger.chain().params.tau() / 2);
@@ -131,7 +144,9 @@ impl Mempool {
         let wanted = ledger.summary().dictionary.wanted_refills(&params.dictionary(), params.bucket_size());
         match item {
             Item::Bundle(bundle) => self.bundle_claims(ledger, bundle, weight),
-            Item::Refill(refill) if wanted.contains(&refill.bucket) && self.refill(refill.bucket).is_none() => {
+            Item::Refill(refill)
+                if wanted.contains(&refill.bucket) && self.refill(refill.bucket).is_none() =>
+            {
                 Ok(Books::default())
             }
             _ => Err(Refusal::Unwanted),
@@ -141,26 +156,32 @@ impl Mempool {
     fn bundle_claims(&self, ledger: &Ledger, bundle: &Bundle, weight: Weight) -> Result<Books, Refusal> {
         let (mut claims, mut live_fees, mut first_dead) = (Books::default(), Amount::ZERO, None);
         for transaction in &bundle.transactions {
-            let (id, body) = (transaction.id(), transaction.body());
-            let reserved = claims.reserved.get(&body.signer).or(self.books.reserved.get(&body.signer));
-            let reserved = reserved.copied().unwrap_or_default();
-            let dead = match ledger.standing(transaction, &bundle.witness) {
-                Err(skip) => Dead::Skipped(skip),
-                Ok(_) if self.books.ids.contains(&id) || claims.ids.contains(&id) => Dead::Waiting,
-                Ok(balance) if reserved.saturating_add(body.fee) > balance => Dead::Reserved,
-                Ok(_) => {
-                    // Its payments too, or one transfer could empty the account behind a block's worth of fees.
-                    claims.reserved.insert(body.signer, reserved.saturating_add(transaction.max_cost()));
-                    claims.ids.insert(id);
-                    live_fees = live_fees.saturating_add(body.fee);
-                    continue;
-                }
-            };
-            first_dead.get_or_insert(dead);
+            let balance = ledger.standing(transaction, &bundle.witness).map_err(Dead::from);
+            match balance.and_then(|balance| self.claim(&mut claims, transaction, balance)) {
+                Ok(()) => live_fees = live_fees.saturating_add(transaction.body().fee),
+                Err(dead) => first_dead = first_dead.or(Some(dead)),
+            }
         }
         if live_fees < ledger.rules().fee_price.fee(Weight(weight.0 / 2)) {
             return Err(Refusal::Unpaid(first_dead.unwrap_or(Dead::None)));
         }
         Ok(claims)
+    }
+
+    /// Adds a transaction to `claims`, unless they and the books leave it dead.
+    fn claim(&self, claims: &mut Books, transaction: &Transaction, balance: Amount) -> Result<(), Dead> {
+        let (id, body) = (transaction.id(), transaction.body());
+        let reserved = claims.reserved.get(&body.signer).or(self.books.reserved.get(&body.signer));
+        let reserved = reserved.copied().unwrap_or_default();
+        if self.books.ids.contains(&id) || claims.ids.contains(&id) {
+            return Err(Dead::Waiting);
+        }
+        if reserved.saturating_add(body.fee) > balance {
+            return Err(Dead::Reserved);
+        }
+        // Its payments too, or one transfer could empty the account behind a block's worth of fees.
+        claims.reserved.insert(body.signer, reserved.saturating_add(transaction.max_cost()));
+        claims.ids.insert(id);
+        Ok(())
     }
 }

@@ -1,7 +1,9 @@
 //! What a replica tells Prometheus.
 
 use prometheus::core::Collector;
-use prometheus::{HistogramOpts, HistogramTimer, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry};
+use prometheus::{
+    HistogramOpts, HistogramTimer, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
+};
 use tamandua_ledger::{BlockRecord, Outcome, Summary};
 
 pub(super) struct Metrics {
@@ -27,7 +29,10 @@ impl Metrics {
         let transactions = Opts::new("tamandua_transactions_total", "Executed transactions");
         let calls = HistogramOpts::new("tamandua_abci_seconds", "Time in each kind of ABCI call");
         let metrics = Self {
-            refused: register(&registry, IntCounter::new("tamandua_refused_items_total", "Items that failed CheckTx")),
+            refused: register(
+                &registry,
+                IntCounter::new("tamandua_refused_items_total", "Items that failed CheckTx"),
+            ),
             height: gauge("tamandua_height", "The latest committed height"),
             block_time: gauge("tamandua_block_timestamp_seconds", "The time of the latest block"),
             slots: gauge("tamandua_slots", "The size of the dictionary"),
@@ -45,7 +50,11 @@ impl Metrics {
 
     pub(super) fn committed(&self, record: &BlockRecord) {
         self.show(&record.summary);
-        let failed = record.receipts.iter().filter(|receipt| matches!(receipt.outcome, Outcome::Failed { .. })).count();
+        let failed = record
+            .receipts
+            .iter()
+            .filter(|receipt| matches!(receipt.outcome, Outcome::Failed { .. }))
+            .count();
         self.transactions.with_label_values(&["failed"]).inc_by(failed as u64);
         self.transactions.with_label_values(&["applied"]).inc_by((record.receipts.len() - failed) as u64);
     }

@@ -10,7 +10,9 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use prometheus::Registry;
 use tamandua_dictionary::Digest;
-use tamandua_ledger::{Chain, Executed, Genesis, Height, Ledger, Rejection, SnapshotError, Summary, TxId};
+use tamandua_ledger::{
+    Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, SnapshotError, Summary, Transaction,
+};
 use tamandua_primitives::{Hash, PublicKey};
 
 pub use self::layout::read_snapshot;
@@ -22,7 +24,7 @@ use crate::store::{Batch, Store, StoreError};
 /// What an archive adds to a replica.
 pub trait Extension: Send + Sync {
     /// Adds its own writes for `block` to the batch that commits it. `ledger` is as of that block.
-    fn extend(&self, ledger: &Ledger, block: &Executed, batch: &mut Batch) -> Result<(), StoreError>;
+    fn extend(&self, ledger: &Ledger, block: &Executed, batch: &mut Batch) -> Result<(), ReplicaError>;
 
     /// Learns that the batch is on disk. It must not call the replica.
     fn committed(&self, block: &Executed);
@@ -39,7 +41,9 @@ pub enum ReplicaError {
     #[error("the store has format {0}, which is newer than this version reads: upgrade Tamandua")]
     NewerFormat(u32),
     /// The store was made for another genesis.
-    #[error("the store belongs to the genesis with hash {stored}, not {given}: use that genesis, or another home")]
+    #[error(
+        "the store belongs to the genesis with hash {stored}, not {given}: use that genesis, or another home"
+    )]
     WrongGenesis {
         /// The store's genesis.
         stored: Hash,
@@ -135,10 +139,10 @@ impl Replica {
         &self.0.metrics.registry
     }
 
-    /// Keeps the `ids` that no bundle in the mempool is about to execute.
-    pub fn retain_unqueued(&self, ids: &mut Vec<TxId>) {
-        let state = self.0.state.lock();
-        ids.retain(|id| !state.mempool.has(*id));
+    /// Of `candidates`, each with its payer's balance, those whose fees the mempool would count: they are not
+    /// waiting in it already, and those before them leave enough to pay.
+    pub fn payable(&self, candidates: Vec<(Transaction, Amount)>) -> Vec<Transaction> {
+        self.0.state.lock().mempool.payable(candidates)
     }
 
     /// Whether the mempool has a refill for `bucket`.
@@ -176,7 +180,10 @@ impl Replica {
         let _timer = self.0.metrics.time("finalize");
         let State { ledger, mempool, uncommitted } = &mut *self.0.state.lock();
         if uncommitted.is_some() || height != ledger.height().next() {
-            return Err(ReplicaError::OutOfStep(format!("block {height} came after block {}", ledger.height())));
+            return Err(ReplicaError::OutOfStep(format!(
+                "block {height} came after block {}",
+                ledger.height()
+            )));
         }
         let verdicts = ledger.check_block(items, |bytes| mempool.checked(bytes));
         let executed = uncommitted.insert(ledger.execute(time_ms, verdicts.iter().flatten()));
@@ -191,7 +198,8 @@ impl Replica {
     pub(crate) fn commit_block(&self) -> Result<(), ReplicaError> {
         let _timer = self.0.metrics.time("commit");
         let State { ledger, mempool, uncommitted } = &mut *self.0.state.lock();
-        let block = uncommitted.as_ref().ok_or(ReplicaError::OutOfStep("a commit came with no block".into()))?;
+        let block =
+            uncommitted.as_ref().ok_or(ReplicaError::OutOfStep("a commit came with no block".into()))?;
         let before: Digest = self.tip().summary.dictionary;
         let mut batch = layout::block_batch(ledger, &before, &block.record);
         if let Some(extension) = &self.0.extension {

@@ -7,7 +7,12 @@ use super::mempool::Mempool;
 use crate::engine::bytes_in_block;
 
 /// The refills that will apply, highest bucket first, then the valid bundles in their order of arrival.
-pub(super) fn choose<B: AsRef<[u8]>>(ledger: &Ledger, mempool: &Mempool, offered: &[B], max_bytes: usize) -> Vec<Vec<u8>> {
+pub(super) fn choose<B: AsRef<[u8]>>(
+    ledger: &Ledger,
+    mempool: &Mempool,
+    offered: &[B],
+    max_bytes: usize,
+) -> Vec<Vec<u8>> {
     let params = ledger.chain().params;
     // From the mempool's own books, since the engine offers only as many of the oldest items as fill a block.
     let wanted = ledger.summary().dictionary.wanted_refills(&params.dictionary(), params.bucket_size());
@@ -21,7 +26,8 @@ pub(super) fn choose<B: AsRef<[u8]>>(ledger: &Ledger, mempool: &Mempool, offered
         if matches!(checked.item(), Item::Refill(_)) != is_refill {
             continue;
         }
-        (total_bytes, total_weight) = (total_bytes + bytes_in_block(bytes.len()), total_weight + checked.weight());
+        (total_bytes, total_weight) =
+            (total_bytes + bytes_in_block(bytes.len()), total_weight + checked.weight());
         // Nothing overtakes: a later bundle's fees were counted on the earlier ones going first.
         if total_bytes > max_bytes || total_weight > MAX_BLOCK_WEIGHT {
             break;

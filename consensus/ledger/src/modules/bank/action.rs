@@ -1,5 +1,7 @@
 //! Transfers, and the debits that the ledger makes for fees.
 
+use std::ops::RangeInclusive;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Key};
 use tamandua_primitives::codec;
@@ -56,8 +58,8 @@ impl Handler for Action {
         vec![(account_key(signer), Access::Write), (account_key(self.parts().0), Access::Write)]
     }
 
-    fn spends(&self) -> Amount {
-        self.parts().1.unwrap_or(Amount::MAX)
+    fn spends(&self) -> RangeInclusive<Amount> {
+        self.parts().1.map_or(Amount(1)..=Amount::MAX, |amount| amount..=amount)
     }
 
     fn check(&self, _: &Chain, signer: &Address) -> Result<Transfer, Failure> {

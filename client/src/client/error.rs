@@ -1,0 +1,105 @@
+//! What one archive did wrong, and what it means when none did right.
+
+use std::fmt;
+
+use tamandua_ledger::Height;
+
+use crate::light::LightError;
+use crate::protocol::Refusal;
+
+/// Why one archive's answer was of no use.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// It could not be reached, or took too long.
+    #[error("no answer: {0}")]
+    Silent(String),
+    /// It said why it would not answer.
+    #[error(transparent)]
+    Refused(Refusal),
+    /// Its header is not the chain's present, but may be honest.
+    #[error(transparent)]
+    Header(Box<LightError>),
+    /// It sent something that no honest archive would.
+    #[error("it lied: {0}")]
+    Lied(String),
+}
+
+impl Fault {
+    pub(super) fn lie(about: impl fmt::Display) -> Self {
+        Self::Lied(about.to_string())
+    }
+
+    pub(super) fn off_topic() -> Self {
+        Self::lie("it answered another question")
+    }
+}
+
+impl From<LightError> for Fault {
+    fn from(error: LightError) -> Self {
+        if error.is_lie() { Self::lie(error) } else { Self::Header(Box::new(error)) }
+    }
+}
+
+/// An archive with its fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Complaint {
+    /// The archive's name.
+    pub archive: String,
+    /// What it did.
+    pub fault: Fault,
+}
+
+impl fmt::Display for Complaint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "archive {}: {}", self.archive, self.fault)
+    }
+}
+
+fn lines(complaints: &[Complaint]) -> String {
+    complaints.iter().map(|complaint| format!("\n  {complaint}")).collect()
+}
+
+/// Why a client has no verified answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClientError {
+    /// No archive answered at all.
+    #[error("no archive answered; start one, or name others with `wallet connect`{}", lines(.0))]
+    Unreachable(Vec<Complaint>),
+    /// No archive gave a true answer, and at least one gave a false one.
+    #[error("a proof did not verify, and no other archive gave one; add one with `wallet connect`{}", lines(.0))]
+    Unproven(Vec<Complaint>),
+    /// Those that answered would not or could not help.
+    #[error("no archive could answer{}", lines(.0))]
+    Refused(Vec<Complaint>),
+    /// Trust has expired, the clock is wrong or the chain has forked, so no archive can help.
+    #[error(transparent)]
+    Trust(Box<LightError>),
+    /// The chain has not come that far.
+    #[error("height {height} is in the future: the latest verified height is {head}")]
+    FutureHeight {
+        /// The height that was asked for.
+        height: Height,
+        /// The latest one.
+        head: Height,
+    },
+    /// A listing has more entries than the caller allowed.
+    #[error("there are over {0} entries; give a longer prefix")]
+    TooManyEntries(usize),
+    /// No new block came while transactions were waiting.
+    #[error("the chain has stood still at height {0}; its validators may be down")]
+    Standstill(Height),
+}
+
+impl ClientError {
+    pub(super) fn of(complaints: Vec<Complaint>) -> Self {
+        if complaints.iter().any(|complaint| matches!(complaint.fault, Fault::Lied(_))) {
+            Self::Unproven(complaints)
+        } else if complaints.iter().all(|complaint| matches!(complaint.fault, Fault::Silent(_))) {
+            Self::Unreachable(complaints)
+        } else {
+            Self::Refused(complaints)
+        }
+    }
+}

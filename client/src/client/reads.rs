@@ -1,0 +1,113 @@
+//! Values, absences, listings and blobs.
+
+use tamandua_dictionary::{Key, MAX_LISTING, ReadProof, Value, VerifiedRead};
+use tamandua_ledger::modules::bank;
+use tamandua_ledger::{Address, Amount, Chain, Height, blob_hash};
+use tamandua_primitives::Hash;
+
+use super::{Client, ClientError, Fault, Head};
+use crate::protocol::{Request, Response};
+
+/// Keys with their values, in order of key.
+pub type Entries = Vec<(Key, Value)>;
+
+/// A fact about one key, with the proof that was checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Proven<T> {
+    /// The fact.
+    pub value: T,
+    /// The height at which it holds.
+    pub height: Height,
+    /// The covering slot, its opening, and its bucket's commitment.
+    pub proof: ReadProof,
+}
+
+impl Client {
+    /// The value of `key` at `height`, or `None` if it is proved absent.
+    pub fn value(
+        &mut self,
+        head: &Head,
+        height: Height,
+        key: &Key,
+    ) -> Result<Proven<Option<Value>>, ClientError> {
+        check_past(head, height)?;
+        let request = Request::Value { head: head.height(), height, key: key.clone() };
+        self.sources.first(|archive| {
+            let (read, proof) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
+            Ok(Proven { value: read.get(key).map_err(Fault::lie)?.cloned(), height, proof })
+        })
+    }
+
+    /// An account's balance at `height`, or `None` if it is proved absent.
+    pub fn balance(
+        &mut self,
+        head: &Head,
+        height: Height,
+        address: &Address,
+    ) -> Result<Proven<Option<Amount>>, ClientError> {
+        let Proven { value, height, proof } = self.value(head, height, &bank::account_key(address))?;
+        Ok(Proven { value: value.and_then(|value| bank::balance(Some(&value))), height, proof })
+    }
+
+    /// Every entry under `prefix` at `height`, with none left out, unless there are over `limit`.
+    pub fn list(
+        &mut self,
+        head: &Head,
+        height: Height,
+        prefix: &Key,
+        limit: usize,
+    ) -> Result<Entries, ClientError> {
+        check_past(head, height)?;
+        let (mut entries, mut resume) = (Vec::new(), Some(prefix.clone()));
+        while let Some(start) = resume {
+            let request = Request::Listing {
+                head: head.height(),
+                height,
+                prefix: prefix.clone(),
+                start: start.clone(),
+                limit: MAX_LISTING as u16,
+            };
+            let page = self.sources.first(|archive| {
+                let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
+                read.list(prefix, &start, MAX_LISTING).map_err(Fault::lie)
+            })?;
+            entries.extend(page.entries);
+            if entries.len() > limit {
+                return Err(ClientError::TooManyEntries(limit));
+            }
+            resume = page.resume;
+        }
+        Ok(entries)
+    }
+
+    /// The blob with this hash. The hash should come from a verified value.
+    pub fn blob(&mut self, hash: Hash) -> Result<Vec<u8>, ClientError> {
+        self.sources.first(|archive| match archive.ask(&Request::Blob { hash })? {
+            Response::Bytes(blob) if blob_hash(&blob) == hash => Ok(blob),
+            _ => Err(Fault::lie("the blob does not have that hash")),
+        })
+    }
+}
+
+fn check_past(head: &Head, height: Height) -> Result<(), ClientError> {
+    if height > head.height() {
+        Err(ClientError::FutureHeight { height, head: head.height() })
+    } else {
+        Ok(())
+    }
+}
+
+fn verify_read(
+    chain: &Chain,
+    head: &Head,
+    height: Height,
+    response: Response,
+) -> Result<(VerifiedRead, ReadProof), Fault> {
+    let Response::Read(summary, proof) = response else { return Err(Fault::off_topic()) };
+    let summary = head.verify(&summary)?;
+    if summary.height() != height {
+        return Err(Fault::lie(format!("it answered for height {}, not {height}", summary.height())));
+    }
+    Ok((proof.verify(&chain.params.scheme(), &summary.dictionary).map_err(Fault::lie)?, proof))
+}

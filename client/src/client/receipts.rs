@@ -1,0 +1,137 @@
+//! What became of a transaction. Landing and expiry are both proved; "not yet" is an archive's word.
+
+use std::collections::BTreeSet;
+
+use tamandua_ledger::{
+    AbsenceProof, Height, Outcome, Receipt, ReceiptProof, SummaryProof, Transaction, TxId,
+};
+
+use super::{Client, ClientError, Fault, Head};
+use crate::protocol::{MAX_BATCH, Request, Response};
+
+/// A verified receipt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Landed {
+    /// The receipt.
+    pub receipt: Receipt,
+    /// The block that it is in.
+    pub height: Height,
+    /// That block's time, in milliseconds since 1970.
+    pub time_ms: u64,
+}
+
+/// Where a transaction stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TxStatus {
+    /// No receipt is known, and it may still land.
+    Pending,
+    /// It was executed.
+    Landed(Landed),
+    /// It is absent from every block of its range, so it never took effect and never will.
+    Expired,
+}
+
+impl TxStatus {
+    /// `pending`, `committed`, `failed` or `expired`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Landed(Landed { receipt: Receipt { outcome: Outcome::Applied { .. }, .. }, .. }) => {
+                "committed"
+            }
+            Self::Landed(_) => "failed",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+impl Client {
+    /// The receipts that one archive shows for `ids`. It may hide some, but cannot make any up.
+    pub fn receipts(&mut self, head: &Head, ids: &[TxId]) -> Result<Vec<Landed>, ClientError> {
+        let mut landed = Vec::new();
+        for ids in ids.chunks(MAX_BATCH) {
+            let request = Request::Receipts { head: head.height(), ids: ids.to_vec() };
+            landed.extend(self.sources.first(|archive| match archive.ask(&request)? {
+                Response::Receipts(blocks) => verify_receipts(head, ids, blocks),
+                _ => Err(Fault::off_topic()),
+            })?);
+        }
+        Ok(landed)
+    }
+
+    /// The receipt of `id`, if any archive shows one.
+    pub fn receipt(&mut self, head: &Head, id: TxId) -> Result<Option<Landed>, ClientError> {
+        let mut found = self.receipts(head, &[id])?.pop();
+        for _ in 1..self.sources.len() {
+            if found.is_none() {
+                self.sources.rotate();
+                found = self.receipts(head, &[id])?.pop();
+            }
+        }
+        Ok(found)
+    }
+
+    /// Where `transaction` stands at `head`. Once its range is over, the answer is never `Pending`.
+    pub fn status(&mut self, head: &Head, transaction: &Transaction) -> Result<TxStatus, ClientError> {
+        let (id, body) = (transaction.id(), transaction.body());
+        if head.height() < body.last {
+            return Ok(self.receipt(head, id)?.map_or(TxStatus::Pending, TxStatus::Landed));
+        }
+        for first in (body.first.0..=body.last.0).step_by(MAX_BATCH).map(Height) {
+            let last = first.plus(MAX_BATCH as u64 - 1).min(body.last);
+            let request = Request::Fate { head: head.height(), id, first, last };
+            let landed = self.sources.first(|archive| match archive.ask(&request)? {
+                Response::Receipts(blocks) => {
+                    verify_receipts(head, &[id], blocks)?.pop().map(Some).ok_or_else(Fault::off_topic)
+                }
+                Response::Absent(blocks) => verify_absence(head, id, first, last, &blocks).map(|()| None),
+                _ => Err(Fault::off_topic()),
+            })?;
+            if let Some(landed) = landed {
+                return Ok(TxStatus::Landed(landed));
+            }
+        }
+        Ok(TxStatus::Expired)
+    }
+}
+
+fn verify_receipts(
+    head: &Head,
+    ids: &[TxId],
+    blocks: Vec<(SummaryProof, Vec<ReceiptProof>)>,
+) -> Result<Vec<Landed>, Fault> {
+    let (mut unanswered, mut landed): (BTreeSet<_>, _) = (ids.iter().collect(), Vec::new());
+    for (summary, proofs) in blocks {
+        let summary = head.verify(&summary)?;
+        for proof in proofs {
+            let receipt =
+                proof.verify(&summary).ok_or_else(|| Fault::lie("a receipt is not in its block"))?;
+            if !unanswered.remove(&receipt.id) {
+                return Err(Fault::lie("it sent another transaction's receipt"));
+            }
+            landed.push(Landed { receipt, height: summary.height(), time_ms: summary.time_ms });
+        }
+    }
+    Ok(landed)
+}
+
+fn verify_absence(
+    head: &Head,
+    id: TxId,
+    first: Height,
+    last: Height,
+    blocks: &[(SummaryProof, AbsenceProof)],
+) -> Result<(), Fault> {
+    let mut blocks = blocks.iter();
+    for height in (first.0..=last.0).map(Height) {
+        let unproved =
+            || Fault::lie(format!("it claimed an expiry, but did not prove absence from block {height}"));
+        let (summary, absence) = blocks.next().ok_or_else(unproved)?;
+        let summary = head.verify(summary)?;
+        if summary.height() != height || !absence.verify(&summary, id) {
+            return Err(unproved());
+        }
+    }
+    Ok(())
+}

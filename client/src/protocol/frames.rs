@@ -1,0 +1,107 @@
+//! Length-prefixed frames on libp2p streams, and the stack under them.
+
+use std::{io, time::Duration};
+
+use futures::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use libp2p::identity::Keypair;
+use libp2p::swarm::{Config, NetworkBehaviour};
+use libp2p::{StreamProtocol, Swarm, SwarmBuilder, noise, request_response, tcp, yamux};
+
+use super::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(4);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A swarm over TCP, Noise and Yamux. With `resolves_names` it can dial `/dns` addresses, which takes the
+/// system's resolver settings.
+pub fn swarm<B: NetworkBehaviour>(
+    identity: Keypair,
+    behaviour: B,
+    resolves_names: bool,
+) -> io::Result<Swarm<B>> {
+    let builder = SwarmBuilder::with_existing_identity(identity)
+        .with_tokio()
+        .with_tcp(tcp::Config::new().nodelay(true), noise::Config::new, yamux::Config::default)
+        .map_err(io::Error::other)?;
+    let idle = |config: Config| config.with_idle_connection_timeout(IDLE_TIMEOUT);
+    Ok(if resolves_names {
+        let Ok(builder) = builder.with_dns()?.with_behaviour(|_| behaviour);
+        builder.with_swarm_config(idle).with_connection_timeout(HANDSHAKE_TIMEOUT).build()
+    } else {
+        let Ok(builder) = builder.with_behaviour(|_| behaviour);
+        builder.with_swarm_config(idle).with_connection_timeout(HANDSHAKE_TIMEOUT).build()
+    })
+}
+
+/// A frame that announced more than its limit. It was not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the message is over the size limit")]
+pub struct TooLarge;
+
+/// The libp2p codec. It moves bytes only, so that decoding can happen off the network's thread.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Frames;
+
+impl request_response::Codec for Frames {
+    type Protocol = StreamProtocol;
+    type Request = Result<Vec<u8>, TooLarge>;
+    type Response = Vec<u8>;
+
+    async fn read_request<T>(&mut self, _: &StreamProtocol, stream: &mut T) -> io::Result<Self::Request>
+    where
+        T: AsyncRead + Unpin + Send,
+    {
+        read(stream, MAX_REQUEST_BYTES).await
+    }
+
+    async fn read_response<T>(&mut self, _: &StreamProtocol, stream: &mut T) -> io::Result<Vec<u8>>
+    where
+        T: AsyncRead + Unpin + Send,
+    {
+        read(stream, MAX_REPLY_BYTES).await?.map_err(io::Error::other)
+    }
+
+    async fn write_request<T>(
+        &mut self,
+        _: &StreamProtocol,
+        stream: &mut T,
+        request: Self::Request,
+    ) -> io::Result<()>
+    where
+        T: AsyncWrite + Unpin + Send,
+    {
+        write(stream, &request.map_err(io::Error::other)?).await
+    }
+
+    async fn write_response<T>(
+        &mut self,
+        _: &StreamProtocol,
+        stream: &mut T,
+        reply: Vec<u8>,
+    ) -> io::Result<()>
+    where
+        T: AsyncWrite + Unpin + Send,
+    {
+        write(stream, &reply).await
+    }
+}
+
+async fn read(stream: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result<Result<Vec<u8>, TooLarge>> {
+    let mut len = [0; 4];
+    stream.read_exact(&mut len).await?;
+    let len = u32::from_le_bytes(len);
+    if len as usize > limit {
+        return Ok(Err(TooLarge));
+    }
+    // It grows as bytes arrive, so announcing a length costs the reader nothing.
+    let mut frame = Vec::new();
+    if stream.take(len.into()).read_to_end(&mut frame).await? < len as usize {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(Ok(frame))
+}
+
+async fn write(stream: &mut (impl AsyncWrite + Unpin), frame: &[u8]) -> io::Result<()> {
+    let len = u32::try_from(frame.len()).map_err(|_| io::Error::other(TooLarge))?;
+    stream.write_all(&[&len.to_le_bytes(), frame].concat()).await
+}

@@ -1,0 +1,146 @@
+//! An archive across the network, called without async.
+
+use std::error::Error;
+use std::sync::{Mutex, PoisonError};
+use std::{thread, time::Duration};
+
+use futures::StreamExt;
+use libp2p::identity::Keypair;
+use libp2p::multiaddr::Protocol;
+use libp2p::request_response::{self, Behaviour, Event, Message, OutboundFailure, ProtocolSupport};
+use libp2p::swarm::{DialError, SwarmEvent};
+use libp2p::{Multiaddr, PeerId, StreamProtocol, Swarm};
+use tokio::runtime::{self, Runtime};
+
+use super::{Frames, PROTOCOL, Transport, swarm};
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// One archive at a multiaddress. The address needs no peer id, since nothing rests on who answers. It
+/// connects at the first call, under an identity that is used nowhere else.
+pub struct Remote {
+    address: Multiaddr,
+    link: Mutex<Option<Link>>,
+}
+
+impl Remote {
+    /// The archive at `address`.
+    pub fn new(address: Multiaddr) -> Self {
+        Self { address, link: Mutex::new(None) }
+    }
+
+    fn exchange(&self, request: &[u8]) -> Result<Vec<u8>, String> {
+        let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(mut open) = link.take() {
+            match open.exchange(request) {
+                Ok(reply) => {
+                    *link = Some(open);
+                    return Ok(reply);
+                }
+                Err(timeout @ OutboundFailure::Timeout) => return Err(timeout.to_string()),
+                // The archive may have closed it for being idle. Every request is safe to repeat.
+                Err(_) => {}
+            }
+        }
+        let mut fresh = Link::connect(&self.address)?;
+        let reply = fresh.exchange(request).map_err(|failure| failure.to_string())?;
+        *link = Some(fresh);
+        Ok(reply)
+    }
+}
+
+impl Transport for Remote {
+    fn name(&self) -> String {
+        self.address
+            .iter()
+            .filter(|part| !matches!(part, Protocol::P2p(_)))
+            .collect::<Multiaddr>()
+            .to_string()
+    }
+
+    fn call(&self, request: &[u8]) -> Result<Vec<u8>, String> {
+        // On a thread of its own, since Tokio refuses to block one that the caller's runtime drives.
+        thread::scope(|scope| scope.spawn(|| self.exchange(request)).join())
+            .unwrap_or_else(|_| Err("the connection's thread panicked".into()))
+    }
+}
+
+struct Link {
+    swarm: Swarm<Behaviour<Frames>>,
+    peer: PeerId,
+    runtime: Background,
+}
+
+/// A runtime that can be dropped anywhere, also inside another.
+struct Background(Option<Runtime>);
+
+impl Background {
+    fn block_on<T>(&self, future: impl Future<Output = T>) -> T {
+        self.0.as_ref().expect("taken only when dropped").block_on(future)
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+impl Link {
+    fn connect(address: &Multiaddr) -> Result<Self, String> {
+        let runtime =
+            runtime::Builder::new_current_thread().enable_all().build().map_err(|error| error.to_string())?;
+        let runtime = Background(Some(runtime));
+        let (swarm, peer) = runtime.block_on(async {
+            let protocols = [(StreamProtocol::new(PROTOCOL), ProtocolSupport::Outbound)];
+            let config = request_response::Config::default().with_request_timeout(REQUEST_TIMEOUT);
+            let has_name = address
+                .iter()
+                .any(|part| matches!(part, Protocol::Dns(_) | Protocol::Dns4(_) | Protocol::Dns6(_)));
+            let behaviour = Behaviour::new(protocols, config);
+            let mut swarm =
+                swarm(Keypair::generate_ed25519(), behaviour, has_name).map_err(|error| error.to_string())?;
+            swarm.dial(address.clone()).map_err(dial_failure)?;
+            loop {
+                match swarm.select_next_some().await {
+                    SwarmEvent::ConnectionEstablished { peer_id, .. } => return Ok((swarm, peer_id)),
+                    SwarmEvent::OutgoingConnectionError { error, .. } => return Err(dial_failure(error)),
+                    _ => {}
+                }
+            }
+        })?;
+        Ok(Self { swarm, peer, runtime })
+    }
+
+    fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>, OutboundFailure> {
+        self.runtime.block_on(async {
+            self.swarm.behaviour_mut().send_request(&self.peer, Ok(request.to_vec()));
+            loop {
+                match self.swarm.select_next_some().await {
+                    SwarmEvent::Behaviour(Event::Message {
+                        message: Message::Response { response, .. },
+                        ..
+                    }) => {
+                        return Ok(response);
+                    }
+                    SwarmEvent::Behaviour(Event::OutboundFailure { error, .. }) => return Err(error),
+                    _ => {}
+                }
+            }
+        })
+    }
+}
+
+/// The innermost cause, such as "Connection refused", without libp2p's wrappings.
+fn dial_failure(error: DialError) -> String {
+    let mut cause: &dyn Error = match &error {
+        DialError::Transport(attempts) => attempts.first().map_or(&error, |(_, cause)| cause),
+        other => other,
+    };
+    while let Some(inner) = cause.source() {
+        cause = inner;
+    }
+    cause.to_string()
+}
