@@ -1,0 +1,149 @@
+//! An archive's reply to each request.
+
+use std::collections::BTreeMap;
+
+use tamandua_client::protocol::{
+    MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
+};
+use tamandua_dictionary::ReadProof;
+use tamandua_ledger::{Height, TxId};
+use tamandua_primitives::{Hash, codec};
+use tamandua_replica::engine::{Engine, EngineError};
+
+use crate::history::State;
+use crate::{Archive, ArchiveError};
+
+impl Archive {
+    /// The encoded reply to any bytes from a wallet.
+    pub fn answer(&self, engine: &dyn Engine, request: &[u8]) -> Vec<u8> {
+        let chain = self.replica.chain().hash;
+        let reply = match codec::decode::<(Hash, Request)>(request, MAX_REQUEST_BYTES) {
+            Ok((wanted, request)) if wanted == chain => self.reply(engine, request),
+            Ok(_) => Err(Refusal::WrongChain(chain)),
+            Err(error) => Err(Refusal::BadRequest(error.to_string())),
+        };
+        codec::encode(&reply)
+    }
+
+    fn reply(&self, engine: &dyn Engine, request: Request) -> Reply {
+        let history = &self.shared.history;
+        match request {
+            Request::Head => {
+                let block = engine.light_block(None).map_err(engine_refusal)?;
+                let head = Height(block.height()).minus(1);
+                Ok(Response::Head(block, history.summary_proof(head, head)?))
+            }
+            Request::Header { height } => {
+                engine.light_block(Some(height)).map(Response::Header).map_err(engine_refusal)
+            }
+            Request::Value { head, height, key } => {
+                self.read(head, height, |state| self.prover.value(state, &key))
+            }
+            Request::Listing { head, height, prefix, start, limit } => {
+                self.read(head, height, |state| self.prover.listing(state, &prefix, &start, limit.into()))
+            }
+            Request::Receipts { head, ids } => Ok(self.receipts(head, &ids)?),
+            Request::Fate { head, id, first, last } => self.fate(head, id, first, last),
+            Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
+            Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
+            Request::Module { prefix, .. } => {
+                Err(Refusal::BadRequest(format!("module {prefix} has no index here")))
+            }
+            _ => Err(Refusal::BadRequest("it is of a kind that this archive does not serve".into())),
+        }
+    }
+
+    fn read(
+        &self,
+        head: Height,
+        height: Height,
+        prove: impl FnOnce(&State<'_>) -> Result<ReadProof, ArchiveError>,
+    ) -> Reply {
+        check_order(height, head)?;
+        let history = &self.shared.history;
+        Ok(Response::Read(history.summary_proof(head, height)?, prove(&history.at(height)?)?))
+    }
+
+    fn receipts(&self, head: Height, ids: &[TxId]) -> Result<Response, ArchiveError> {
+        let history = &self.shared.history;
+        history.check_held(head)?;
+        let mut by_height = BTreeMap::<_, Vec<_>>::new();
+        for &id in ids {
+            if let Some(height) = history.height_of(id)?.filter(|&height| height <= head) {
+                by_height.entry(height).or_default().push(id);
+            }
+        }
+        // Half of a reply leaves room for the summaries and for one more receipt of any size.
+        let (mut blocks, mut room) = (Vec::new(), MAX_REPLY_BYTES / 2);
+        for (height, ids) in by_height {
+            let tree = history.receipts(height)?;
+            let proofs = ids.into_iter().filter_map(|id| tree.prove(id)).take_while(|proof| {
+                let had_room = room > 0;
+                room = room.saturating_sub(codec::encoded_len(proof));
+                had_room
+            });
+            blocks.push((history.summary_proof(head, height)?, proofs.collect()));
+            if room == 0 {
+                break;
+            }
+        }
+        Ok(Response::Receipts(blocks))
+    }
+
+    fn fate(&self, head: Height, id: TxId, first: Height, last: Height) -> Reply {
+        check_order(first, last).and(check_order(last, head))?;
+        // No transaction's range is longer than τ.
+        if last.0 - first.0 >= self.replica.chain().params.tau().min(MAX_BATCH as u64) {
+            return Err(Refusal::TooLarge);
+        }
+        let history = &self.shared.history;
+        history.check_held(head)?;
+        if history.height_of(id)?.is_some_and(|height| height <= head) {
+            return Ok(self.receipts(head, &[id])?);
+        }
+        let absence = |height| {
+            let proof = history.receipts(height)?.prove_absence(id);
+            Ok((
+                history.summary_proof(head, height)?,
+                proof.ok_or(ArchiveError::Damaged("a receipt has no index".into()))?,
+            ))
+        };
+        Ok(Response::Absent(
+            (first.0..=last.0).map(Height).map(absence).collect::<Result<_, ArchiveError>>()?,
+        ))
+    }
+}
+
+fn check_order(earlier: Height, later: Height) -> Result<(), Refusal> {
+    if earlier <= later {
+        Ok(())
+    } else {
+        Err(Refusal::BadRequest(format!("height {earlier} is past {later}")))
+    }
+}
+
+fn engine_refusal(error: EngineError) -> Refusal {
+    match error {
+        EngineError::NoSuchHeight { earliest, latest } => {
+            Refusal::NoSuchHeight { earliest: Height(earliest), latest: Height(latest) }
+        }
+        other => {
+            tracing::debug!("{other}");
+            Refusal::Failed("its consensus engine is not answering".into())
+        }
+    }
+}
+
+impl From<ArchiveError> for Refusal {
+    fn from(error: ArchiveError) -> Self {
+        match error {
+            ArchiveError::NoSuchHeight { earliest, latest } => Self::NoSuchHeight { earliest, latest },
+            ArchiveError::TooFar => Self::Failed(error.to_string()),
+            // The cause may name this host's paths.
+            other => {
+                tracing::error!("{other}");
+                Self::Failed("its store could not be read".into())
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! From wallets' transactions to items for the mempool, again and again until each lands or expires.
+
+mod pool;
+
+use tamandua_client::protocol::Admission;
+use tamandua_dictionary::Source;
+use tamandua_ledger::limits::MAX_ITEM_BYTES;
+use tamandua_ledger::{Bundle, Item, Skip, Transaction, Weight};
+use tamandua_replica::engine::{Engine, EngineError};
+
+pub(crate) use self::pool::Pool;
+use crate::history::State;
+use crate::{Archive, ArchiveError};
+
+/// A wallet's archive for reading may be a few blocks ahead of this one.
+const EARLY_BLOCKS: u64 = 4;
+/// About 3,000 transfers. A witness never weighs more than its transactions, so this is well within the limit.
+const BUNDLE_WEIGHT: Weight = Weight(4_000_000);
+/// A transaction this heavy goes alone, so that its death cannot take a bundle of others out of the mempool.
+const HEAVY: Weight = Weight(200_000);
+
+impl Archive {
+    /// Takes into the pool those transactions that could land now.
+    pub(crate) fn admit(&self, transactions: Vec<Transaction>) -> Result<Vec<Admission>, ArchiveError> {
+        let (chain, history) = (self.replica.chain(), &self.shared.history);
+        if !Transaction::are_signed(chain, &transactions) {
+            let refusal = Admission::Refused("a signature in the request is invalid on this chain".into());
+            return Ok(vec![refusal; transactions.len()]);
+        }
+        let state = history.at(history.latest())?;
+        let next = state.height().next();
+        let admit = |transaction: Transaction| {
+            if history.height_of(transaction.id())?.is_some() {
+                return Ok(Admission::Accepted);
+            }
+            let (body, balance) = (transaction.body(), state.balance(&transaction.body().signer)?);
+            let height = body.first.clamp(next, next.plus(EARLY_BLOCKS));
+            Ok(match transaction.check_terms(&chain.params, state.summary.fee_price, height) {
+                Err(skip) => Admission::Refused(skip.to_string()),
+                Ok(()) if balance < body.fee => Admission::Refused(Skip::CannotPay(balance).to_string()),
+                Ok(()) => self.shared.pool.lock().add(transaction, balance),
+            })
+        };
+        let admissions = transactions.into_iter().map(admit).collect();
+        self.shared.news.notify_one();
+        admissions
+    }
+
+    /// Sends the refills that the tail wants, and bundles what is not in the mempool. Call it after each
+    /// block and whenever transactions have come. Tells whether it made a bundle.
+    pub fn bundle(&self, engine: &dyn Engine) -> Result<bool, ArchiveError> {
+        let due = self.shared.pool.lock().take_due(self.shared.history.latest());
+        let state = self.shared.history.at(self.shared.history.latest())?;
+        let params = self.replica.chain().params;
+        for bucket in
+            state.summary.dictionary.wanted_refills(&params.dictionary(), params.bucket_size()).rev()
+        {
+            if !self.replica.has_refill(bucket) {
+                submit(engine, Item::Refill(state.refill(bucket)?).encode());
+            }
+        }
+        let payable = self.payable(&state, due)?;
+        for transactions in pack(&payable) {
+            if !self.send_bundle(engine, &state, transactions)? {
+                break;
+            }
+        }
+        Ok(!payable.is_empty())
+    }
+
+    /// Those of `due` that the mempool would count. One that can no longer pay leaves the pool.
+    fn payable(&self, state: &State<'_>, due: Vec<Transaction>) -> Result<Vec<Transaction>, ArchiveError> {
+        let (params, mut candidates) = (self.replica.chain().params, Vec::new());
+        for transaction in due {
+            let balance = state.balance(&transaction.body().signer)?;
+            let has_terms =
+                transaction.check_terms(&params, state.summary.fee_price, state.height().next()).is_ok();
+            if has_terms
+                && balance >= transaction.body().fee
+                && self.shared.history.height_of(transaction.id())?.is_none()
+            {
+                candidates.push((transaction, balance));
+            } else {
+                self.shared.pool.lock().remove(transaction.id());
+            }
+        }
+        Ok(self.replica.payable(candidates))
+    }
+
+    /// Tells whether the engine may take more.
+    fn send_bundle(
+        &self,
+        engine: &dyn Engine,
+        state: &State<'_>,
+        transactions: &[Transaction],
+    ) -> Result<bool, ArchiveError> {
+        let witness = self.prover.witness(state, &Bundle::keys(transactions))?;
+        let item = Item::Bundle(Bundle { transactions: transactions.to_vec(), witness }).encode();
+        // Large neighbouring values can swell a witness, which only proving it shows.
+        if item.len() > MAX_ITEM_BYTES && transactions.len() > 1 {
+            let (first, second) = transactions.split_at(transactions.len() / 2);
+            return Ok(self.send_bundle(engine, state, first)? && self.send_bundle(engine, state, second)?);
+        }
+        Ok(submit(engine, item))
+    }
+}
+
+/// Tells whether the engine may take more. Whatever it did not take comes due again with the next block.
+fn submit(engine: &dyn Engine, item: Vec<u8>) -> bool {
+    let result = engine.submit(item).inspect_err(|error| tracing::debug!("an item was not taken: {error}"));
+    matches!(result, Ok(()) | Err(EngineError::Refused { .. }))
+}
+
+/// Cuts transactions into bundles, keeping their order.
+fn pack(transactions: &[Transaction]) -> impl Iterator<Item = &[Transaction]> {
+    let mut total = Weight(0);
+    transactions.chunk_by(move |last, next| {
+        total = total + last.weight();
+        let joins = last.weight() < HEAVY && next.weight() < HEAVY && total + next.weight() <= BUNDLE_WEIGHT;
+        if !joins {
+            total = Weight(0);
+        }
+        joins
+    })
+}

@@ -1,0 +1,92 @@
+//! The transactions that an archive has promised to bundle. It takes no socket and no clock.
+
+use std::collections::{BTreeMap, HashMap};
+
+use tamandua_client::protocol::Admission;
+use tamandua_ledger::limits::{MAX_BLOCK_WEIGHT, MAX_TRANSACTION_WEIGHT};
+use tamandua_ledger::{Address, Amount, Height, Transaction, TxId};
+
+/// Two full blocks: about 47,000 transfers.
+const CAPACITY: u64 = 2 * MAX_BLOCK_WEIGHT.0;
+/// An eighth of the pool, which is still room for any one transaction.
+const PAYER_SHARE: u64 = MAX_TRANSACTION_WEIGHT.0;
+
+#[derive(Default)]
+struct Share {
+    weight: u64,
+    fees: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    /// By number of arrival, each with the height at which it was last due.
+    queue: BTreeMap<u64, (Transaction, Option<Height>)>,
+    arrivals: HashMap<TxId, u64>,
+    next_arrival: u64,
+    shares: HashMap<Address, Share>,
+    weight: u64,
+    has_news: bool,
+}
+
+impl Pool {
+    /// Adds a transaction whose payer has `balance`, if there is room and that covers all its fees here.
+    pub(super) fn add(&mut self, transaction: Transaction, balance: Amount) -> Admission {
+        if self.arrivals.contains_key(&transaction.id()) {
+            return Admission::Accepted;
+        }
+        let (body, weight) = (transaction.body(), transaction.weight().0);
+        let held = self.shares.get(&body.signer).map_or((0, 0), |share| (share.weight, share.fees));
+        let Some(fees) = held.1.checked_add(body.fee.0).filter(|&fees| fees <= balance.0) else {
+            return Admission::Busy;
+        };
+        if self.weight + weight > CAPACITY || held.0 + weight > PAYER_SHARE {
+            return Admission::Busy;
+        }
+        self.shares.insert(body.signer, Share { weight: held.0 + weight, fees });
+        self.weight += weight;
+        self.arrivals.insert(transaction.id(), self.next_arrival);
+        self.queue.insert(self.next_arrival, (transaction, None));
+        self.next_arrival += 1;
+        self.has_news = true;
+        Admission::Accepted
+    }
+
+    pub(super) fn remove(&mut self, id: TxId) {
+        let Some((transaction, _)) =
+            self.arrivals.remove(&id).and_then(|arrival| self.queue.remove(&arrival))
+        else {
+            return;
+        };
+        let (body, weight) = (transaction.body(), transaction.weight().0);
+        self.weight -= weight;
+        if let Some(share) = self.shares.remove(&body.signer).filter(|share| share.weight > weight) {
+            self.shares
+                .insert(body.signer, Share { weight: share.weight - weight, fees: share.fees - body.fee.0 });
+        }
+    }
+
+    /// Follows a block that executed `landed`.
+    pub(crate) fn block(&mut self, height: Height, landed: impl Iterator<Item = TxId>) {
+        let expired = self.queue.values().filter(|(transaction, _)| transaction.body().last <= height);
+        let expired: Vec<_> = expired.map(|(transaction, _)| transaction.id()).collect();
+        landed.chain(expired).for_each(|id| self.remove(id));
+        self.has_news = true;
+    }
+
+    /// Whether a block or a transaction has come since the last [`take_due`](Self::take_due).
+    pub(crate) fn has_news(&self) -> bool {
+        self.has_news
+    }
+
+    /// The transactions to look at now, oldest first. Each is due once at every height of its range.
+    pub(super) fn take_due(&mut self, latest: Height) -> Vec<Transaction> {
+        self.has_news = false;
+        let begun =
+            self.queue.values_mut().filter(|(transaction, _)| transaction.body().first <= latest.next());
+        begun
+            .filter_map(|(transaction, due)| {
+                (due.replace(latest) != Some(latest)).then(|| transaction.clone())
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! The whole archive node.
+
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, atomic::AtomicBool};
+
+use libp2p::{Multiaddr, multiaddr::Protocol};
+use serde::{Deserialize, Serialize};
+use tamandua_client::files::{self, FileError};
+use tamandua_primitives::SigningKey;
+use tamandua_replica::node::{self, Home, Prepared};
+use zeroize::Zeroizing;
+
+use crate::{Archive, ArchiveError, Service, accounts, server, service};
+
+const IDENTITY: &str = "archive.key";
+
+/// The `[archive]` table of `node.toml`. Paths are relative to the home.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// Where it serves wallets over libp2p.
+    pub listen: SocketAddr,
+    /// The genesis accounts, which it loads at its first start.
+    pub accounts: PathBuf,
+    /// Memory for buckets and trees. Proving is fastest while it has 40 bytes for each key.
+    pub cache_mb: usize,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { listen: (Ipv4Addr::UNSPECIFIED, 26670).into(), accounts: "accounts.bin".into(), cache_mb: 512 }
+    }
+}
+
+/// The address that wallets reach the archive in `home` at. It creates the archive's identity if need be.
+pub fn p2p_address(home: &Home, config: &Config) -> Result<Multiaddr, ArchiveError> {
+    let peer = service::keypair(&identity(home)?).public().to_peer_id();
+    Ok(server::multiaddr(config.listen).with(Protocol::P2p(peer)))
+}
+
+/// Runs the archive in `home` until `stop` is set or it cannot go on. `launcher` is as in [`Prepared::start`].
+pub fn run(
+    home: &Home,
+    node: node::Config,
+    config: &Config,
+    launcher: &Path,
+    stop: &AtomicBool,
+) -> Result<(), ArchiveError> {
+    let prepared = Prepared::new(home, node, &[("listen", config.listen)])?;
+    let accounts = || accounts::read(&home.path().join(&config.accounts));
+    let archive = Archive::open(
+        prepared.store.clone(),
+        &prepared.genesis,
+        config.cache_mb.saturating_mul(1 << 20),
+        accounts,
+    )?;
+    let mut node = prepared.start(archive.replica().clone(), launcher)?;
+    let service = Service::start(Arc::new(archive), node.engine(), config.listen, &identity(home)?)?;
+    tracing::info!(address = %service.address(), "serving wallets");
+    Ok(node.run(stop)?)
+}
+
+/// The seed of the libp2p identity, as 32 bytes. Nothing rests on it but a stable address.
+fn identity(home: &Home) -> Result<SigningKey, FileError> {
+    let (path, mut seed) = (home.path().join(IDENTITY), Zeroizing::new([0; 32]));
+    let failed = |reason: String| FileError::new("use the key in", &path, io::Error::other(reason));
+    match files::read_limited(&path, seed.len()).map(Zeroizing::new) {
+        Ok(bytes) => *seed = bytes[..].try_into().map_err(|_| failed("it is not 32 bytes long".into()))?,
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            getrandom::fill(&mut *seed).map_err(|error| failed(error.to_string()))?;
+            files::create_secret(&path, &seed[..])?;
+        }
+        Err(error) => return Err(error),
+    }
+    Ok(SigningKey::from_seed(&seed))
+}

@@ -1,0 +1,89 @@
+//! An archive at work: its server, and the thread that bundles.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{thread, time::Duration};
+
+use libp2p::Multiaddr;
+use libp2p::identity::Keypair;
+use tamandua_primitives::SigningKey;
+use tamandua_replica::engine::Engine;
+
+use crate::server::Server;
+use crate::{Archive, ArchiveError};
+
+/// Each bundle has a fixed cost for its prover and for every validator, so under load transactions are left to
+/// gather for this part of a block time. One that comes alone does not wait.
+const BUNDLES_PER_BLOCK: u32 = 4;
+const MAX_GATHERING: Duration = Duration::from_secs(1);
+const STOP_POLL: Duration = Duration::from_millis(100);
+
+/// Serves wallets and bundles for them until it is dropped.
+pub struct Service {
+    server: Server,
+    stop: Arc<AtomicBool>,
+    bundler: Option<thread::JoinHandle<()>>,
+}
+
+pub(crate) fn keypair(identity: &SigningKey) -> Keypair {
+    Keypair::ed25519_from_bytes(&mut identity.seed()[..]).expect("a seed has 32 bytes")
+}
+
+impl Service {
+    /// Starts listening on `listen`, under `identity`.
+    pub fn start(
+        archive: Arc<Archive>,
+        engine: Arc<dyn Engine>,
+        listen: SocketAddr,
+        identity: &SigningKey,
+    ) -> Result<Self, ArchiveError> {
+        let answer = {
+            let (archive, engine) = (archive.clone(), engine.clone());
+            move |request: &[u8]| archive.answer(&*engine, request)
+        };
+        let server = Server::start(listen, keypair(identity), Arc::new(answer))?;
+        let stop = Arc::new(AtomicBool::new(false));
+        let bundle = {
+            let stop = stop.clone();
+            move || bundle_until(&archive, &*engine, &stop)
+        };
+        let bundler = thread::Builder::new().name("bundler".into()).spawn(bundle);
+        Ok(Self {
+            server,
+            stop,
+            bundler: Some(bundler.map_err(|error| ArchiveError::Server(error.to_string()))?),
+        })
+    }
+
+    /// Where it listens, with its peer id.
+    pub fn address(&self) -> &Multiaddr {
+        self.server.address()
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        self.bundler.take().map(thread::JoinHandle::join);
+    }
+}
+
+fn bundle_until(archive: &Archive, engine: &dyn Engine, stop: &AtomicBool) {
+    let gathering = MAX_GATHERING.min(archive.replica.chain().params.block_time() / BUNDLES_PER_BLOCK);
+    while !stop.load(Ordering::Relaxed) {
+        let waited = archive.shared.news.wait_while_for(
+            &mut archive.shared.pool.lock(),
+            |pool| !pool.has_news(),
+            STOP_POLL,
+        );
+        if waited.timed_out() {
+            continue;
+        }
+        match archive.bundle(engine) {
+            Ok(true) => thread::sleep(gathering),
+            Ok(false) => {}
+            Err(error) => tracing::error!("cannot bundle: {error}"),
+        }
+    }
+}
