@@ -1,2 +1,58 @@
-//! The `tamandua` command.
-fn main() {}
+//! The `tamandua` command. It parses, calls the libraries and prints; the logic is theirs.
+
+mod commands;
+mod context;
+mod failure;
+mod input;
+mod output;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+
+use crate::commands::Command;
+use crate::context::Context;
+use crate::failure::Failure;
+
+/// A BFT ledger whose validators do not store its state.
+#[derive(Parser)]
+#[command(name = "tamandua", version, after_help = "Start with `tamandua testnet up`.")]
+struct Cli {
+    /// The folder for keys, settings and data [default: ~/.tamandua]
+    #[arg(long, global = true, env = "TAMANDUA_HOME", value_name = "DIR", help_heading = "Global options")]
+    home: Option<PathBuf>,
+
+    /// Print one JSON object on stdout
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            return Failure::usage(error.to_string().trim().trim_start_matches("error: ")).report(true);
+        }
+        Err(error) => error.exit(),
+    };
+    start_logging(cli.command.is_daemon());
+    match Context::new(cli.home, cli.json).and_then(|context| cli.command.run(&context)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => Failure::from(error).report(cli.json),
+    }
+}
+
+/// A daemon's lines carry the time. `TAMANDUA_LOG` takes `tracing`'s filter syntax.
+fn start_logging(is_daemon: bool) {
+    let filter =
+        EnvFilter::try_from_env("TAMANDUA_LOG").unwrap_or_else(|_| EnvFilter::new("error,tamandua=info"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    let logger = logger.with_ansi(io::stderr().is_terminal()).with_target(false).log_internal_errors(false);
+    if is_daemon { logger.init() } else { logger.without_time().init() }
+}

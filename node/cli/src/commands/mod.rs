@@ -1,0 +1,65 @@
+//! One module for each command.
+
+mod archive;
+mod kv;
+mod node;
+mod send;
+mod testnet;
+mod validator;
+mod wallet;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Run a whole network on this computer
+    #[command(subcommand)]
+    Testnet(testnet::Command),
+    /// Keep keys, read balances and pay
+    #[command(subcommand)]
+    Wallet(wallet::Command),
+    /// Store named values on the chain
+    #[command(subcommand)]
+    Kv(kv::Command),
+    /// Run a validator, which votes without storing the state
+    #[command(subcommand)]
+    Validator(validator::Command),
+    /// Run an archive, which stores the state and proves it
+    #[command(subcommand)]
+    Archive(archive::Command),
+    /// Become PROGRAM, tied to the life of the parent process
+    #[command(hide = true)]
+    Tether {
+        parent_pid: u32,
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        program: Vec<OsString>,
+    },
+}
+
+impl Command {
+    pub(crate) fn is_daemon(&self) -> bool {
+        matches!(
+            self,
+            Self::Validator(validator::Command::Run)
+                | Self::Archive(archive::Command::Run)
+                | Self::Testnet(testnet::Command::Supervise)
+        )
+    }
+
+    pub(crate) fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Testnet(command) => command.run(context),
+            Self::Wallet(command) => command.run(context),
+            Self::Kv(command) => command.run(context),
+            Self::Validator(command) => command.run(context),
+            Self::Archive(command) => command.run(context),
+            Self::Tether { parent_pid, program } => {
+                Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())
+            }
+        }
+    }
+}

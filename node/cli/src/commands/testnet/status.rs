@@ -1,0 +1,40 @@
+//! A testnet's status, for people.
+
+use anyhow::Result;
+use indicatif::DecimalBytes;
+use tamandua_testnet::{NodeStatus, Status, Testnet};
+
+use crate::context::Context;
+use crate::output;
+
+pub(super) fn print(context: &Context, testnet: &Testnet) -> Result<()> {
+    let status = testnet.status()?;
+    context.print(&status, || text(&status))
+}
+
+pub(super) fn text(status: &Status) -> String {
+    let state = match (status.supervisor_pid, status.height) {
+        (None, _) => "is stopped".into(),
+        (_, None) => "has no verified block yet".into(),
+        (_, Some(height)) => format!("is at height {height} (verified)"),
+    };
+    let header = ["node", "pid", "height", "app hash", "peers", "store", "rpc"].map(String::from);
+    format!(
+        "{} {state}\n{}",
+        status.chain_id,
+        output::table([header].into_iter().chain(status.nodes.iter().map(row)))
+    )
+}
+
+fn row(node: &NodeStatus) -> [String; 7] {
+    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".into());
+    [
+        node.name.clone(),
+        node.pid.map_or("stopped".into(), |pid| pid.to_string()),
+        or_dash(node.height.map(|height| height.to_string())),
+        or_dash(node.app_hash.map(|hash| format!("{:.12}", hash.to_string()))),
+        or_dash(node.peers.map(|peers| peers.to_string())),
+        DecimalBytes(node.state_bytes).to_string(),
+        node.rpc.clone(),
+    ]
+}

@@ -1,0 +1,71 @@
+//! `wallet connect`.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::Result;
+use serde_json::json;
+use tamandua_client::light::Trust;
+use tamandua_client::protocol::Multiaddr;
+use tamandua_client::rpc::Rpc;
+use tamandua_client::{Connection, Wallet};
+use tamandua_primitives::Hash;
+use tamandua_replica::node::read_genesis;
+
+use crate::context::Context;
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+pub(crate) struct Connect {
+    /// The chain's genesis.json, from someone you trust
+    #[arg(long, value_name = "FILE")]
+    genesis: PathBuf,
+
+    /// Archives, such as /ip4/127.0.0.1/tcp/26670. They need not be trusted
+    #[arg(long = "archive", value_name = "MULTIADDR", required = true, num_args = 1..)]
+    archives: Vec<Multiaddr>,
+
+    /// Validators' RPC addresses. They need not be trusted
+    #[arg(long, value_name = "URL", num_args = 1.., value_parser = rpc_url)]
+    rpc: Vec<String>,
+
+    /// A recent header from someone you trust, for a chain that is older than the trusting period
+    #[arg(long, value_name = "HEIGHT:HASH", value_parser = pin)]
+    trust: Option<(u64, Hash)>,
+
+    /// How long after a verified header its validators are still believed
+    #[arg(long, value_name = "TIME", default_value = "14days", value_parser = humantime::parse_duration)]
+    trusting_period: Duration,
+}
+
+fn rpc_url(text: &str) -> Result<String> {
+    Ok(Rpc::new(text, Duration::ZERO)?.url().to_owned())
+}
+
+fn pin(text: &str) -> Result<(u64, Hash), Failure> {
+    let parsed =
+        text.split_once(':').and_then(|(height, hash)| Some((height.parse().ok()?, hash.parse().ok()?)));
+    parsed
+        .filter(|(height, _)| *height > 0)
+        .ok_or(Failure::usage("expected a height, a colon and the header's 64 hex digits"))
+}
+
+impl Connect {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (dir, genesis) = (Wallet::dir(&context.home), read_genesis(&self.genesis)?);
+        let chain = genesis.chain();
+        let kept = Connection::load(&dir).ok().filter(|(old, _)| old.chain == *chain).map(|(_, trust)| trust);
+        let pinned = self.trust.map(|(height, hash)| Trust::pinned(&chain.id, height, hash));
+        let mut connection = Connection::new(chain.clone(), self.archives);
+        (connection.rpc, connection.trusting_period) = (self.rpc, self.trusting_period);
+
+        // Nothing is saved until it works, so a typo cannot cost a wallet its old connection.
+        let mut client = connection.client(pinned.or(kept).unwrap_or_else(|| Trust::of_genesis(&genesis)));
+        let head = client.head()?;
+        connection.save(&dir, client.trust())?;
+        let trust = format!("{}:{}", head.header().height(), head.header().hash());
+        context.print(
+            &json!({ "chain_id": chain.id, "hash": chain.hash, "height": head.height().0, "trust": trust }),
+            || format!("Connected to {} (genesis {}).\nVerified header: {trust}", chain.id, chain.hash),
+        )
+    }
+}

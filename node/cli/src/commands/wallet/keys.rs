@@ -1,0 +1,98 @@
+//! `wallet new`, `import` and `list`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use serde_json::{Value, json};
+use tamandua_client::files;
+use tamandua_client::keystore::{KeyInfo, KeystoreError, Mnemonic};
+use tamandua_ledger::Address;
+use zeroize::Zeroizing;
+
+use crate::context::Context;
+use crate::input::passphrase::Passphrase;
+use crate::output;
+
+const MAX_MNEMONIC_BYTES: usize = 4096;
+
+#[derive(clap::Args)]
+pub(crate) struct New {
+    /// What to call the key
+    name: String,
+
+    /// Store the key without encryption
+    #[arg(long, conflicts_with = "passphrase_file")]
+    no_passphrase: bool,
+
+    #[command(flatten)]
+    passphrase: Passphrase,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Import {
+    /// A file with the BIP-39 words. The key is at m/44'/1'/0'/0'/0'
+    #[arg(long, value_name = "FILE")]
+    mnemonic_file: PathBuf,
+
+    #[command(flatten)]
+    key: New,
+}
+
+fn fields(info: &KeyInfo) -> Value {
+    json!({ "name": info.name, "address": Address(info.public_key), "public_key": info.public_key, "encrypted": info.encrypted })
+}
+
+impl New {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let mnemonic = Mnemonic::generate();
+        let (info, phrase) = (self.store(context, &mnemonic)?, mnemonic.phrase());
+        let mut fields = fields(&info);
+        fields["mnemonic"] = json!(*phrase);
+        context.print(&fields, || {
+            let warning =
+                "Write these words down. They are the only way to recover the key, and are not shown again:";
+            format!("Made the key {}: {}\n\n{warning}\n\n{}", info.name, Address(info.public_key), *phrase)
+        })
+    }
+
+    fn store(&self, context: &Context, mnemonic: &Mnemonic) -> Result<KeyInfo> {
+        // Before the prompt, so that nobody types a passphrase for a name that will be refused.
+        match context.keystore().info(&self.name) {
+            Err(KeystoreError::NotFound(_)) => {}
+            other => {
+                return Err(other.map_or_else(|error| error, |info| KeystoreError::Exists(info.name)).into());
+            }
+        }
+        let passphrase = (!self.no_passphrase).then(|| self.passphrase.choose()).transpose()?;
+        Ok(context.keystore().add(
+            &self.name,
+            &mnemonic.signing_key(),
+            passphrase.as_ref().map(|text| text.as_str()),
+        )?)
+    }
+}
+
+impl Import {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let text = Zeroizing::new(files::read_text(&self.mnemonic_file, MAX_MNEMONIC_BYTES)?);
+        let mnemonic = Mnemonic::parse(&text).with_context(|| self.mnemonic_file.display().to_string())?;
+        let info = self.key.store(context, &mnemonic)?;
+        context
+            .print(&fields(&info), || format!("Imported the key {}: {}", info.name, Address(info.public_key)))
+    }
+}
+
+pub(super) fn list(context: &Context) -> Result<()> {
+    let keys = context.keystore().list()?;
+    context.print(&json!({ "keys": keys.iter().map(fields).collect::<Vec<_>>() }), || {
+        let protection = |info: &KeyInfo| if info.encrypted { "encrypted" } else { "no passphrase" };
+        let rows = keys
+            .iter()
+            .map(|info| [info.name.clone(), Address(info.public_key).to_string(), protection(info).into()]);
+        if keys.is_empty() {
+            "There are no keys. Make one with `tamandua wallet new NAME`.".into()
+        } else {
+            output::table(rows)
+        }
+    })
+}

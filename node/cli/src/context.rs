@@ -1,0 +1,72 @@
+//! What every command is given.
+
+use std::path::{self, PathBuf};
+use std::sync::{Arc, atomic::AtomicBool};
+
+use anyhow::{Context as _, Result};
+use serde::Serialize;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use tamandua_client::Wallet;
+use tamandua_client::keystore::{Keystore, KeystoreError};
+use tamandua_ledger::Address;
+
+use crate::failure::Failure;
+use crate::output;
+
+pub(crate) struct Context {
+    pub(crate) home: PathBuf,
+    pub(crate) json: bool,
+}
+
+impl Context {
+    pub(crate) fn new(home: Option<PathBuf>, json: bool) -> Result<Self> {
+        let home = home.or_else(|| Some(std::env::home_dir()?.join(".tamandua")));
+        let home = home.ok_or_else(|| Failure::usage("this user has no home folder: give --home"))?;
+        Ok(Self { home: path::absolute(home).context("cannot use that --home")?, json })
+    }
+
+    /// Prints a command's one result.
+    pub(crate) fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        if self.json {
+            output::json(&serde_json::to_value(json)?)
+        } else {
+            output::text(&text())
+        }
+        Ok(())
+    }
+
+    pub(crate) fn keystore(&self) -> Keystore {
+        Wallet::keystore(&Wallet::dir(&self.home))
+    }
+
+    pub(crate) fn wallet(&self) -> Result<Wallet> {
+        Ok(Wallet::open(&Wallet::dir(&self.home))?)
+    }
+
+    /// The address that `who` is, or is the name of.
+    pub(crate) fn who(&self, who: &str) -> Result<Address> {
+        let who = who.trim();
+        match (who.parse::<Address>(), self.keystore().info(who)) {
+            (Ok(address), _) => Ok(address),
+            (_, Ok(info)) => Ok(Address(info.public_key)),
+            (Err(error), Err(KeystoreError::BadName)) => {
+                Err(Failure::usage(format!("`{who}` is not an address: {error}")).into())
+            }
+            (_, Err(error)) => Err(error.into()),
+        }
+    }
+}
+
+/// This program's path, for starting its own children.
+pub(crate) fn own_binary() -> Result<PathBuf> {
+    std::env::current_exe().context("cannot find the tamandua binary")
+}
+
+/// A flag that Ctrl-C, SIGTERM or a closed terminal sets.
+pub(crate) fn stop_flag() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, stop.clone()).context("cannot handle signals")?;
+    }
+    Ok(stop)
+}

@@ -1,0 +1,4 @@
+//! What commands read from files, prompts and the environment.
+
+pub(crate) mod kv_file;
+pub(crate) mod passphrase;

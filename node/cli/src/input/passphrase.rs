@@ -1,0 +1,65 @@
+//! Passphrases, which never come from an argument.
+
+use std::io::{self, IsTerminal};
+use std::{env, path::PathBuf};
+
+use anyhow::{Context as _, Result};
+use tamandua_client::files;
+use tamandua_client::keystore::Keystore;
+use tamandua_primitives::SigningKey;
+use zeroize::Zeroizing;
+
+use crate::failure::Failure;
+
+const VARIABLE: &str = "TAMANDUA_PASSPHRASE";
+const MAX_FILE_BYTES: usize = 4096;
+
+type Secret = Zeroizing<String>;
+
+#[derive(clap::Args)]
+pub(crate) struct Passphrase {
+    /// Read the key's passphrase from this file's first line, instead of TAMANDUA_PASSPHRASE or a prompt
+    #[arg(long, value_name = "FILE")]
+    passphrase_file: Option<PathBuf>,
+}
+
+impl Passphrase {
+    /// The key `name`, after asking for its passphrase if it has one.
+    pub(crate) fn unlock(&self, keystore: &Keystore, name: &str) -> Result<SigningKey> {
+        let passphrase = match keystore.info(name)?.encrypted {
+            true => self.read(&format!("Passphrase for {name}: "))?,
+            false => None,
+        };
+        Ok(keystore.unlock(name, passphrase.as_ref().map(|passphrase| passphrase.as_str()))?)
+    }
+
+    /// The passphrase for a new key. One that is typed is typed twice.
+    pub(crate) fn choose(&self) -> Result<Secret> {
+        let missing = format!(
+            "there is no terminal to ask for a passphrase: set {VARIABLE}, or give --passphrase-file or --no-passphrase"
+        );
+        let passphrase = self.read("New passphrase: ")?.ok_or_else(|| Failure::usage(missing))?;
+        let was_typed = self.passphrase_file.is_none() && env::var_os(VARIABLE).is_none();
+        if was_typed && self.read("The same again: ")?.as_ref() != Some(&passphrase) {
+            return Err(Failure::usage("the two passphrases differ; nothing was stored").into());
+        }
+        Ok(passphrase)
+    }
+
+    fn read(&self, prompt: &str) -> Result<Option<Secret>> {
+        let passphrase = if let Some(path) = &self.passphrase_file {
+            Zeroizing::new(files::read_text(path, MAX_FILE_BYTES)?)
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned()
+        } else if let Some(value) = env::var_os(VARIABLE) {
+            value.into_string().map_err(|_| Failure::usage(format!("{VARIABLE} is not UTF-8")))?
+        } else if io::stdin().is_terminal() {
+            rpassword::prompt_password(prompt).context("cannot read the passphrase")?
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Zeroizing::new(passphrase)))
+    }
+}

@@ -1,0 +1,16 @@
+//! A testnet's keys. They are the same everywhere, so they must never hold anything of value.
+
+use tamandua_primitives::{Hash, SigningKey};
+
+/// The keys that a testnet's wallet starts with.
+pub const TEST_KEYS: [&str; 3] = ["alice", "bob", "carol"];
+
+/// The fixed key of a name: one of [`TEST_KEYS`], or a validator's, which it votes with on chain.
+pub fn test_key(name: &str) -> SigningKey {
+    SigningKey::from_seed(&Hash::of("tamandua/testnet/key", name).0)
+}
+
+/// The key of one of the `--accounts` other accounts.
+pub fn account_key(number: u64) -> SigningKey {
+    SigningKey::from_seed(&Hash::of("tamandua/testnet/account", &number).0)
+}

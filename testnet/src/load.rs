@@ -1,0 +1,198 @@
+//! Signed transfers between random funded accounts, each followed to its verified receipt.
+
+use std::collections::HashMap;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use serde::Serialize;
+use tamandua_client::protocol::MAX_BATCH;
+use tamandua_client::{Client, Head};
+use tamandua_ledger::modules::bank;
+use tamandua_ledger::{Address, Amount, Outcome, Transaction, TxId};
+use tamandua_primitives::SigningKey;
+
+use crate::{Testnet, TestnetError, account_key, random_u64};
+
+/// The most transfers that are unconfirmed at once. Without a rate, this is what paces the load.
+const MAX_OPEN: usize = 20_000;
+const MAX_SIGNERS: u64 = 100_000;
+const MAX_DURATION: Duration = Duration::from_secs(3600);
+const TICKS_PER_BLOCK: u32 = 20;
+/// After this many block times with no receipt, a transfer is offered again.
+const RESEND_BLOCKS: u32 = 15;
+/// After this long with no receipt at all, the rest are given up.
+const GIVE_UP: Duration = Duration::from_secs(60);
+
+/// What a load achieved.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Transfers that were signed and offered.
+    pub sent: usize,
+    /// Those with a verified receipt of success.
+    pub committed: usize,
+    /// The others: failed, expired or given up.
+    pub lost: usize,
+    /// Committed transfers, over the time from the first send to the last receipt.
+    pub per_second: f64,
+    /// The median time from sending to the verified receipt.
+    pub p50_ms: u64,
+    /// The 99th percentile of that time.
+    pub p99_ms: u64,
+}
+
+/// Sends for `duration`, at `rate` a second or as fast as transfers are confirmed, then waits for the rest.
+pub fn run(testnet: &Testnet, duration: Duration, rate: Option<u32>) -> Result<Report, TestnetError> {
+    if testnet.manifest.accounts < 2 || duration > MAX_DURATION {
+        return Err(TestnetError::Options(
+            "load needs a testnet with --accounts 2 or more, and lasts at most 1h".into(),
+        ));
+    }
+    let mut clients = testnet.clients()?;
+    let heads: Vec<_> = clients.iter_mut().map(Client::head).collect::<Result<_, _>>()?;
+    let keys: Vec<_> =
+        (0..testnet.manifest.accounts.min(MAX_SIGNERS)).into_par_iter().map(account_key).collect();
+    let (workers, start) = (clients.len(), Instant::now());
+    let plan = Plan {
+        keys: &keys,
+        start,
+        duration,
+        rate: rate.map(|rate| f64::from(rate) / workers as f64),
+        max_open: MAX_OPEN / workers,
+    };
+    let tallies: Vec<Tally> = thread::scope(|scope| {
+        let workers = clients.into_iter().map(|client| Worker::new(&plan, client));
+        let threads: Vec<_> =
+            workers.zip(heads).map(|(worker, head)| scope.spawn(move || worker.run(head))).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a worker does not panic")).collect()
+    });
+
+    let mut latencies: Vec<_> = tallies.iter().flat_map(|tally| &tally.latencies_ms).copied().collect();
+    latencies.sort_unstable();
+    let percentile =
+        |percent: usize| latencies.get(latencies.len() * percent / 100).map_or(0, |&ms| ms.into());
+    let (sent, committed) = (tallies.iter().map(|tally| tally.sent).sum(), latencies.len());
+    let elapsed = tallies.iter().map(|tally| tally.last_receipt).fold(duration, Duration::max);
+    let per_second = (committed as f64 / elapsed.as_secs_f64().max(0.001) * 10.0).round() / 10.0;
+    Ok(Report {
+        sent,
+        committed,
+        lost: sent - committed,
+        per_second,
+        p50_ms: percentile(50),
+        p99_ms: percentile(99),
+    })
+}
+
+/// One worker's share.
+struct Plan<'a> {
+    keys: &'a [SigningKey],
+    start: Instant,
+    duration: Duration,
+    rate: Option<f64>,
+    max_open: usize,
+}
+
+#[derive(Default)]
+struct Tally {
+    sent: usize,
+    latencies_ms: Vec<u32>,
+    /// Since the start.
+    last_receipt: Duration,
+}
+
+struct Open {
+    transaction: Transaction,
+    sent: Instant,
+    offered: Instant,
+}
+
+/// Sends through one archive.
+struct Worker<'a> {
+    plan: &'a Plan<'a>,
+    client: Client,
+    rng: ChaCha8Rng,
+    open: HashMap<TxId, Open>,
+    tally: Tally,
+}
+
+impl<'a> Worker<'a> {
+    fn new(plan: &'a Plan<'a>, client: Client) -> Self {
+        Self {
+            plan,
+            client,
+            rng: ChaCha8Rng::seed_from_u64(random_u64()),
+            open: HashMap::new(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// An archive's errors only cost time: what is open is offered again, or counted as lost.
+    fn run(mut self, mut head: Head) -> Tally {
+        let block_time = self.client.chain().params.block_time();
+        loop {
+            let elapsed = self.plan.start.elapsed();
+            if elapsed < self.plan.duration {
+                self.send(&head, elapsed);
+            } else if self.open.is_empty()
+                || elapsed > self.tally.last_receipt.max(self.plan.duration) + GIVE_UP
+            {
+                return self.tally;
+            }
+            if let Some(newer) = self.client.head().ok().filter(|newer| newer.height() > head.height()) {
+                head = newer;
+                self.confirm(&head);
+                self.resend(block_time * RESEND_BLOCKS);
+            }
+            thread::sleep(block_time / TICKS_PER_BLOCK);
+        }
+    }
+
+    fn send(&mut self, head: &Head, elapsed: Duration) {
+        let owed = self.plan.rate.map_or(MAX_BATCH, |rate| {
+            ((rate * elapsed.as_secs_f64()) as usize).saturating_sub(self.tally.sent)
+        });
+        let batch: Vec<_> =
+            (0..owed.min(self.plan.max_open - self.open.len())).map(|_| self.transfer(head)).collect();
+        let now = Instant::now();
+        self.tally.sent += batch.len();
+        self.open.extend(
+            batch.iter().map(|tx| (tx.id(), Open { transaction: tx.clone(), sent: now, offered: now })),
+        );
+        self.client.submit(&batch).ok();
+    }
+
+    fn transfer(&mut self, head: &Head) -> Transaction {
+        let [payer, payee] =
+            [(); 2].map(|()| &self.plan.keys[self.rng.random_range(0..self.plan.keys.len())]);
+        let action = bank::Action::Transfer { to: Address(payee.public_key()), amount: Amount(1) };
+        let body =
+            self.client.body(head, Address(payer.public_key()), vec![action.into()], self.rng.random());
+        body.sign(self.client.chain(), payer).expect("one transfer is within every limit")
+    }
+
+    fn confirm(&mut self, head: &Head) {
+        let ids: Vec<_> = self.open.keys().copied().collect();
+        let Ok(receipts) = self.client.receipts(head, &ids) else { return };
+        for landed in receipts {
+            if let (Some(open), Outcome::Applied { .. }) =
+                (self.open.remove(&landed.receipt.id), landed.receipt.outcome)
+            {
+                self.tally.latencies_ms.push(open.sent.elapsed().as_millis() as u32);
+                self.tally.last_receipt = self.plan.start.elapsed();
+            }
+        }
+        self.open.retain(|_, open| open.transaction.body().last > head.height());
+    }
+
+    fn resend(&mut self, after: Duration) {
+        let overdue = self.open.values_mut().filter(|open| open.offered.elapsed() > after).map(|open| {
+            open.offered = Instant::now();
+            open.transaction.clone()
+        });
+        self.client.submit(&overdue.collect::<Vec<_>>()).ok();
+    }
+}
