@@ -1,1 +1,6 @@
-//! x
+//! The binary, end to end, with real CometBFT.
+
+mod crashes;
+mod harness;
+mod offline;
+mod payments;

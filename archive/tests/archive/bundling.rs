@@ -1,0 +1,73 @@
+//! What an archive takes from wallets, and how it packs it.
+
+use tamandua_client::protocol::{Admission, Request, Response};
+use tamandua_ledger::modules::kv;
+use tamandua_ledger::*;
+
+use crate::network::*;
+
+fn submit(network: &Network, transactions: &[Transaction]) -> Vec<Admission> {
+    match network.ask(Request::Submit { transactions: transactions.to_vec() }) {
+        Ok(Response::Submitted(admissions)) => admissions,
+        other => panic!("{other:?}"),
+    }
+}
+
+fn heavy(network: &Network, payer: u8) -> Transaction {
+    network.sign(payer, vec![kv::Action::Get(name("a")).into(); 1000])
+}
+
+#[test]
+fn transaction_that_cannot_land_is_refused_with_the_cause() {
+    let network = Network::new();
+    let foreign = Network::on(genesis("other"), Default::default()).sign(1, transfer(2, 5));
+    let cases = [
+        (foreign, "signature"),
+        (network.sign(200, transfer(2, 5)), "does not cover the fee"),
+        (network.sign_altered(1, transfer(2, 5), |body| body.fee.0 -= 1), "fee is below"),
+        (network.sign_altered(1, transfer(2, 5), |body| body.first = body.last), "not valid before"),
+        (
+            network.sign_altered(1, transfer(2, 5), |body| (body.first, body.last) = (Height(1), Height(1))),
+            "only until",
+        ),
+    ];
+    for (transaction, cause) in cases {
+        let admissions = submit(&network, &[transaction]);
+        assert!(
+            matches!(&admissions[..], [Admission::Refused(reason)] if reason.contains(cause)),
+            "{admissions:?}"
+        );
+    }
+}
+
+#[test]
+fn one_payer_gets_only_its_share_of_the_pool() {
+    let network = Network::new();
+    let flood: Vec<_> = (0..9).map(|_| heavy(&network, 1)).collect();
+    assert_eq!(submit(&network, &flood), [vec![Admission::Accepted; 7], vec![Admission::Busy; 2]].concat());
+    assert_eq!(submit(&network, &[heavy(&network, 2)]), [Admission::Accepted]);
+    assert!(deliver(&mut network.client(), &flood).iter().all(|status| status.name() == "committed"));
+}
+
+#[test]
+fn heavy_transaction_goes_alone() {
+    let network = Network::new();
+    let light = |payer| network.sign(payer, transfer(9, 5));
+    let items = network.items_for(&[light(1), light(2), heavy(&network, 3), light(4)]);
+    let sizes: Vec<_> = items.iter().map(|item| Item::decode(item).unwrap().0.transactions().len()).collect();
+    assert_eq!(sizes, [2, 1, 1]);
+}
+
+#[test]
+fn lost_bundle_is_made_again_but_a_waiting_one_is_not() {
+    let network = Network::new();
+    submit(&network, &[network.sign(1, transfer(200, 5))]);
+    let lost = Catcher::default();
+    assert!(network.archive.bundle(&lost).unwrap());
+    network.block();
+    assert!(network.archive.bundle(&*network.engine).unwrap());
+    network.engine.force_block(0, Vec::new()).unwrap();
+    assert!(!network.archive.bundle(&*network.engine).unwrap());
+    network.pass_blocks(2);
+    assert_eq!((lost.0.lock().len(), network.balance(200)), (1, Some(5)));
+}

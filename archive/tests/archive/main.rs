@@ -1,0 +1,10 @@
+//! A validator, archives and wallets in one process, on the sequencer and a clock of the test's own.
+
+mod bundling;
+mod crashes;
+mod history;
+mod lies;
+mod mempool;
+mod network;
+mod payments;
+mod server;

@@ -1,0 +1,71 @@
+//! The archive behind libp2p, on loopback.
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use tamandua_archive::{ArchiveError, Service};
+use tamandua_client::ClientError;
+use tamandua_client::protocol::{MAX_REQUEST_BYTES, Multiaddr, Refusal, Remote, Reply, Request, Transport};
+use tamandua_ledger::Height;
+use tamandua_primitives::{Hash, codec};
+
+use crate::network::*;
+
+fn serve(network: &Network, listen: SocketAddr) -> Result<Service, ArchiveError> {
+    Service::start(network.archive.clone(), network.engine.clone(), listen, &key(250))
+}
+
+fn any_port() -> SocketAddr {
+    ([127, 0, 0, 1], 0).into()
+}
+
+fn remote(address: &Multiaddr) -> Arc<dyn Transport> {
+    Arc::new(Remote::new(address.clone()))
+}
+
+#[test]
+fn wallet_passes_over_a_stopped_archive_and_pays_through_the_next() {
+    let network = Network::new();
+    let stopped = serve(&network, any_port()).unwrap().address().clone();
+    let error = network.client_of(vec![remote(&stopped)]).head().unwrap_err();
+    assert!(matches!(error, ClientError::Unreachable(_)) && error.to_string().contains("refused"), "{error}");
+
+    let service = serve(&network, any_port()).unwrap();
+    let mut without_peer_id = service.address().clone();
+    without_peer_id.pop();
+    let mut client = network.client_of(vec![remote(&stopped), remote(&without_peer_id)]);
+    let payment = network.sign(1, transfer(200, 5));
+    client.submit(std::slice::from_ref(&payment)).unwrap();
+    while network.engine.pending() == 0 {
+        std::thread::yield_now();
+    }
+    assert_eq!(deliver(&mut client, &[payment])[0].name(), "committed");
+}
+
+#[test]
+fn bad_requests_get_a_reason_and_the_connection_goes_on() {
+    let network = Network::new();
+    let service = serve(&network, any_port()).unwrap();
+    let (archive, chain) = (remote(service.address()), network.genesis.chain().hash);
+    let reply = |request: &[u8]| {
+        archive.call(request).map(|reply| codec::decode::<Reply>(&reply, reply.len()).unwrap())
+    };
+    let value_at =
+        |height| Request::Value { head: Height(height), height: Height(height), key: Default::default() };
+
+    assert!(matches!(reply(b"garbage"), Ok(Err(Refusal::BadRequest(_)))));
+    assert_eq!(reply(&codec::encode(&(Hash::default(), Request::Head))), Ok(Err(Refusal::WrongChain(chain))));
+    let range = Refusal::NoSuchHeight { earliest: Height(0), latest: Height(1) };
+    assert_eq!(reply(&codec::encode(&(chain, value_at(u64::MAX)))), Ok(Err(range)));
+    // The archive stops reading, so the sender may see its stream closed before the refusal.
+    assert!(matches!(reply(&vec![0; MAX_REQUEST_BYTES + 1]), Ok(Err(Refusal::TooLarge)) | Err(_)));
+    assert!(matches!(reply(&codec::encode(&(chain, value_at(1)))), Ok(Ok(_))));
+}
+
+#[test]
+fn port_is_never_shared() {
+    let network = Network::new();
+    let listen = TcpListener::bind(any_port()).unwrap().local_addr().unwrap();
+    let _first = serve(&network, listen).unwrap();
+    assert!(serve(&network, listen).err().unwrap().to_string().contains("cannot listen"));
+}

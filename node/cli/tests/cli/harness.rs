@@ -1,0 +1,174 @@
+//! Runs `tamandua` in a home of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{fs, io::BufRead, io::BufReader, ops::Deref, thread};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Only a test that has already failed waits this long.
+const DEADLINE: Duration = Duration::from_secs(180);
+
+/// Waits until `probe` gives something.
+#[track_caller]
+pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        match probe() {
+            Some(found) => return found,
+            None => assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}"),
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+pub(crate) struct Home(TempDir);
+
+impl Home {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(crate) fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        fs::write(self.path().join(name), content).unwrap();
+        self.path().join(name).to_str().unwrap().to_owned()
+    }
+
+    /// `line` is split at spaces.
+    pub(crate) fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tamandua"));
+        command.args(line.split_whitespace()).env("TAMANDUA_HOME", self.path());
+        command.env_remove("TAMANDUA_PASSPHRASE").stdin(Stdio::null());
+        command
+    }
+
+    /// The JSON of a command that must end with `code`.
+    #[track_caller]
+    pub(crate) fn exits(&self, code: i32, line: &str) -> Value {
+        json_of(&mut self.command(line), code)
+    }
+
+    #[track_caller]
+    pub(crate) fn run(&self, line: &str) -> Value {
+        self.exits(0, line)
+    }
+
+    /// Asserts that a command ends with `code` and an error that names `cause`.
+    #[track_caller]
+    pub(crate) fn fails(&self, code: i32, line: &str, cause: &str) {
+        let error = &self.exits(code, line)["error"];
+        assert!(
+            text(&error["message"]).contains(cause) && error["code"].is_string(),
+            "`{line}` gave {error}"
+        );
+    }
+
+    #[track_caller]
+    pub(crate) fn balance(&self, who: &str) -> String {
+        text(&self.run(&format!("wallet balance {who}"))["balance"]).to_owned()
+    }
+}
+
+#[track_caller]
+pub(crate) fn json_of(command: &mut Command, code: i32) -> Value {
+    let output = command.arg("--json").output().unwrap();
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert_eq!(output.status.code(), Some(code), "{command:?}\n{stdout}\n{stderr}");
+    serde_json::from_str(&stdout).unwrap_or_else(|error| panic!("{command:?} printed {stdout}: {error}"))
+}
+
+/// Held by each test that runs nodes: side by side, several networks would starve each other.
+pub(crate) fn one_network_at_a_time() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A testnet in the foreground of a child that cannot outlive the test.
+pub(crate) struct Testnet {
+    pub(crate) supervisor: Child,
+    home: Home,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Testnet {
+    pub(crate) fn up(flags: &str) -> Self {
+        let (turn, home) = (one_network_at_a_time(), Home::new());
+        Self { supervisor: supervise(&home, flags), home, _turn: turn }
+    }
+
+    /// Starts it again, once its supervisor has ended.
+    pub(crate) fn resume(&mut self) {
+        self.supervisor.wait().unwrap();
+        self.supervisor = supervise(&self.home, "");
+    }
+
+    pub(crate) fn nodes(&self) -> Vec<Value> {
+        self.run("testnet status")["nodes"].as_array().unwrap().clone()
+    }
+
+    pub(crate) fn node(&self, name: &str) -> Value {
+        self.nodes().into_iter().find(|node| node["name"] == name).unwrap()
+    }
+
+    pub(crate) fn genesis(&self) -> PathBuf {
+        text(&self.run("testnet status")["genesis"]).into()
+    }
+}
+
+/// `tamandua` with `line`, in a child that dies with the calling thread.
+pub(crate) fn tethered(home: &Home, line: &str) -> Command {
+    let mut command = home.command(&format!("tether {}", std::process::id()));
+    command.arg(env!("CARGO_BIN_EXE_tamandua")).args(line.split_whitespace());
+    command
+}
+
+fn supervise(home: &Home, flags: &str) -> Child {
+    let mut child = tethered(home, &format!("testnet up {flags}")).stdout(Stdio::piped()).spawn().unwrap();
+    let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
+    assert!(first_line.is_some_and(|line| line.unwrap().contains("ready")), "the testnet did not start");
+    child
+}
+
+impl Deref for Testnet {
+    type Target = Home;
+
+    fn deref(&self) -> &Home {
+        &self.home
+    }
+}
+
+impl Drop for Testnet {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            let logs = fs::read_dir(self.path().join("testnet")).into_iter().flatten().flatten();
+            for path in logs.map(|entry| entry.path().join("node.log")).filter(|path| path.exists()) {
+                let log = fs::read_to_string(&path).unwrap_or_default();
+                eprintln!(
+                    "{}:\n{}",
+                    path.display(),
+                    log.lines().rev().take(8).collect::<Vec<_>>().join("\n")
+                );
+            }
+        }
+        if self.supervisor.try_wait().is_ok_and(|status| status.is_none()) {
+            signal(self.supervisor.id().into(), Signal::INT);
+            self.supervisor.wait().ok();
+        }
+    }
+}
+
+pub(crate) fn signal(pid: u64, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
