@@ -1,4 +1,6 @@
 //! What commands read from files, prompts and the environment.
 
+pub(crate) mod amounts;
 pub(crate) mod kv_file;
 pub(crate) mod passphrase;
+pub(crate) mod table;
