@@ -15,6 +15,9 @@ pub const MAX_TRANSACTION_WEIGHT: Weight = Weight(8_000_000);
 pub const MAX_ITEM_BYTES: usize = 2 << 20;
 /// The most transactions in a bundle.
 pub const MAX_BUNDLE_TRANSACTIONS: usize = 8192;
+/// The most slots in a witness that has a proof for each: what the largest transaction can need. A mempool
+/// checks them before anyone has paid.
+pub const MAX_SINGLE_PROOFS: usize = 2 * MAX_TRANSACTION_KEYS;
 /// The heaviest bundle or refill.
 pub const MAX_ITEM_WEIGHT: Weight = Weight(16_000_000);
 

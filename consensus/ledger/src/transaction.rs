@@ -91,6 +91,12 @@ impl Body {
         self.weight_given(self.encoded_len(), &self.keys())
     }
 
+    /// The weight to pay for if it is to travel alone, with a proof for each slot: mempools want fees that
+    /// cover half of a bundle, and such a witness is heavier than an archive's.
+    pub fn weight_with_single_proofs(&self) -> Weight {
+        self.weight() + Weight(Weight::of_single_proofs(self.keys().max_slots()).0.div_ceil(2))
+    }
+
     /// Signs the body for one chain.
     pub fn sign(self, chain: &Chain, key: &SigningKey) -> Result<Transaction, InvalidTransaction> {
         if key.public_key() != self.signer.0 {
@@ -111,7 +117,8 @@ impl Body {
     }
 
     fn weight_given(&self, bytes: usize, keys: &KeySet) -> Weight {
-        Weight::of_transaction(bytes, keys.max_slots()) + self.actions.iter().map(Action::weight).sum()
+        Weight::of_transaction(bytes, self.actions.len(), keys.max_slots())
+            + self.actions.iter().map(Action::weight).sum()
     }
 }
 

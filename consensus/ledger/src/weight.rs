@@ -9,13 +9,17 @@ use crate::Amount;
 
 /// Checking a signature, and the transaction's share of a proof.
 const TRANSACTION: u64 = 450;
+/// About the memory that a decoded and checked action takes, however few its bytes.
+const ACTION: u64 = 256;
 /// Each slot that a transaction may need.
 const NEEDED_SLOT: u64 = 240;
 const PROOF: u64 = 400;
 const PROVED_SLOT: u64 = 64;
+/// Decompressing a slot's own proof, and checking its subgroup.
+const SINGLE_PROOF: u64 = 1000;
 const PROOF_BYTES_PER_UNIT: u64 = 8;
 
-// A transaction outweighs its witness even if a neighbour makes every slot as large as a slot can be (1,232
+// A transaction outweighs its aggregate witness even if a neighbour makes every slot as large as a slot can be (1,232
 // bytes and a 48-byte proof). So a bundle of one always covers half its weight, and nobody can price it out.
 const _: () = assert!(PROVED_SLOT + (1232 + 48) / PROOF_BYTES_PER_UNIT <= NEEDED_SLOT);
 const _: () = assert!(PROOF + 128 / PROOF_BYTES_PER_UNIT <= TRANSACTION);
@@ -26,8 +30,13 @@ pub struct Weight(pub u64);
 
 impl Weight {
     /// A transaction, before what its actions add.
-    pub(crate) fn of_transaction(bytes: usize, slots: usize) -> Self {
-        Self(TRANSACTION + bytes as u64 + NEEDED_SLOT * slots as u64)
+    pub(crate) fn of_transaction(bytes: usize, actions: usize, slots: usize) -> Self {
+        Self(TRANSACTION + bytes as u64 + ACTION * actions as u64 + NEEDED_SLOT * slots as u64)
+    }
+
+    /// What proofs of single slots add to a witness.
+    pub(crate) fn of_single_proofs(count: usize) -> Self {
+        Self(SINGLE_PROOF * count as u64)
     }
 
     /// A witness or a refill.
@@ -65,6 +74,6 @@ impl FeePrice {
 impl Default for FeePrice {
     /// About 0.001 TAM for a transfer.
     fn default() -> Self {
-        Self(740)
+        Self(622)
     }
 }
