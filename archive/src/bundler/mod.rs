@@ -14,7 +14,7 @@ use crate::{Archive, ArchiveError};
 
 /// A wallet's archive for reading may be a few blocks ahead of this one.
 const EARLY_BLOCKS: u64 = 4;
-/// About 3,000 transfers. A witness never weighs more than its transactions, so this is well within the limit.
+/// About 2,500 transfers. A witness never weighs more than its transactions, so this is well within the limit.
 const BUNDLE_WEIGHT: Weight = Weight(4_000_000);
 /// A transaction this heavy goes alone, so that its death cannot take a bundle of others out of the mempool.
 const HEAVY: Weight = Weight(200_000);

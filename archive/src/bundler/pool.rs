@@ -6,7 +6,7 @@ use tamandua_client::protocol::Admission;
 use tamandua_ledger::limits::{MAX_BLOCK_WEIGHT, MAX_TRANSACTION_WEIGHT};
 use tamandua_ledger::{Address, Amount, Height, Transaction, TxId};
 
-/// Two full blocks: about 47,000 transfers.
+/// Two full blocks: about 40,000 transfers.
 const CAPACITY: u64 = 2 * MAX_BLOCK_WEIGHT.0;
 /// An eighth of the pool, which is still room for any one transaction.
 const PAYER_SHARE: u64 = MAX_TRANSACTION_WEIGHT.0;
@@ -14,7 +14,8 @@ const PAYER_SHARE: u64 = MAX_TRANSACTION_WEIGHT.0;
 #[derive(Default)]
 struct Share {
     weight: u64,
-    fees: u64,
+    /// The most that the payer's transactions here can take, fees included.
+    cost: u128,
 }
 
 #[derive(Default)]
@@ -29,20 +30,19 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    /// Adds a transaction whose payer has `balance`, if there is room and that covers all its fees here.
+    /// Adds a transaction whose payer has `balance`, if there is room and its earlier ones leave enough for the fee.
     pub(super) fn add(&mut self, transaction: Transaction, balance: Amount) -> Admission {
         if self.arrivals.contains_key(&transaction.id()) {
             return Admission::Accepted;
         }
         let (body, weight) = (transaction.body(), transaction.weight().0);
-        let held = self.shares.get(&body.signer).map_or((0, 0), |share| (share.weight, share.fees));
-        let Some(fees) = held.1.checked_add(body.fee.0).filter(|&fees| fees <= balance.0) else {
-            return Admission::Busy;
-        };
-        if self.weight + weight > CAPACITY || held.0 + weight > PAYER_SHARE {
+        let held = self.shares.get(&body.signer).map_or((0, 0), |share| (share.weight, share.cost));
+        let is_covered = held.1 + u128::from(body.fee.0) <= balance.0.into();
+        if !is_covered || self.weight + weight > CAPACITY || held.0 + weight > PAYER_SHARE {
             return Admission::Busy;
         }
-        self.shares.insert(body.signer, Share { weight: held.0 + weight, fees });
+        let cost = held.1 + u128::from(transaction.max_cost().0);
+        self.shares.insert(body.signer, Share { weight: held.0 + weight, cost });
         self.weight += weight;
         self.arrivals.insert(transaction.id(), self.next_arrival);
         self.queue.insert(self.next_arrival, (transaction, None));
@@ -60,8 +60,13 @@ impl Pool {
         let (body, weight) = (transaction.body(), transaction.weight().0);
         self.weight -= weight;
         if let Some(share) = self.shares.remove(&body.signer).filter(|share| share.weight > weight) {
-            self.shares
-                .insert(body.signer, Share { weight: share.weight - weight, fees: share.fees - body.fee.0 });
+            self.shares.insert(
+                body.signer,
+                Share {
+                    weight: share.weight - weight,
+                    cost: share.cost - u128::from(transaction.max_cost().0),
+                },
+            );
         }
     }
 

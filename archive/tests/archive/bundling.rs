@@ -44,9 +44,16 @@ fn transaction_that_cannot_land_is_refused_with_the_cause() {
 fn one_payer_gets_only_its_share_of_the_pool() {
     let network = Network::new();
     let flood: Vec<_> = (0..9).map(|_| heavy(&network, 1)).collect();
-    assert_eq!(submit(&network, &flood), [vec![Admission::Accepted; 7], vec![Admission::Busy; 2]].concat());
+    assert_eq!(submit(&network, &flood), [vec![Admission::Accepted; 6], vec![Admission::Busy; 3]].concat());
     assert_eq!(submit(&network, &[heavy(&network, 2)]), [Admission::Accepted]);
     assert!(deliver(&mut network.client(), &flood).iter().all(|status| status.name() == "committed"));
+}
+
+#[test]
+fn money_that_is_about_to_leave_holds_no_place_in_the_pool() {
+    let network = Network::new();
+    let transactions = [network.sign(1, transfer_all(2)), network.sign(1, transfer(2, 5))];
+    assert_eq!(submit(&network, &transactions), [Admission::Accepted, Admission::Busy]);
 }
 
 #[test]

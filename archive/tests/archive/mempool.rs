@@ -103,6 +103,18 @@ fn balance_that_a_waiting_payment_will_spend_backs_no_other_fee() {
 }
 
 #[test]
+fn transaction_that_an_earlier_bundle_could_bring_to_life_takes_its_bundle_out() {
+    let network = Network::new();
+    let generous = network.sign_altered(1, transfer(1, 5), |body| body.fee = Amount::TAM);
+    let item = bundle(&network, std::slice::from_ref(&generous));
+    assert_refused(
+        &network,
+        rebundled(&item, vec![network.sign(1, transfer_all(200)), generous]),
+        "lacks a slot",
+    );
+}
+
+#[test]
 fn witness_is_admitted_for_half_a_window() {
     let network = Network::new();
     let [timely, late] = [1, 2].map(|payer| bundle(&network, &[network.sign(payer, transfer(3, 5))]));

@@ -5,10 +5,10 @@
 //!      | 0x01 ‖ 0x01 ‖ refill
 //! ```
 
-use tamandua_dictionary::{Height, KeySet, Refill, Witness};
+use tamandua_dictionary::{Height, KeySet, Refill, Witness, WitnessProof};
 use tamandua_primitives::codec::{self, DecodeError};
 
-use crate::limits::{MAX_BUNDLE_TRANSACTIONS, MAX_ITEM_BYTES, MAX_ITEM_WEIGHT};
+use crate::limits::{MAX_BUNDLE_TRANSACTIONS, MAX_ITEM_BYTES, MAX_ITEM_WEIGHT, MAX_SINGLE_PROOFS};
 use crate::{Transaction, Weight};
 
 const FORMAT: u8 = 1;
@@ -94,7 +94,12 @@ fn decode_bundle(mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
     }
     let keys = Bundle::keys(&transactions);
     let witness = Witness::decode(bytes, &keys, keys.max_slots())?;
+    let singles = if let WitnessProof::Single(points) = witness.proof() { points.len() } else { 0 };
+    if singles > MAX_SINGLE_PROOFS {
+        return Err(codec::invalid(format!("the witness has over {MAX_SINGLE_PROOFS} single proofs")).into());
+    }
     let weight = Weight::of_proof(bytes.len(), witness.slots().len())
+        + Weight::of_single_proofs(singles)
         + transactions.iter().map(Transaction::weight).sum();
     if weight > MAX_ITEM_WEIGHT {
         return Err(

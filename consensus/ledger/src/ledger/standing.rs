@@ -1,5 +1,5 @@
-//! Whether a block executes a transaction or skips it. A skip costs the payer nothing, and everything that
-//! a bundler controls can lead only to a skip.
+//! Whether a block executes a transaction or skips it. A skip costs the payer nothing, and nothing that a
+//! bundler does to a witness can lead to more than a skip.
 
 use tamandua_dictionary::Witness;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tamandua_dictionary::{Access, SlotIndex, Witness, WitnessProof};
+use tamandua_dictionary::{Access, Key, Placed, Slot, SlotIndex, Witness, WitnessProof};
 use tamandua_ledger::modules::{bank, kv};
 use tamandua_ledger::*;
 use tamandua_primitives::vector::{Commitment, Point};
@@ -29,7 +29,7 @@ fn with_witness(fixture: &Fixture, alter: impl Fn(&Witness) -> Witness) -> Vec<u
 #[test]
 fn forged_balance_false_absence_and_wrong_index_change_nothing() {
     let mut fixture = Fixture::new();
-    let alterations: [fn(&mut tamandua_dictionary::Placed); 3] = [
+    let alterations: [fn(&mut Placed); 3] = [
         |placed| Arc::make_mut(&mut placed.slot).value = u64::MAX.into(),
         |placed| Arc::make_mut(&mut placed.slot).next = None,
         |placed| placed.index = SlotIndex(placed.index.0 ^ 1),
@@ -165,6 +165,30 @@ fn skipped_transactions_count_towards_the_weight_limit() {
     items.push(fixture.bundle(&payment(&fixture)));
     assert_eq!(fixture.ledger.check_proposal(&items, |_| None).err(), Some(Rejection::BlockFull));
     assert_eq!(fixture.block(&items), (vec![0, 0, BLOCK_FULL, BLOCK_FULL], vec![]));
+}
+
+#[test]
+fn single_proofs_are_weighed_and_limited() {
+    let fixture = Fixture::new();
+    let with_singles = |transactions: &[Transaction]| {
+        let keys = Bundle::keys(transactions);
+        let placed = |(key, _): &(Key, _)| Placed {
+            index: SlotIndex(0),
+            slot: Arc::new(Slot { key: key.clone(), ..Slot::default() }),
+        };
+        let proof = WitnessProof::Single(vec![Point([0; 48]); keys.entries().len()]);
+        let witness = Witness::new(Height(0), keys.entries().iter().map(placed).collect(), proof).unwrap();
+        Item::decode(&Item::Bundle(Bundle { transactions: transactions.to_vec(), witness }).encode())
+            .map(|(_, weight)| weight.0)
+    };
+    let gets = |signer| {
+        fixture.transaction(signer, (0..399).map(|n| kv::Action::Get(name(&n.to_string())).into()).collect())
+    };
+    let [one] = payment(&fixture);
+    let weight = with_singles(std::slice::from_ref(&one)).unwrap();
+    assert!(one.weight().0 < weight / 2 && weight / 2 <= one.body().weight_with_single_proofs().0);
+    assert!(with_singles(&[gets(1), gets(2)]).is_ok());
+    assert!(with_singles(&[gets(1), gets(2), gets(3)]).unwrap_err().to_string().contains("single proofs"));
 }
 
 #[test]

@@ -6,13 +6,15 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
+use tamandua_ledger::limits::MAX_BLOCK_WEIGHT;
 use tamandua_ledger::{
     Address, Amount, Bundle, CheckedItem, Item, Ledger, Rejection, Skip, Transaction, TxId, Weight,
 };
 use tamandua_primitives::{Hash, Hasher};
 
-/// The most bytes of items whose checks are remembered at one height. Past it they are only checked again.
-const MAX_CACHED_BYTES: usize = 64 << 20;
+/// How much is remembered of checks at one height; past it, items are only checked again. Weight, unlike
+/// length, is about what a decoded item takes in memory.
+const MAX_CACHED: Weight = Weight(4 * MAX_BLOCK_WEIGHT.0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Arrival {
@@ -29,6 +31,8 @@ pub(crate) enum Refusal {
     Stale(u64),
     #[error("its live transactions' fees do not cover half its weight; of the first dead one: {0}")]
     Unpaid(Dead),
+    #[error("its witness lacks a slot that a transaction needs")]
+    Incomplete,
     #[error("the tail does not need this bucket, or a refill of it is waiting")]
     Unwanted,
 }
@@ -53,6 +57,7 @@ impl Refusal {
             Self::Stale(_) => 101,
             Self::Unpaid(_) => 102,
             Self::Unwanted => 103,
+            Self::Incomplete => 104,
         }
     }
 }
@@ -65,7 +70,7 @@ struct Books {
     refills: HashMap<u64, Vec<u8>>,
     /// By the hash of all of an item's bytes, signatures included.
     checked: HashMap<Hash, CheckedItem>,
-    checked_bytes: usize,
+    checked_weight: Weight,
 }
 
 #[derive(Default)]
@@ -103,9 +108,9 @@ impl Mempool {
     }
 
     pub(super) fn remember(&mut self, item: &[u8], checked: CheckedItem) {
-        let has_room = self.books.checked_bytes + item.len() <= MAX_CACHED_BYTES;
-        if has_room && self.books.checked.insert(cache_key(item), checked).is_none() {
-            self.books.checked_bytes += item.len();
+        let total = self.books.checked_weight + checked.weight();
+        if total <= MAX_CACHED && self.books.checked.insert(cache_key(item), checked).is_none() {
+            self.books.checked_weight = total;
         }
     }
 
@@ -159,6 +164,9 @@ impl Mempool {
             let balance = ledger.standing(transaction, &bundle.witness).map_err(Dead::from);
             match balance.and_then(|balance| self.claim(&mut claims, transaction, balance)) {
                 Ok(()) => live_fees = live_fees.saturating_add(transaction.body().fee),
+                // An earlier item could supply the slot, and the transaction would then spend what was never
+                // reserved. No honest witness lacks one.
+                Err(Dead::Skipped(Skip::MissingSlot)) => return Err(Refusal::Incomplete),
                 Err(dead) => first_dead = first_dead.or(Some(dead)),
             }
         }

@@ -61,7 +61,7 @@ fn pays_a_new_address_and_then_deletes_it(testnet: &Testnet) {
     let sweep = "wallet send --from dave --to carol --amount all";
     testnet.fails(2, sweep, "TAMANDUA_PASSPHRASE");
     assert_eq!(with_passphrase("wrong", sweep, 1)["error"]["code"], "wrong_passphrase");
-    assert_eq!(with_passphrase("sesame", sweep, 0)["amount"], "1.499004");
+    assert_eq!(with_passphrase("sesame", sweep, 0)["amount"], "1.499003");
     assert_eq!(testnet.run("wallet balance dave")["exists"], false);
 }
 
