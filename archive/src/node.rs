@@ -27,11 +27,18 @@ pub struct Config {
     pub accounts: PathBuf,
     /// Memory for buckets and trees. Proving is fastest while it has 40 bytes for each key.
     pub cache_mb: usize,
+    /// Other archives. One that joins from a snapshot fetches the state from them.
+    pub sources: Vec<Multiaddr>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::UNSPECIFIED, 26670).into(), accounts: "accounts.bin".into(), cache_mb: 512 }
+        Self {
+            listen: (Ipv4Addr::UNSPECIFIED, 26670).into(),
+            accounts: "accounts.bin".into(),
+            cache_mb: 512,
+            sources: Vec::new(),
+        }
     }
 }
 

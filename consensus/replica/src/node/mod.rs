@@ -15,7 +15,7 @@ use tamandua_client::files::FileError;
 use tamandua_client::rpc::{Rpc, RpcError};
 use tamandua_ledger::{Genesis, GenesisError};
 
-pub use self::config::{Config, ConfigFile};
+pub use self::config::{Config, ConfigFile, Join, Pin};
 pub use self::home::{Home, HomeLock, read_genesis};
 use self::monitor::Monitor;
 pub use self::monitor::Status;
