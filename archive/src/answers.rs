@@ -46,6 +46,7 @@ impl Archive {
             Request::Fate { head, id, first, last } => self.fate(head, id, first, last),
             Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
             Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
+            Request::Buckets { height, first, count } => self.buckets(height, first, count),
             Request::Module { prefix, .. } => {
                 Err(Refusal::BadRequest(format!("module {prefix} has no index here")))
             }

@@ -5,26 +5,30 @@
 
 pub mod accounts;
 mod answers;
+pub mod backup;
 mod bundler;
 mod history;
+mod join;
 mod node;
 mod server;
 mod service;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
 use tamandua_client::files::FileError;
+use tamandua_client::protocol::Transport;
 use tamandua_dictionary::Prover;
-use tamandua_ledger::{Address, Amount, Executed, Genesis, Height, Ledger};
+use tamandua_ledger::{Address, Amount, Executed, Genesis, Height, Ledger, Snapshot};
 use tamandua_primitives::vector::Kzg;
+use tamandua_replica::halt::Halt;
 use tamandua_replica::node::NodeError;
 use tamandua_replica::store::{Batch, Store, StoreError};
 use tamandua_replica::{Extension, Replica, ReplicaError};
 
 pub use self::node::{Config, p2p_address, run};
 pub use self::service::Service;
-use self::{bundler::Pool, history::History};
+use self::{bundler::Pool, history::History, join::Fetcher};
 
 /// Why an archive cannot start, or cannot read its history.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +43,16 @@ pub enum ArchiveError {
     NoSuchHeight { earliest: Height, latest: Height },
     #[error("too many keys near that one have come or gone since that height; ask for a later one")]
     TooFar,
+    #[error("the archive has a history already, so it cannot join from a snapshot: remove [node.join]")]
+    HasHistory,
+    #[error("the archive has no whole state yet: run it first")]
+    NoState,
+    #[error("no honest archive is left to fetch the state from: name some as `sources` in node.toml")]
+    NoSources,
+    #[error("fetching the state was interrupted, and goes on at the next start: {0}")]
+    Interrupted(String),
+    #[error("{0}")]
+    Backup(String),
     #[error("cannot serve wallets: {0}")]
     Server(String),
     #[error(transparent)]
@@ -66,6 +80,9 @@ struct Shared {
     pool: Mutex<Pool>,
     /// Signals that the pool has news for the bundler.
     news: Condvar,
+    fetcher: Mutex<Fetcher>,
+    /// The replica's, once there is one.
+    halt: OnceLock<Halt>,
 }
 
 impl Archive {
@@ -80,14 +97,38 @@ impl Archive {
     where
         I: IntoIterator<Item = Result<(Address, Amount), FileError>>,
     {
-        let params = genesis.chain().params;
-        let history = History::new(store.clone(), params.bucket_size(), cache_bytes);
-        let shared = Arc::new(Shared { history, pool: Mutex::default(), news: Condvar::new() });
-        let replica = Replica::open(store, genesis, Some(shared.clone()))?;
-        if !shared.history.resume(replica.tip().summary.height())? {
-            shared.history.import(genesis, accounts()?)?;
+        let archive = Self::joining(store, genesis, cache_bytes, Vec::new())?;
+        if !archive.has_state() && archive.replica.tip().summary.height() == Height(0) {
+            archive.shared.history.import(genesis, accounts()?)?;
         }
-        Ok(Self { replica, prover: Prover::new(params.scheme()), shared })
+        Ok(archive)
+    }
+
+    /// Opens the archive in `store` without the genesis accounts. Unless it has a state, its engine must give
+    /// it a snapshot; it then fetches the buckets from `sources` before it commits the next block.
+    pub fn joining(
+        store: Arc<dyn Store>,
+        genesis: &Genesis,
+        cache_bytes: usize,
+        sources: Vec<Arc<dyn Transport>>,
+    ) -> Result<Self, ArchiveError> {
+        let chain = genesis.chain();
+        let shared = Arc::new(Shared {
+            history: History::new(store.clone(), chain.params.bucket_size(), cache_bytes),
+            pool: Mutex::default(),
+            news: Condvar::new(),
+            fetcher: Mutex::new(Fetcher { chain: chain.clone(), sources }),
+            halt: OnceLock::new(),
+        });
+        let replica = Replica::open(store, genesis, Some(shared.clone()))?;
+        shared.halt.get_or_init(|| replica.halt().clone());
+        shared.history.resume(replica.tip().summary.height())?;
+        Ok(Self { replica, prover: Prover::new(chain.params.scheme()), shared })
+    }
+
+    /// Whether it holds any height yet.
+    pub fn has_state(&self) -> bool {
+        self.shared.history.check_held(self.shared.history.latest()).is_ok()
     }
 
     /// The application for an engine to drive.
@@ -98,10 +139,14 @@ impl Archive {
 
 impl Extension for Shared {
     fn extend(&self, ledger: &Ledger, block: &Executed, batch: &mut Batch) -> Result<(), ReplicaError> {
-        self.history.append(ledger, block, batch).map_err(|error| match error {
-            ArchiveError::Store(error) => error.into(),
-            other => ReplicaError::Damaged(other.to_string()),
-        })
+        // A block's rows depend on the state before it. Waiting here holds the engine back, and since it
+        // replays this block after a restart, the fetch resumes by itself.
+        self.fetcher.lock().complete(&self.history, self.halt.get_or_init(Halt::new))?;
+        Ok(self.history.append(ledger, block, batch)?)
+    }
+
+    fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError> {
+        Ok(self.history.begin(snapshot, batch).map(drop)?)
     }
 
     fn committed(&self, block: &Executed) {
@@ -110,5 +155,11 @@ impl Extension for Shared {
             .lock()
             .block(block.record.summary.height(), block.record.receipts.iter().map(|receipt| receipt.id));
         self.news.notify_one();
+    }
+}
+
+impl From<ArchiveError> for ReplicaError {
+    fn from(error: ArchiveError) -> Self {
+        Self::Extension(error.to_string())
     }
 }

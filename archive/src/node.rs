@@ -8,7 +8,9 @@ use std::sync::{Arc, atomic::AtomicBool};
 use libp2p::{Multiaddr, multiaddr::Protocol};
 use serde::{Deserialize, Serialize};
 use tamandua_client::files::{self, FileError};
+use tamandua_client::protocol::{Remote, Transport};
 use tamandua_primitives::SigningKey;
+use tamandua_replica::Role;
 use tamandua_replica::node::{self, Home, Prepared};
 use zeroize::Zeroizing;
 
@@ -56,14 +58,20 @@ pub fn run(
     launcher: &Path,
     stop: &AtomicBool,
 ) -> Result<(), ArchiveError> {
-    let prepared = Prepared::new(home, node, &[("listen", config.listen)])?;
-    let accounts = || accounts::read(&home.path().join(&config.accounts));
-    let archive = Archive::open(
-        prepared.store.clone(),
-        &prepared.genesis,
-        config.cache_mb.saturating_mul(1 << 20),
-        accounts,
-    )?;
+    let mut prepared = Prepared::new(home, node, Role::Archive, &[("listen", config.listen)])?;
+    let (store, genesis, cache_bytes) =
+        (prepared.store.clone(), &prepared.genesis, config.cache_mb.saturating_mul(1 << 20));
+    let archive = if prepared.config.join.is_some() {
+        let remote = |address: &Multiaddr| Arc::new(Remote::new(address.clone())) as Arc<dyn Transport>;
+        Archive::joining(store, genesis, cache_bytes, config.sources.iter().map(remote).collect())?
+    } else {
+        Archive::open(store, genesis, cache_bytes, || accounts::read(&home.path().join(&config.accounts)))?
+    };
+    if archive.has_state() {
+        prepared.config.join = None;
+    } else if config.sources.is_empty() {
+        return Err(ArchiveError::NoSources);
+    }
     let mut node = prepared.start(archive.replica().clone(), launcher)?;
     let service = Service::start(Arc::new(archive), node.engine(), config.listen, &identity(home)?)?;
     tracing::info!(address = %service.address(), "serving wallets");

@@ -1,7 +1,7 @@
 //! The libp2p server. It only moves bytes; a few workers answer, and past its bounds it says "busy" at once.
 
 use std::collections::HashMap;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::{sync::Arc, thread, time::Duration};
 
 use futures::StreamExt;
@@ -9,8 +9,8 @@ use futures::stream::FuturesUnordered;
 use libp2p::connection_limits::{self, ConnectionLimits};
 use libp2p::identity::Keypair;
 use libp2p::multiaddr::Protocol;
-use libp2p::request_response::{self, Event, Message, ProtocolSupport};
-use libp2p::swarm::{NetworkBehaviour, SwarmEvent};
+use libp2p::request_response::{self, Event, Message, ProtocolSupport, ResponseChannel};
+use libp2p::swarm::{ConnectionId, NetworkBehaviour, SwarmEvent};
 use libp2p::{Multiaddr, PeerId, StreamProtocol, Swarm};
 use tamandua_client::protocol::{self, Frames, PROTOCOL, Refusal, Reply, TooLarge};
 use tamandua_primitives::codec;
@@ -24,6 +24,9 @@ const MAX_CONNECTIONS_PER_PEER: u32 = 2;
 const MAX_STREAMS_PER_CONNECTION: usize = 4;
 const MAX_QUEUED: usize = 128;
 const MAX_QUEUED_PER_PEER: usize = 2;
+/// Peer ids are free, so a host has a share too.
+const MAX_CONNECTIONS_PER_HOST: usize = 128;
+const MAX_QUEUED_PER_HOST: usize = 32;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 
 type Answer = Arc<dyn Fn(&[u8]) -> Vec<u8> + Send + Sync>;
@@ -44,6 +47,11 @@ pub(crate) fn multiaddr(address: SocketAddr) -> Multiaddr {
     Multiaddr::from(address.ip()).with(Protocol::Tcp(address.port()))
 }
 
+/// How many requests are worked on at once.
+pub(crate) fn workers() -> usize {
+    thread::available_parallelism().map_or(2, |cores| 2 * cores.get())
+}
+
 fn failed(error: impl std::fmt::Display) -> ArchiveError {
     ArchiveError::Server(error.to_string())
 }
@@ -53,9 +61,10 @@ impl Server {
         // libp2p sets SO_REUSEPORT, so by itself it would share a taken port in silence.
         let listen = tamandua_replica::node::listen("listen", listen)?.local_addr().map_err(failed)?;
         let address = multiaddr(listen).with(Protocol::P2p(identity.public().to_peer_id()));
-        let workers = thread::available_parallelism().map_or(2, |cores| 2 * cores.get());
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().max_blocking_threads(workers).enable_all().build();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(workers())
+            .enable_all()
+            .build();
         let runtime = runtime.map_err(failed)?;
         let swarm = {
             let _entered = runtime.enter();
@@ -105,35 +114,91 @@ fn refusal(refusal: Refusal) -> Vec<u8> {
     codec::encode(&Reply::Err(refusal))
 }
 
+type Asker = (PeerId, Option<IpAddr>);
+
+/// Who is connected, and who is waiting for an answer.
+#[derive(Default)]
+struct Load {
+    hosts: HashMap<ConnectionId, Option<IpAddr>>,
+    waiting: Vec<Asker>,
+}
+
+impl Load {
+    /// Notes a connection, and tells whether its host is within its share.
+    fn connect(&mut self, connection: ConnectionId, address: &Multiaddr) -> bool {
+        let host = address.iter().find_map(|part| match part {
+            Protocol::Ip4(ip) => Some(IpAddr::from(ip)),
+            // One host has a whole /64.
+            Protocol::Ip6(ip) => Some(IpAddr::from((ip.to_bits() >> 64 << 64).to_be_bytes())),
+            _ => None,
+        });
+        self.hosts.insert(connection, host);
+        self.hosts.values().filter(|other| **other == host).count() <= MAX_CONNECTIONS_PER_HOST
+    }
+
+    /// Queues a request, if there is room for it.
+    fn queue(&mut self, peer: PeerId, connection: ConnectionId) -> Option<Asker> {
+        let host = self.hosts.get(&connection).copied().flatten();
+        let has_room = self.waiting.len() < MAX_QUEUED
+            && self.waiting.iter().filter(|asker| asker.0 == peer).count() < MAX_QUEUED_PER_PEER
+            && self.waiting.iter().filter(|asker| asker.1 == host).count() < MAX_QUEUED_PER_HOST;
+        has_room.then_some((peer, host)).inspect(|asker| self.waiting.push(*asker))
+    }
+
+    fn answered(&mut self, asker: Asker) {
+        if let Some(place) = self.waiting.iter().position(|waiting| *waiting == asker) {
+            self.waiting.swap_remove(place);
+        }
+    }
+}
+
+type Job = (Asker, ResponseChannel<Vec<u8>>, Vec<u8>);
+
 async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot::Receiver<()>) {
-    let (mut working, mut queued) = (FuturesUnordered::new(), HashMap::<PeerId, usize>::new());
+    let (mut working, mut load) = (FuturesUnordered::new(), Load::default());
     loop {
-        let (channel, reply) = tokio::select! {
+        tokio::select! {
             _ = &mut stopped => return,
-            Some((peer, channel, reply)) = working.next() => {
-                queued.entry(peer).and_modify(|count| *count -= 1);
-                queued.retain(|_, count| *count > 0);
-                (channel, reply)
+            Some((asker, channel, reply)) = working.next() => {
+                load.answered(asker);
+                respond(&mut swarm, channel, reply);
             }
             event = swarm.select_next_some() => {
-                let SwarmEvent::Behaviour(BehaviourEvent::Requests(Event::Message { peer, message, .. })) = event else { continue };
-                let Message::Request { request, channel, .. } = message else { continue };
-                let is_busy = working.len() >= MAX_QUEUED || queued.get(&peer) >= Some(&MAX_QUEUED_PER_PEER);
-                match request {
-                    Err(TooLarge) => (channel, refusal(Refusal::TooLarge)),
-                    Ok(_) if is_busy => (channel, refusal(Refusal::Busy)),
-                    Ok(request) => {
-                        *queued.entry(peer).or_default() += 1;
-                        let reply = work(answer.clone(), request);
-                        working.push(async move { (peer, channel, reply.await) });
-                        continue;
-                    }
+                if let Some((asker, channel, request)) = handle(&mut swarm, &mut load, event) {
+                    let reply = work(answer.clone(), request);
+                    working.push(async move { (asker, channel, reply.await) });
                 }
             }
-        };
-        // It fails only if the wallet has gone.
-        swarm.behaviour_mut().requests.send_response(channel, reply).ok();
+        }
     }
+}
+
+/// Deals with an event, and gives the request to work on if it brought one that may be queued.
+fn handle(swarm: &mut Swarm<Behaviour>, load: &mut Load, event: SwarmEvent<BehaviourEvent>) -> Option<Job> {
+    match event {
+        SwarmEvent::ConnectionEstablished { connection_id, endpoint, .. } => {
+            if !load.connect(connection_id, endpoint.get_remote_address()) {
+                swarm.close_connection(connection_id);
+            }
+        }
+        SwarmEvent::ConnectionClosed { connection_id, .. } => drop(load.hosts.remove(&connection_id)),
+        SwarmEvent::Behaviour(BehaviourEvent::Requests(Event::Message {
+            peer,
+            connection_id,
+            message: Message::Request { request, channel, .. },
+        })) => match request.map(|request| (load.queue(peer, connection_id), request)) {
+            Ok((Some(asker), request)) => return Some((asker, channel, request)),
+            Ok((None, _)) => respond(swarm, channel, refusal(Refusal::Busy)),
+            Err(TooLarge) => respond(swarm, channel, refusal(Refusal::TooLarge)),
+        },
+        _ => {}
+    }
+    None
+}
+
+fn respond(swarm: &mut Swarm<Behaviour>, channel: ResponseChannel<Vec<u8>>, reply: Vec<u8>) {
+    // It fails only if the wallet has gone.
+    swarm.behaviour_mut().requests.send_response(channel, reply).ok();
 }
 
 async fn work(answer: Answer, request: Vec<u8>) -> Vec<u8> {

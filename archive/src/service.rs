@@ -10,7 +10,7 @@ use libp2p::identity::Keypair;
 use tamandua_primitives::SigningKey;
 use tamandua_replica::engine::Engine;
 
-use crate::server::Server;
+use crate::server::{self, Server};
 use crate::{Archive, ArchiveError};
 
 /// Each bundle has a fixed cost for its prover and for every validator, so under load transactions are left to
@@ -38,9 +38,12 @@ impl Service {
         listen: SocketAddr,
         identity: &SigningKey,
     ) -> Result<Self, ArchiveError> {
+        // Threads of their own, so that no block and no bundle waits behind a queue of proofs.
+        let provers = rayon::ThreadPoolBuilder::new().num_threads(server::workers()).build();
+        let provers = provers.map_err(|error| ArchiveError::Server(error.to_string()))?;
         let answer = {
             let (archive, engine) = (archive.clone(), engine.clone());
-            move |request: &[u8]| archive.answer(&*engine, request)
+            move |request: &[u8]| provers.install(|| archive.answer(&*engine, request))
         };
         let server = Server::start(listen, keypair(identity), Arc::new(answer))?;
         let stop = Arc::new(AtomicBool::new(false));

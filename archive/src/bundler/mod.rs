@@ -50,6 +50,9 @@ impl Archive {
     /// block and whenever transactions have come. Tells whether it made a bundle.
     pub fn bundle(&self, engine: &dyn Engine) -> Result<bool, ArchiveError> {
         let due = self.shared.pool.lock().take_due(self.shared.history.latest());
+        if !self.has_state() {
+            return Ok(false);
+        }
         let state = self.shared.history.at(self.shared.history.latest())?;
         let params = self.replica.chain().params;
         for bucket in

@@ -8,6 +8,7 @@ mod cache;
 mod import;
 mod state;
 mod tables;
+mod verify;
 mod write;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use tamandua_primitives::merkle::MerkleTree;
 use tamandua_primitives::{Hash, history};
 use tamandua_replica::store::Store;
 
+pub(crate) use self::import::Joining;
 pub(crate) use self::state::State;
 use self::{buckets::CachedBucket, cache::Cache, tables::Tables};
 use crate::ArchiveError;
@@ -37,7 +39,8 @@ impl History {
         Self {
             tables: Tables::new(store),
             bucket_size,
-            earliest: AtomicU64::new(0),
+            // Above `latest`, so that nothing is held until there is a first state.
+            earliest: AtomicU64::new(1),
             latest: AtomicU64::new(0),
             buckets: Cache::new(cache_bytes / 16 * 13),
             commitment_trees: Cache::new(cache_bytes / 16),
@@ -49,7 +52,7 @@ impl History {
     pub(crate) fn resume(&self, latest: Height) -> Result<bool, ArchiveError> {
         match self.tables.get::<Height>(&tables::EARLIEST)? {
             Some(earliest) => self.earliest.store(earliest.0, Ordering::Release),
-            None if latest == Height(0) => return Ok(false),
+            None if latest == Height(0) || self.joining()?.is_some() => return Ok(false),
             None => return Err(ArchiveError::Damaged("it has blocks, but no first state".into())),
         }
         self.advance(latest);
@@ -61,12 +64,16 @@ impl History {
         self.latest.store(latest.0, Ordering::Release);
     }
 
+    pub(crate) fn earliest(&self) -> Height {
+        Height(self.earliest.load(Ordering::Acquire))
+    }
+
     pub(crate) fn latest(&self) -> Height {
         Height(self.latest.load(Ordering::Acquire))
     }
 
     pub(crate) fn check_held(&self, height: Height) -> Result<(), ArchiveError> {
-        let (earliest, latest) = (Height(self.earliest.load(Ordering::Acquire)), self.latest());
+        let (earliest, latest) = (self.earliest(), self.latest());
         (earliest..=latest)
             .contains(&height)
             .then_some(())

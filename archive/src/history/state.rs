@@ -35,7 +35,7 @@ impl State<'_> {
     }
 
     /// The slot of `key`, if it was present.
-    fn present(&self, key: &Key) -> Result<Option<Placed>, ArchiveError> {
+    pub(super) fn present(&self, key: &Key) -> Result<Option<Placed>, ArchiveError> {
         let live = self.history.tables.get(&tables::live(key))?;
         self.index_of(key, live)?.map(|index| self.slot(index)).transpose()
     }
@@ -69,7 +69,7 @@ impl State<'_> {
         Ok(placed)
     }
 
-    fn buckets(&self) -> u64 {
+    pub(super) fn buckets(&self) -> u64 {
         self.summary.dictionary.buckets(self.history.bucket_size)
     }
 
@@ -79,7 +79,7 @@ impl State<'_> {
 }
 
 /// The commitment at the start of a [`BucketChange`](tables::BucketChange).
-fn commitment_in(change: &[u8]) -> Result<Point, ArchiveError> {
+pub(super) fn commitment_in(change: &[u8]) -> Result<Point, ArchiveError> {
     change.first_chunk().copied().map(Point).ok_or_else(|| missing("a commitment"))
 }
 

@@ -3,6 +3,7 @@
 //!
 //! ```text
 //! 0x10                      the earliest height, written once that state is whole
+//! 0x10 ‖ 0x00               while joining: the snapshot's height, and how many of its buckets are here
 //! 0x11 ‖ index ‖ !height    the slot that was written there
 //! 0x12 ‖ key ‖ !height      the index that the key came to, or none if it went; the key has its length first
 //! 0x13 ‖ key                a live key's index, and the height since which it is there
@@ -27,6 +28,7 @@ use tamandua_replica::store::{Direction, Step, Store};
 use crate::ArchiveError;
 
 pub(super) const EARLIEST: [u8; 1] = [0x10];
+pub(super) const JOINING: [u8; 2] = [0x10, 0];
 
 fn row(table: u8, name: &[u8]) -> Vec<u8> {
     [&[table], name].concat()

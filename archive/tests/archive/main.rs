@@ -3,6 +3,7 @@
 mod bundling;
 mod crashes;
 mod history;
+mod joining;
 mod lies;
 mod mempool;
 mod network;

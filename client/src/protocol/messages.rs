@@ -4,7 +4,7 @@
 //! summary in the answer is proved in the history as it was then.
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Key, ReadProof};
+use tamandua_dictionary::{Key, ReadProof, Refill};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
 use tamandua_ledger::{AbsenceProof, Height, ReceiptProof, SummaryProof, Transaction, TxId};
 use tamandua_primitives::{Hash, codec};
@@ -17,6 +17,8 @@ pub const MAX_REQUEST_BYTES: usize = MAX_TRANSACTION_BYTES + 1024;
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
 /// The most transactions, ids or heights in one request.
 pub const MAX_BATCH: usize = 1000;
+/// The most slots that one request for buckets may span. The largest of slots fit in a reply.
+pub const MAX_BUCKET_SLOTS: usize = 4096;
 
 /// A question for an archive.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -48,6 +50,8 @@ pub enum Request {
     },
     /// A question for the index of the module with this prefix, in that module's encoding.
     Module { prefix: u8, query: Vec<u8> },
+    /// The slots at `height` of `count` buckets from `first` on, at most [`MAX_BUCKET_SLOTS`] in all.
+    Buckets { height: Height, first: u64, count: u16 },
 }
 
 /// An archive's answer, or its reason for giving none.
@@ -76,6 +80,8 @@ pub enum Response {
     Bytes(Vec<u8>),
     /// To [`Request::Submit`]: one for each transaction.
     Submitted(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] Vec<Admission>),
+    /// To [`Request::Buckets`].
+    Buckets(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BUCKET_SLOTS>")] Vec<Refill>),
 }
 
 /// What an archive says it did with a transaction. Whatever it says, it has the transaction now, so only a

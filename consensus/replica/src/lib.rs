@@ -9,7 +9,8 @@ pub mod engine;
 pub mod halt;
 pub mod node;
 pub mod process;
+pub mod progress;
 mod replica;
 pub mod store;
 
-pub use replica::{Extension, Replica, ReplicaError, Tip, read_snapshot};
+pub use replica::{Extension, Replica, ReplicaError, Role, Tip, inspect, read_snapshot};

@@ -18,7 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
 use tamandua_client::files::FileError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -110,6 +110,17 @@ impl Child {
             let _ = self.process.kill();
         }
         self.process.wait().map_err(ProcessError::System)
+    }
+
+    /// Runs `work` while every thread of the process stands still.
+    pub(crate) fn paused<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, ProcessError> {
+        let Some(pid) = self.unreaped() else { return Ok(work()) };
+        let failed = |errno: rustix::io::Errno| ProcessError::System(errno.into());
+        kill_process(pid, Signal::STOP).map_err(failed)?;
+        let stopped =
+            waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        let result = stopped.map(|_| work());
+        kill_process(pid, Signal::CONT).and(result).map_err(failed)
     }
 
     /// The pid, while it is safe to signal: once the process is reaped, another may be given the number.

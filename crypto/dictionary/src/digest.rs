@@ -34,7 +34,8 @@ impl Digest {
     }
 }
 
-pub(crate) fn commitment_leaf(commitment: &Point) -> Hash {
+/// A commitment's leaf in the [`commitment_tree`].
+pub fn commitment_leaf(commitment: &Point) -> Hash {
     Hash::of("tamandua/commitment", commitment)
 }
 

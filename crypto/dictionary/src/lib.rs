@@ -42,7 +42,7 @@ mod verifier;
 mod witness;
 
 pub use changes::{Changes, Write};
-pub use digest::{Digest, commitment_tree};
+pub use digest::{Digest, commitment_leaf, commitment_tree};
 pub use error::Error;
 pub use genesis::genesis_buckets;
 pub use key_set::{Access, KeySet};

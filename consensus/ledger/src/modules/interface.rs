@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Access, Height, Key};
+use tamandua_dictionary::{Access, Height, Key, Value};
 use tamandua_primitives::Hash;
 
 use super::{Failure, View};
@@ -27,6 +27,11 @@ pub(crate) trait Handler {
     /// and a mempool does not count on the most for later fees.
     fn spends(&self) -> RangeInclusive<Amount> {
         Amount::ZERO..=Amount::ZERO
+    }
+
+    /// The blobs that an entry of this module names. An archive that joins from a snapshot fetches these.
+    fn blobs_of(_key: &Key, _value: &Value) -> Vec<Hash> {
+        Vec::new()
     }
 
     /// All that needs no state, and so all heavy cryptography. It runs on any thread, possibly long before

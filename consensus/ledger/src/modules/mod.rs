@@ -9,7 +9,8 @@ mod view;
 use std::ops::RangeInclusive;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Access, Key};
+use tamandua_dictionary::{Access, Key, Value};
+use tamandua_primitives::Hash;
 
 pub use self::failure::Failure;
 pub(crate) use self::interface::{Context, Effects, Handler};
@@ -61,6 +62,14 @@ macro_rules! modules {
 
             pub(crate) fn check(&self, chain: &Chain, signer: &Address) -> Result<Checked, Failure> {
                 match self { $(Self::$variant(action) => action.check(chain, signer).map(Checked::$variant),)* }
+            }
+        }
+
+        /// The blobs that an entry of the dictionary names, which every archive must have.
+        pub fn blobs_of(key: &Key, value: &Value) -> Vec<Hash> {
+            match key.first() {
+                $(Some($prefix) => $module::Action::blobs_of(key, value),)*
+                _ => Vec::new(),
             }
         }
 

@@ -47,6 +47,11 @@ impl ReceiptTree {
         Self::build(receipts).root()
     }
 
+    /// What a [`Summary`] holds.
+    pub fn root(&self) -> Hash {
+        self.tree.root()
+    }
+
     /// Proves the receipt of `id`, if it is in this block.
     pub fn prove(&self, id: TxId) -> Option<ReceiptProof> {
         let index = self.receipts.binary_search_by_key(&id, |receipt| receipt.id).ok()?;

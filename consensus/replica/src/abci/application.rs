@@ -1,14 +1,14 @@
 //! The replica in ABCI's words.
 
 use tamandua_ledger::Height;
-use tamandua_primitives::PublicKey;
+use tamandua_primitives::{Hash, PublicKey};
 use tendermint_abci::Application;
 use tendermint_proto::google::protobuf::Timestamp;
 use tendermint_proto::v0_38::abci::response_process_proposal::ProposalStatus;
 use tendermint_proto::v0_38::abci::*;
 use tendermint_proto::v0_38::crypto;
 
-use crate::replica::Arrival;
+use crate::replica::{Applied, Arrival, Offer, SNAPSHOT_FORMAT};
 use crate::{Replica, ReplicaError};
 
 impl Replica {
@@ -97,7 +97,56 @@ impl Application for Replica {
     }
 
     fn commit(&self) -> ResponseCommit {
-        self.or_halt(self.commit_block().map(|()| ResponseCommit::default()))
+        self.or_halt(self.commit_block().map(|()| ResponseCommit { retain_height: self.retained().0 as i64 }))
+    }
+
+    fn list_snapshots(&self) -> ResponseListSnapshots {
+        let announce = |offer: Offer| Snapshot {
+            height: offer.height.0,
+            format: SNAPSHOT_FORMAT,
+            chunks: offer.chunks.len() as u32,
+            hash: Hash::of("tamandua/snapshot", &offer.chunks).0.to_vec().into(),
+            metadata: offer.metadata().into(),
+        };
+        ResponseListSnapshots { snapshots: self.or_halt(self.offers()).into_iter().map(announce).collect() }
+    }
+
+    fn load_snapshot_chunk(&self, request: RequestLoadSnapshotChunk) -> ResponseLoadSnapshotChunk {
+        let chunk = self
+            .chunk(Height(request.height), request.chunk as usize)
+            .filter(|_| request.format == SNAPSHOT_FORMAT);
+        ResponseLoadSnapshotChunk { chunk: chunk.unwrap_or_default().into() }
+    }
+
+    fn offer_snapshot(&self, request: RequestOfferSnapshot) -> ResponseOfferSnapshot {
+        use response_offer_snapshot::Result::{Accept, Reject, RejectFormat};
+        let snapshot = request.snapshot.unwrap_or_default();
+        let offer = Offer::from_metadata(Height(snapshot.height), &snapshot.metadata);
+        let offer = offer.filter(|offer| offer.chunks.len() == snapshot.chunks as usize);
+        let result = match (offer, request.app_hash[..].try_into()) {
+            _ if snapshot.format != SNAPSHOT_FORMAT => RejectFormat,
+            (Some(offer), Ok(app_hash)) => {
+                if self.accept(offer, Hash(app_hash)) {
+                    Accept
+                } else {
+                    Reject
+                }
+            }
+            _ => Reject,
+        };
+        ResponseOfferSnapshot { result: result.into() }
+    }
+
+    fn apply_snapshot_chunk(&self, request: RequestApplySnapshotChunk) -> ResponseApplySnapshotChunk {
+        use response_apply_snapshot_chunk::Result::{Accept, RejectSnapshot, Retry};
+        self.or_halt(self.apply_chunk(request.index as usize, &request.chunk).map(|applied| {
+            let (result, refetch_chunks, reject_senders) = match applied {
+                Applied::Taken => (Accept, vec![], vec![]),
+                Applied::BadChunk => (Retry, vec![request.index], vec![request.sender]),
+                Applied::BadSnapshot => (RejectSnapshot, vec![], vec![]),
+            };
+            ResponseApplySnapshotChunk { result: result.into(), refetch_chunks, reject_senders }
+        }))
     }
 }
 

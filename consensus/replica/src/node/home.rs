@@ -4,6 +4,7 @@
 //! node.toml    its configuration
 //! cometbft/    CometBFT's keys, signing state and blocks
 //! store/       RocksDB
+//! image/       a still copy of both, during a backup
 //! lock         held while it runs
 //! ```
 
@@ -49,6 +50,18 @@ impl Home {
     /// The store's folder.
     pub fn store(&self) -> PathBuf {
         self.0.join("store")
+    }
+
+    /// Makes a stopped validator forget its blocks, so that `[node.join]` takes effect again. Its keys and its
+    /// record of what it has signed stay, and its store stays until a verified snapshot replaces it.
+    pub fn forget_blocks(&self, _: &HomeLock) -> Result<(), FileError> {
+        for name in ["blockstore.db", "state.db", "evidence.db", "cs.wal"] {
+            let path = self.cometbft().join("data").join(name);
+            if path.exists() {
+                std::fs::remove_dir_all(&path).map_err(|cause| FileError::new("delete", &path, cause))?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes the home for this process. The folder must exist.

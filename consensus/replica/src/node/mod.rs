@@ -2,33 +2,41 @@
 
 mod config;
 mod home;
+mod image;
 mod monitor;
+mod pruning;
+mod running;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::{io, time::Duration};
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tamandua_client::files::FileError;
 use tamandua_client::rpc::{Rpc, RpcError};
 use tamandua_ledger::{Genesis, GenesisError};
 
 pub use self::config::{Config, ConfigFile, Join, Pin};
 pub use self::home::{Home, HomeLock, read_genesis};
+pub use self::image::Image;
 use self::monitor::Monitor;
 pub use self::monitor::Status;
+use self::pruning::Pruning;
+pub use self::running::Node;
 use crate::abci::server::Server;
-use crate::cometbft::{self, CometError, Keys, Settings};
+use crate::cometbft::{self, CometError, Keys, Settings, StateSync};
 use crate::engine::CometEngine;
 use crate::process::{Child, ProcessError};
-use crate::store::{RocksStore, Store, StoreError};
-use crate::{Replica, ReplicaError};
+use crate::store::{RocksStore, StoreError};
+use crate::{Replica, ReplicaError, Role};
 
 const RPC_TIMEOUT: Duration = Duration::from_secs(10);
-const STOP_GRACE: Duration = Duration::from_secs(5);
-const POLL: Duration = Duration::from_millis(50);
+const JOIN_TRUST_PERIOD: Duration = Duration::from_secs(14 * 24 * 3600);
+/// Above what the bounds on connections and on RocksDB's files add up to.
+const OPEN_FILES: u64 = 8192;
 /// Four full blocks. More would only make witnesses stale.
 const MEMPOOL_BYTES: usize = 32 << 20;
 const MEMPOOL_ITEMS: usize = 5000;
@@ -50,6 +58,8 @@ pub enum NodeError {
     CometEnded(ExitStatus),
     #[error("the node stopped itself: {0}")]
     Halted(String),
+    #[error("cannot take an image of the running node: {0}")]
+    Image(String),
     #[error("cannot start a server: {0}")]
     Server(io::Error),
     #[error(transparent)]
@@ -76,20 +86,23 @@ pub struct Prepared {
     /// The chain's genesis.
     pub genesis: Genesis,
     /// The node's store.
-    pub store: Arc<dyn Store>,
-    config: Config,
+    pub store: Arc<RocksStore>,
+    /// Its settings.
+    pub config: Config,
     home: Home,
     binary: PathBuf,
     http: TcpListener,
+    archives: Vec<Rpc>,
     lock: HomeLock,
 }
 
 impl Prepared {
     /// Takes all that the node needs, and sees that the ports of its role's own `settings` are free too. The
-    /// store comes last, so that a refusal alters nothing.
+    /// store comes last and is checked before it is opened for writing, so that a refusal alters nothing.
     pub fn new(
         home: &Home,
         config: Config,
+        role: Role,
         settings: &[(&'static str, SocketAddr)],
     ) -> Result<Self, NodeError> {
         let lock = home.lock()?;
@@ -97,15 +110,22 @@ impl Prepared {
         let http = listen("http", config.http)?;
         let others = [("p2p", config.p2p), ("rpc", config.rpc)].into_iter().chain(settings.iter().copied());
         drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
+        let archives = config.archives.iter().filter(|_| role == Role::Validator);
+        let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
         let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
+        if RocksStore::exists(&home.store()) {
+            crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
+        }
+        raise_open_file_limit();
         let store = Arc::new(RocksStore::open(home.store(), config.store_cache_mb.saturating_mul(1 << 20))?);
-        Ok(Self { genesis, store, config, home: home.clone(), binary, http, lock })
+        Ok(Self { genesis, store, config, home: home.clone(), binary, http, archives, lock })
     }
 
     /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](crate::process::tether) command.
     pub fn start(self, replica: Replica, launcher: &Path) -> Result<Node, NodeError> {
         // Now, so that the first block with a payment does not wait for the tables.
         self.genesis.chain().params.scheme().prepare();
+        replica.serve_snapshots(self.config.snapshot_interval);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(NodeError::Server)?;
         let abci =
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
@@ -116,10 +136,20 @@ impl Prepared {
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
         let monitor = Monitor::start(self.http, replica.clone(), rpc.clone()).map_err(NodeError::Server)?;
+        let pruning = Pruning::start(replica.clone(), self.config.retain_blocks, self.archives, &comet_home);
+        let servers = (abci, monitor, pruning.map_err(NodeError::Server)?);
         let tip = replica.tip();
         tracing::info!(chain = %replica.chain().id, height = %tip.summary.height(), cometbft = comet.pid(), "started");
         let engine = Arc::new(CometEngine::new(rpc));
-        Ok(Node { comet, _abci: abci, _monitor: monitor, engine, replica, _lock: self.lock })
+        Ok(Node {
+            comet,
+            _servers: servers,
+            engine,
+            replica,
+            store: self.store,
+            home: self.home,
+            _lock: self.lock,
+        })
     }
 
     fn settings(&self, abci_address: SocketAddr) -> Settings {
@@ -139,7 +169,12 @@ impl Prepared {
             one_host: config.private_network,
             mempool_size: MEMPOOL_ITEMS,
             mempool_bytes: MEMPOOL_BYTES,
-            state_sync: None,
+            state_sync: config.join.as_ref().map(|join| StateSync {
+                rpc_servers: join.rpc.clone(),
+                trust_height: join.trust.height,
+                trust_hash: join.trust.hash,
+                trust_period: JOIN_TRUST_PERIOD,
+            }),
         }
     }
 }
@@ -151,48 +186,21 @@ pub fn run_validator(
     launcher: &Path,
     stop: &AtomicBool,
 ) -> Result<(), NodeError> {
-    let prepared = Prepared::new(home, config, &[])?;
+    let prepared = Prepared::new(home, config, Role::Validator, &[])?;
     let replica = Replica::open(prepared.store.clone(), &prepared.genesis, None)?;
     prepared.start(replica, launcher)?.run(stop)
+}
+
+/// As far as the system allows without privileges.
+fn raise_open_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES));
+    if limit.current.is_some_and(|current| current < wanted) {
+        setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit }).ok();
+    }
 }
 
 /// Where this host reaches one of its own listeners.
 fn reachable(address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address }
-}
-
-/// A running node. Dropping it ends CometBFT first, and frees the home last.
-pub struct Node {
-    comet: Child,
-    _abci: Server,
-    _monitor: Monitor,
-    engine: Arc<CometEngine>,
-    replica: Replica,
-    _lock: HomeLock,
-}
-
-impl Node {
-    /// Its consensus engine.
-    pub fn engine(&self) -> Arc<CometEngine> {
-        self.engine.clone()
-    }
-
-    /// Runs until `stop` is set, which is a clean end, or until the replica or CometBFT cannot go on.
-    pub fn run(&mut self, stop: &AtomicBool) -> Result<(), NodeError> {
-        while !stop.load(Ordering::Relaxed) {
-            if let Some(reason) = self.replica.halt().wait_timeout(POLL) {
-                return Err(NodeError::Halted(reason));
-            }
-            if let Some(status) = self.comet.exited() {
-                return Err(self
-                    .replica
-                    .halt()
-                    .reason()
-                    .map_or(NodeError::CometEnded(status), NodeError::Halted));
-            }
-        }
-        self.comet.stop(STOP_GRACE)?;
-        tracing::info!(height = %self.replica.tip().summary.height(), "stopped");
-        Ok(())
-    }
 }

@@ -30,9 +30,12 @@ const COMMITMENTS: u8 = 2;
 const TAIL: u8 = 3;
 const WINDOW: u8 = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-pub(super) enum Role {
+/// The kind of node that a store was made by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub enum Role {
+    /// A replica alone.
     Validator,
+    /// A replica with an [`Extension`](super::Extension).
     Archive,
 }
 
@@ -46,72 +49,94 @@ fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T, ReplicaError> {
 
 /// The ledger in `store`. An empty store gets the genesis state; any other is only read.
 pub(super) fn open(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<Ledger, ReplicaError> {
-    let given = genesis.chain().hash;
+    if let Some(ledger) = inspect(store, genesis, role)? {
+        return Ok(ledger);
+    }
+    let ledger = Ledger::genesis(genesis).map_err(ReplicaError::Genesis)?;
+    let mut batch = replacing_batch(store, &ledger, genesis.snapshot())?;
+    batch.put([IDENTITY], codec::encode(&(FORMAT, genesis.chain().hash, role)));
+    store.write(batch)?;
+    Ok(ledger)
+}
+
+/// The ledger in `store`, checked against its app hash, or `None` if the store is empty. It writes nothing.
+pub fn inspect(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<Option<Ledger>, ReplicaError> {
     let Some(identity) = store.get(&[IDENTITY])? else {
-        let mut is_empty = true;
+        let mut found = Ok(None);
         store.scan((Bound::Unbounded, Bound::Unbounded), Direction::Forward, &mut |_, _| {
-            is_empty = false;
+            found = Err(ReplicaError::Damaged("it does not say which chain it is for".into()));
             Step::Stop
         })?;
-        if !is_empty {
-            return Err(ReplicaError::Damaged("it does not say which chain it is for".into()));
-        }
-        let ledger = Ledger::genesis(genesis).map_err(ReplicaError::Genesis)?;
-        let mut batch = snapshot_batch(&ledger, genesis.snapshot());
-        batch.put([IDENTITY], codec::encode(&(FORMAT, given, role)));
-        store.write(batch)?;
-        return Ok(ledger);
+        return found;
     };
-    match identity.first_chunk().map(|format| u32::from_le_bytes(*format)) {
-        Some(format) if format > FORMAT => return Err(ReplicaError::NewerFormat(format)),
-        _ => {}
+    if let Some(format) =
+        identity.first_chunk().map(|format| u32::from_le_bytes(*format)).filter(|&f| f > FORMAT)
+    {
+        return Err(ReplicaError::NewerFormat(format));
     }
+    let given = genesis.chain().hash;
     match decode::<(u32, Hash, Role)>(&identity)? {
         (_, stored, _) if stored != given => Err(ReplicaError::WrongGenesis { stored, given }),
         (_, _, Role::Archive) if role != Role::Archive => Err(ReplicaError::WrongRole("an archive")),
         (_, _, Role::Validator) if role != Role::Validator => Err(ReplicaError::WrongRole("a validator")),
         _ => {
             let (snapshot, app_hash) = read_snapshot(store)?;
-            Ledger::restore(genesis.chain().clone(), snapshot, app_hash)
-                .map_err(|e| ReplicaError::Damaged(e.to_string()))
+            let ledger = Ledger::restore(genesis.chain().clone(), snapshot, app_hash);
+            ledger.map(Some).map_err(|error| ReplicaError::Damaged(error.to_string()))
         }
     }
 }
 
-/// All that a validator's store holds, with its app hash. Nothing may write to the store meanwhile.
+/// Shows `visit` every row of the state. It is one scan, so they are of one height even while blocks go on.
+fn scan_state(
+    store: &dyn Store,
+    mut visit: impl FnMut(&[u8], &[u8]) -> Result<(), ReplicaError>,
+) -> Result<(), ReplicaError> {
+    let mut result = Ok(());
+    store.scan(
+        (Bound::Included(&[HEAD]), Bound::Excluded(&[WINDOW + 1])),
+        Direction::Forward,
+        &mut |key, row| {
+            result = visit(key, row);
+            if result.is_ok() { Step::Next } else { Step::Stop }
+        },
+    )?;
+    result
+}
+
+/// All that a validator's store holds, with its app hash.
 pub fn read_snapshot(store: &dyn Store) -> Result<(Snapshot, Hash), ReplicaError> {
-    let head = store.get(&[HEAD])?.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?;
-    let (app_hash, rules): (Hash, Rules) = decode(&head)?;
-    let (commitments, tail, window) =
-        (table(store, COMMITMENTS)?, table(store, TAIL)?, table(store, WINDOW)?);
+    let (mut head, mut commitments, mut tail, mut window) = (None, Vec::new(), Vec::new(), Vec::new());
+    scan_state(store, |key, row| match key.first() {
+        Some(&COMMITMENTS) => decode(row).map(|commitment| commitments.push(commitment)),
+        Some(&TAIL) => decode(row).map(|slot| tail.push(slot)),
+        Some(&WINDOW) => decode(row).map(|record| window.push(record)),
+        _ => decode::<(Hash, Rules)>(row).map(|row| head = Some(row)),
+    })?;
+    let (app_hash, rules) = head.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?;
     Ok((Snapshot { rules, commitments, tail, window }, app_hash))
 }
 
-fn table<T: BorshDeserialize>(store: &dyn Store, table: u8) -> Result<Vec<T>, ReplicaError> {
-    let mut rows = Vec::new();
-    store.scan(
-        (Bound::Included(&[table]), Bound::Excluded(&[table + 1])),
-        Direction::Forward,
-        &mut |_, row| {
-            rows.push(decode(row));
-            Step::Next
-        },
-    )?;
-    rows.into_iter().collect()
-}
-
-fn head_batch(ledger: &Ledger) -> Batch {
-    let mut batch = Batch::default();
+fn put_head(ledger: &Ledger, batch: &mut Batch) {
     batch.put([HEAD], codec::encode(&(ledger.app_hash(), ledger.rules())));
-    batch
 }
 
 fn tail_start(ledger: &Ledger, digest: &Digest) -> u64 {
     SlotIndex::first_of(digest.tail_start, ledger.chain().params.bucket_size()).0
 }
 
-fn snapshot_batch(ledger: &Ledger, snapshot: &Snapshot) -> Batch {
-    let mut batch = head_batch(ledger);
+/// The writes that replace whatever state `store` has with `snapshot`, which `ledger` was restored from.
+pub(super) fn replacing_batch(
+    store: &dyn Store,
+    ledger: &Ledger,
+    snapshot: &Snapshot,
+) -> Result<Batch, ReplicaError> {
+    let mut batch = Batch::default();
+    scan_state(store, |key, _| {
+        batch.delete(key);
+        Ok(())
+    })?;
+    put_head(ledger, &mut batch);
     for (commitment, bucket) in snapshot.commitments.iter().zip(0..) {
         batch.put(key(COMMITMENTS, bucket), commitment.0);
     }
@@ -121,12 +146,13 @@ fn snapshot_batch(ledger: &Ledger, snapshot: &Snapshot) -> Batch {
     for record in &snapshot.window {
         batch.put(key(WINDOW, record.summary.height().0), codec::encode(record));
     }
-    batch
+    Ok(batch)
 }
 
 /// The writes that take a store from `before` to `ledger`, which has just executed `record`.
 pub(super) fn block_batch(ledger: &Ledger, before: &Digest, record: &BlockRecord) -> Batch {
-    let (dictionary, mut batch) = (ledger.dictionary(), head_batch(ledger));
+    let (dictionary, mut batch) = (ledger.dictionary(), Batch::default());
+    put_head(ledger, &mut batch);
     for &(bucket, _) in &record.changes.old_commitments {
         match dictionary.commitment(bucket) {
             Some(commitment) => batch.put(key(COMMITMENTS, bucket), commitment.0),

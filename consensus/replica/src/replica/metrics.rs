@@ -59,7 +59,7 @@ impl Metrics {
         self.transactions.with_label_values(&["applied"]).inc_by((record.receipts.len() - failed) as u64);
     }
 
-    fn show(&self, summary: &Summary) {
+    pub(super) fn show(&self, summary: &Summary) {
         self.height.set(summary.height().0 as i64);
         self.block_time.set((summary.time_ms / 1000) as i64);
         self.slots.set(summary.dictionary.size as i64);

@@ -4,6 +4,7 @@ mod layout;
 mod mempool;
 mod metrics;
 mod proposal;
+mod sync;
 
 use std::sync::Arc;
 
@@ -11,13 +12,15 @@ use parking_lot::{Mutex, RwLock};
 use prometheus::Registry;
 use tamandua_dictionary::Digest;
 use tamandua_ledger::{
-    Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, SnapshotError, Summary, Transaction,
+    Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, Snapshot, SnapshotError, Summary,
+    Transaction,
 };
 use tamandua_primitives::{Hash, PublicKey};
 
-pub use self::layout::read_snapshot;
+pub use self::layout::{Role, inspect, read_snapshot};
 pub(crate) use self::mempool::{Arrival, Refusal};
-use self::{layout::Role, mempool::Mempool, metrics::Metrics};
+pub(crate) use self::sync::{Applied, FORMAT as SNAPSHOT_FORMAT, Offer};
+use self::{mempool::Mempool, metrics::Metrics};
 use crate::halt::Halt;
 use crate::store::{Batch, Store, StoreError};
 
@@ -28,6 +31,9 @@ pub trait Extension: Send + Sync {
 
     /// Learns that the batch is on disk. It must not call the replica.
     fn committed(&self, block: &Executed);
+
+    /// Adds its own writes to the batch that replaces the state with a verified `snapshot`.
+    fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError>;
 }
 
 /// Why a replica cannot start or go on.
@@ -59,6 +65,9 @@ pub enum ReplicaError {
     /// The genesis contradicts itself.
     #[error("the genesis is damaged: {0}")]
     Genesis(SnapshotError),
+    /// The extension could not do its part.
+    #[error("{0}")]
+    Extension(String),
     /// The engine's calls do not follow from the replica's state.
     #[error("the consensus engine is out of step with the store: {0}")]
     OutOfStep(String),
@@ -87,6 +96,9 @@ struct Shared {
     /// Apart from `state`, so that reading it never waits for a block.
     tip: RwLock<Tip>,
     state: Mutex<State>,
+    sync: Mutex<sync::Sync>,
+    /// The oldest block that the engine must keep.
+    retained: Mutex<Height>,
 }
 
 struct State {
@@ -116,7 +128,8 @@ impl Replica {
         let metrics = Metrics::new(&tip.summary);
         let state = Mutex::new(State { ledger, mempool: Mempool::default(), uncommitted: None });
         let (chain, halt, tip) = (genesis.chain().clone(), Halt::new(), RwLock::new(tip));
-        Ok(Self(Arc::new(Shared { chain, store, extension, halt, metrics, tip, state })))
+        let (sync, retained) = Default::default();
+        Ok(Self(Arc::new(Shared { chain, store, extension, halt, metrics, tip, state, sync, retained })))
     }
 
     /// The chain.
@@ -148,6 +161,17 @@ impl Replica {
     /// Whether the mempool has a refill for `bucket`.
     pub fn has_refill(&self, bucket: u64) -> bool {
         self.0.state.lock().mempool.refill(bucket).is_some()
+    }
+
+    /// Lets the engine prune the blocks before `height`.
+    pub(crate) fn retain_from(&self, height: Height) {
+        *self.0.retained.lock() = height;
+    }
+
+    /// The oldest block that the engine must keep: a peer that joins needs those after its snapshot too.
+    pub(crate) fn retained(&self) -> Height {
+        let (retained, latest) = (*self.0.retained.lock(), self.tip().summary.height());
+        self.0.sync.lock().oldest_served(latest).map_or(retained, |served| served.min(retained))
     }
 
     pub(crate) fn admit(&self, item: &[u8], arrival: Arrival) -> Result<(), Refusal> {

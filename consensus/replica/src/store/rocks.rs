@@ -3,7 +3,8 @@
 use std::{ops::Bound, path::Path};
 
 use rocksdb::{
-    BlockBasedOptions, Cache, DB, DBCompressionType, LogLevel, Options, ReadOptions, WriteBatch, WriteOptions,
+    BlockBasedOptions, Cache, DB, DBCompressionType, LogLevel, Options, ReadOptions, WriteBatch,
+    WriteOptions, checkpoint::Checkpoint,
 };
 
 use super::{Batch, Direction, Span, Step, Store, StoreError};
@@ -46,6 +47,21 @@ impl RocksStore {
             .and_then(|options| DB::open_for_read_only(&options, &path, false))
             .map(Self)
             .map_err(|error| failure(path.as_ref(), error))
+    }
+
+    /// Whether `path` has anything of a store. One whose creation was cut short has no data, and counts as none.
+    pub fn exists(path: &Path) -> bool {
+        let mut files = std::fs::read_dir(path).into_iter().flatten().flatten().map(|file| file.path());
+        files.any(|file| {
+            file.ends_with("CURRENT") || file.extension().is_some_and(|kind| kind == "sst" || kind == "log")
+        })
+    }
+
+    /// Makes the new folder `path` a store with all that this one holds now. Its tables are hard links.
+    pub fn checkpoint(&self, path: &Path) -> Result<(), StoreError> {
+        Checkpoint::new(&self.0)
+            .and_then(|checkpoint| checkpoint.create_checkpoint(path))
+            .map_err(|error| failure(path, error))
     }
 }
 

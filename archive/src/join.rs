@@ -1,0 +1,113 @@
+//! Joining from a snapshot: the state behind its commitments comes from other archives, none of them trusted.
+
+use std::{sync::Arc, time::Duration};
+
+use tamandua_client::protocol::{
+    MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Refusal, Reply, Request, Response, Transport,
+};
+use tamandua_dictionary::{Slot, Source};
+use tamandua_ledger::{Chain, Height, blob_hash, modules};
+use tamandua_primitives::{Hash, codec};
+use tamandua_replica::halt::Halt;
+
+use crate::history::{History, Joining};
+use crate::{Archive, ArchiveError};
+
+const PAUSE: Duration = Duration::from_secs(2);
+
+impl Archive {
+    /// The serving side.
+    pub(crate) fn buckets(&self, height: Height, first: u64, count: u16) -> Reply {
+        let (state, bucket_size) =
+            (self.shared.history.at(height)?, self.replica.chain().params.bucket_size());
+        if usize::from(count) * bucket_size > MAX_BUCKET_SLOTS {
+            return Err(Refusal::TooLarge);
+        }
+        let numbers = (first..state.summary.dictionary.buckets(bucket_size)).take(count.into());
+        Ok(Response::Buckets(numbers.map(|bucket| state.refill(bucket)).collect::<Result<_, _>>()?))
+    }
+}
+
+/// Why one source's part was not taken.
+enum Miss {
+    /// It may do better later.
+    Unable(String),
+    Lied(&'static str),
+    Own(ArchiveError),
+}
+
+/// The fetching side.
+pub(crate) struct Fetcher {
+    pub(crate) chain: Chain,
+    pub(crate) sources: Vec<Arc<dyn Transport>>,
+}
+
+impl Fetcher {
+    /// Fetches what `history` still lacks of its first state. It waits for sources that are down, until `halt`.
+    pub(crate) fn complete(&mut self, history: &History, halt: &Halt) -> Result<(), ArchiveError> {
+        let Some(mut joining) = history.joining()? else { return Ok(()) };
+        tracing::info!(height = %joining.height, stored = joining.stored, of = joining.buckets, "fetching buckets");
+        let mut misses = 0;
+        while joining.stored < joining.buckets {
+            let source = self.sources.first().ok_or(ArchiveError::NoSources)?.clone();
+            match self.fetch_next(&*source, history, &mut joining) {
+                Ok(()) => misses = 0,
+                Err(Miss::Own(error)) => return Err(error),
+                Err(Miss::Lied(about)) => {
+                    tracing::warn!("dropped archive {}: it lied about {about}", source.name());
+                    self.sources.remove(0);
+                }
+                Err(Miss::Unable(reason)) => {
+                    tracing::warn!("archive {} gave no buckets: {reason}", source.name());
+                    self.sources.rotate_left(1);
+                    misses += 1;
+                }
+            }
+            let pause = if misses >= self.sources.len().max(1) { PAUSE } else { Duration::ZERO };
+            if let Some(reason) = halt.wait_timeout(pause) {
+                return Err(ArchiveError::Interrupted(reason));
+            }
+        }
+        tracing::info!(height = %joining.height, "the state is whole");
+        Ok(())
+    }
+
+    fn fetch_next(
+        &self,
+        source: &dyn Transport,
+        history: &History,
+        joining: &mut Joining,
+    ) -> Result<(), Miss> {
+        let count = (MAX_BUCKET_SLOTS / self.chain.params.bucket_size()) as u16;
+        let request = Request::Buckets { height: joining.height, first: joining.stored, count };
+        let Response::Buckets(refills) = self.ask(source, request)? else {
+            return Err(Miss::Lied("what was asked"));
+        };
+        let buckets: Vec<Vec<Arc<Slot>>> = refills.into_iter().map(|refill| refill.slots).collect();
+        if !history.are_next(&self.chain.params.scheme(), joining, &buckets).map_err(Miss::Own)? {
+            return Err(Miss::Lied("a bucket"));
+        }
+        // Before their buckets, so that a stored slot never names a blob that is not here.
+        for hash in buckets.iter().flatten().flat_map(|slot| modules::blobs_of(&slot.key, &slot.value)) {
+            self.fetch_blob(source, history, hash)?;
+        }
+        history.store_next(joining, &buckets).map_err(Miss::Own)
+    }
+
+    fn fetch_blob(&self, source: &dyn Transport, history: &History, hash: Hash) -> Result<(), Miss> {
+        if history.blob(hash).map_err(Miss::Own)?.is_some() {
+            return Ok(());
+        }
+        match self.ask(source, Request::Blob { hash })? {
+            Response::Bytes(blob) if blob_hash(&blob) == hash => history.store_blob(blob).map_err(Miss::Own),
+            _ => Err(Miss::Lied("a blob")),
+        }
+    }
+
+    fn ask(&self, source: &dyn Transport, request: Request) -> Result<Response, Miss> {
+        let reply = source.call(&codec::encode(&(self.chain.hash, request))).map_err(Miss::Unable)?;
+        let reply: Reply =
+            codec::decode(&reply, MAX_REPLY_BYTES).map_err(|error| Miss::Unable(error.to_string()))?;
+        reply.map_err(|refusal| Miss::Unable(refusal.to_string()))
+    }
+}

@@ -1,0 +1,62 @@
+//! A node from its start to its end.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::monitor::Monitor;
+use super::pruning::Pruning;
+use super::{Home, HomeLock, NodeError, image};
+use crate::Replica;
+use crate::abci::server::Server;
+use crate::engine::CometEngine;
+use crate::process::Child;
+use crate::store::RocksStore;
+
+const STOP_GRACE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(50);
+
+/// A running node. Dropping it ends CometBFT first, and frees the home last.
+pub struct Node {
+    pub(super) comet: Child,
+    pub(super) _servers: (Server, Monitor, Pruning),
+    pub(super) engine: Arc<CometEngine>,
+    pub(super) replica: Replica,
+    pub(super) store: Arc<RocksStore>,
+    pub(super) home: Home,
+    pub(super) _lock: HomeLock,
+}
+
+impl Node {
+    /// Its consensus engine.
+    pub fn engine(&self) -> Arc<CometEngine> {
+        self.engine.clone()
+    }
+
+    /// Runs until `stop` is set, which is a clean end, or until the replica or CometBFT cannot go on.
+    pub fn run(&mut self, stop: &AtomicBool) -> Result<(), NodeError> {
+        while !stop.load(Ordering::Relaxed) {
+            if let Some(reason) = self.replica.halt().wait_timeout(POLL) {
+                return Err(NodeError::Halted(reason));
+            }
+            if let Some(status) = self.comet.exited() {
+                return Err(self
+                    .replica
+                    .halt()
+                    .reason()
+                    .map_or(NodeError::CometEnded(status), NodeError::Halted));
+            }
+            image::serve(&self.home, &mut self.comet, &self.store);
+        }
+        self.comet.stop(STOP_GRACE)?;
+        tracing::info!(height = %self.replica.tip().summary.height(), "stopped");
+        Ok(())
+    }
+}
+
+impl Drop for Node {
+    /// Calls off whatever long work an ABCI call is in, since the server waits for it.
+    fn drop(&mut self) {
+        self.replica.halt().raise("the node is stopping".into());
+    }
+}
