@@ -297,13 +297,13 @@ fn updated_openings_equal_fresh_ones(make: Make) {
 }
 
 fn results_do_not_depend_on_the_number_of_threads(make: Make) {
-    let scheme = make(64).unwrap();
+    let scheme = make(1024).unwrap();
     let run = |threads| {
         let mut rng = Seeded::new(10);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let batch = honest_batch(&*scheme, &mut rng);
             assert!(scheme.verify_batch(&batch.each_ref()));
-            let changes = rng.changes(&mut [Scalar::default(); 64], 90);
+            let changes = rng.changes(&mut [Scalar::default(); 1024], 90);
             format!("{batch:?} {:?}", scheme.update_commitments(&[(Commitment::default(), changes)]))
         })
     };

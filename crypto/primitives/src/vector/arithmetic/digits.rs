@@ -3,8 +3,8 @@
 //! With u the curve's parameter, the group's order is u⁴ − u² + 1 and the [`endomorphism`] multiplies by −u².
 //! So splitting a scalar is a division by u².
 
-use ark_bls12_381::{Fr, G1Affine, g1};
-use ark_ff::PrimeField;
+use ark_bls12_381::{Fr, G1Affine, G1Projective, g1};
+use ark_ff::{AdditiveGroup, PrimeField};
 
 /// The magnitude of the curve's parameter.
 const U: u128 = 0xd201_0000_0001_0000;
@@ -49,4 +49,11 @@ pub(super) fn digit(half: i128, index: usize, width: usize) -> i32 {
     let bits = if index == 0 { half << 1 } else { half >> (index * width - 1) } as i32;
     let spare = 31 - width;
     (((bits << spare) >> spare) + 1) >> 1
+}
+
+/// Multiplies by `2^bits`.
+pub(super) fn shift(point: &mut G1Projective, bits: usize) {
+    for _ in 0..bits {
+        point.double_in_place();
+    }
 }

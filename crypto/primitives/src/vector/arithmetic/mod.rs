@@ -1,6 +1,7 @@
 //! Bulk arithmetic on G1 and its scalars. None of it runs in constant time, so it is for public data only.
 
 mod affine;
+mod bins;
 mod digits;
 mod fft;
 mod field;

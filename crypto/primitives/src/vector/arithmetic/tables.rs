@@ -3,13 +3,17 @@
 //! A scalar is two halves of sixteen signed bytes. The table has every digit's multiple of each base at every
 //! fourth byte, so a term costs 32 look-ups and affine additions, and a whole sum only 24 doublings. That is
 //! 48 KiB a base.
+//!
+//! A sum of hundreds of terms does better with 22 digits of twelve bits, whose multiples come from one set of
+//! Pippenger's bins. That takes another 2 KiB a base.
 
 use ark_bls12_381::{Fr, G1Affine, G1Projective};
 use ark_ff::{AdditiveGroup, Zero};
 use rayon::prelude::*;
 
 use super::affine::{Adder, CACHED_POINTS, multiples, normalize, signed};
-use super::digits::{HALF_BITS, digit, endomorphism, split};
+use super::bins::Bins;
+use super::digits::{HALF_BITS, digit, endomorphism, shift, split};
 
 const WIDTH: usize = 8;
 const ROW_LEN: usize = 1 << (WIDTH - 1);
@@ -23,6 +27,11 @@ const MAX_JOB_TERMS: usize = CACHED_POINTS / (LANES * ROWS);
 /// Below this, waking another thread and repeating the inversions cost more than they save.
 const MIN_JOB_TERMS: usize = 16;
 
+const LONG_WIDTH: usize = 12;
+const LONG_DIGITS: usize = HALF_BITS.div_ceil(LONG_WIDTH);
+/// From this many terms for each thread, the additions that long digits save pay for weighing their bins.
+const MIN_LONG_TERMS: usize = 300;
+
 /// A multiple of one base, to be added to one of the results.
 #[derive(Clone, Copy)]
 pub(in crate::vector) struct Term {
@@ -32,7 +41,12 @@ pub(in crate::vector) struct Term {
 }
 
 /// The precomputed multiples of some bases.
-pub(in crate::vector) struct Tables(Vec<G1Affine>);
+pub(in crate::vector) struct Tables {
+    /// For each base, `ROWS` rows of `ROW_LEN` multiples.
+    multiples: Vec<G1Affine>,
+    /// For each base and each long digit, the base shifted to that digit, and then its endomorphism.
+    shifts: Vec<G1Affine>,
+}
 
 #[derive(Default)]
 struct Scratch {
@@ -45,25 +59,40 @@ struct Scratch {
 impl Tables {
     /// Builds the tables on the calling thread.
     pub(in crate::vector) fn new(bases: &[G1Affine]) -> Self {
-        let mut shifted = Vec::with_capacity(bases.len() * ROWS);
+        let (mut rows, mut shifts) = (Vec::new(), Vec::new());
         for base in bases {
             let mut point = G1Projective::from(*base);
-            shifted.push(point);
-            for _ in 1..ROWS {
-                for _ in 0..STEPS * WIDTH {
-                    point.double_in_place();
-                }
-                shifted.push(point);
+            for bit in 0..=(LONG_DIGITS - 1) * LONG_WIDTH {
+                rows.extend(bit.is_multiple_of(STEPS * WIDTH).then_some(point));
+                shifts.extend(bit.is_multiple_of(LONG_WIDTH).then_some(point));
+                point.double_in_place();
             }
         }
-        Self(multiples(&normalize(&shifted), ROW_LEN))
+        Self {
+            multiples: multiples(&normalize(&rows), ROW_LEN),
+            shifts: normalize(&shifts).into_iter().flat_map(|point| [point, endomorphism(&point)]).collect(),
+        }
     }
 
     /// `Σ scalar · bases[base]`, on all cores.
     pub(in crate::vector) fn sum(&self, terms: impl IntoIterator<Item = (usize, Fr)>) -> G1Projective {
         let nonzero = terms.into_iter().filter(|(_, scalar)| !scalar.is_zero());
         let terms: Vec<Term> = nonzero.map(|(base, scalar)| Term { result: 0, base, scalar }).collect();
-        self.sums(1, &terms)[0]
+        let job_len = terms.len().div_ceil(rayon::current_num_threads());
+        if job_len < MIN_LONG_TERMS {
+            return self.sums(1, &terms)[0];
+        }
+        terms.par_chunks(job_len).map(|job| self.long_sum(job)).sum()
+    }
+
+    fn long_sum(&self, terms: &[Term]) -> G1Projective {
+        let digits = terms.iter().flat_map(|term| {
+            let halves = split(&term.scalar);
+            (0..2 * LONG_DIGITS).map(move |index| digit(halves[index % 2], index / 2, LONG_WIDTH))
+        });
+        let points =
+            terms.iter().flat_map(|term| &self.shifts[term.base * 2 * LONG_DIGITS..][..2 * LONG_DIGITS]);
+        Bins::default().sum(points, &digits.collect::<Vec<_>>(), LONG_WIDTH)
     }
 
     /// `count` sums at once, on all cores. The terms of a result should be next to each other.
@@ -97,7 +126,7 @@ impl Tables {
         }
         // Nearly every look-up misses the cache. In a loop that does nothing else, the misses overlap.
         points.clear();
-        points.extend(lookups.iter().map(|&(place, _)| self.0[place as usize]));
+        points.extend(lookups.iter().map(|&(place, _)| self.multiples[place as usize]));
         for (point, &(_, negate)) in points.iter_mut().zip(&*lookups) {
             *point = signed(point, negate);
         }
@@ -118,9 +147,7 @@ fn push_lookups(lookups: &mut Vec<(u32, bool)>, base: usize, half: i128, step: u
 
 fn join_lanes(lanes: &[G1Affine]) -> G1Projective {
     lanes.chunks(2).rev().fold(G1Projective::ZERO, |mut sum, halves| {
-        for _ in 0..WIDTH {
-            sum.double_in_place();
-        }
+        shift(&mut sum, WIDTH);
         sum + halves[0] + endomorphism(&halves[1])
     })
 }

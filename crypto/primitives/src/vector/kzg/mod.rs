@@ -22,7 +22,7 @@ const AGGREGATE: &str = "tamandua/vector/kzg";
 /// KZG commitments. A vector is the polynomial whose value at ω^i is entry i, with ω a root of unity.
 ///
 /// Making or cloning one costs nothing, and neither does verifying single and aggregate proofs need any
-/// set-up. Everything else uses tables of 48 KiB a position, which are built on first use and then shared by
+/// set-up. Everything else uses tables of 50 KiB a position, which are built on first use and then shared by
 /// the whole process.
 ///
 /// ```
