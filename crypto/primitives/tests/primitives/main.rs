@@ -4,6 +4,7 @@ mod codec;
 mod eip4844;
 mod elements;
 mod history;
+mod kzg;
 mod libert_yung;
 mod merkle;
 mod schemes;

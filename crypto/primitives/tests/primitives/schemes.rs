@@ -11,6 +11,7 @@ use tamandua_primitives::vector::{
 use crate::support::{Seeded, aggregate, change, preimage, single};
 
 type Scheme = Box<dyn VectorCommitment>;
+type Forgery = fn(&mut Vec<Claim>, &mut Vec<Opening>);
 type Make = fn(usize) -> Result<Scheme, InvalidSize>;
 
 /// Makes each function a test of each scheme.
@@ -148,7 +149,7 @@ fn an_aggregate_binds_every_part_of_its_claims(make: Make) {
     let [_, Evidence::Aggregate { claims, proof }, _] = honest_batch(&*scheme, &mut Seeded::new(5)) else {
         panic!()
     };
-    let forgeries: [fn(&mut Vec<Claim>, &mut Vec<Opening>); 10] = [
+    let forgeries: [Forgery; 10] = [
         |claims, _| claims[0].entries[1].1 = Scalar::from(1),
         |claims, _| claims[0].entries[0].0 = 1,
         |claims, _| claims[0].entries.swap(0, 1),

@@ -1,4 +1,4 @@
-//! The core of Pippenger's method: points are sorted into a bin for each digit, and the bins summed in a batch.
+//! The core of Pippenger's method: a bin of points for each digit, all summed in one batch.
 
 use std::ops::Range;
 

@@ -18,8 +18,8 @@ pub(in crate::vector) fn inverse_fft(points: &[G1Affine], roots: &[Fr]) -> Vec<G
             let high = low + half;
             (points[low], points[high]) = (points[low] + points[high], points[low] - points[high]);
             let root = roots[(size - low % half * (size / half / 2)) % size];
-            // A point takes its factor of 1/n with the twiddle by which it leaves the first block, which saves
-            // a pass of n multiplications.
+            // A point takes its factor of 1/n with the twiddle by which it leaves the first block, which
+            // saves a pass of n multiplications.
             twiddles.push((high, if low < half { root * size_inverse } else { root }));
         }
         twiddles.retain(|(_, twiddle)| *twiddle != Fr::ONE);

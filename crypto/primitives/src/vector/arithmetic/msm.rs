@@ -67,3 +67,25 @@ fn pippenger(terms: &[(G1Affine, Fr)]) -> G1Projective {
         sum + window
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use ark_ec::{AffineRepr, CurveGroup};
+    use ark_ff::Field;
+
+    use super::*;
+
+    /// Few points and few scalars, so that equal points, opposite points and the identity meet in every bin.
+    #[test]
+    fn sums_of_colliding_points_are_right_at_every_length() {
+        let generator = G1Affine::generator();
+        let logs = [1, 1, -1, 0, 2, -1, -2].map(Fr::from);
+        let points = logs.map(|log| (generator * log).into_affine());
+        let scalars = [3, 5, 7].map(|number| Fr::from(number).inverse().unwrap());
+        for len in [0, 1, 3, 31, 32, 100, 1000, 5000] {
+            let terms: Vec<_> = (0..len).map(|index| (points[index % 7], scalars[index % 3])).collect();
+            let log: Fr = (0..len).map(|index| logs[index % 7] * scalars[index % 3]).sum();
+            assert_eq!(msm(&terms), generator * log, "{len} terms");
+        }
+    }
+}

@@ -16,8 +16,10 @@ use crate::vector::MAX_SIZE;
 use crate::vector::arithmetic::{Prepared, Tables, Weight, inverse_fft, invert_all};
 
 /// The ceremony's secret τ times G2's generator, compressed. Having it here spares verifiers the whole file.
-const TAU_G2: &str = "b5bfd7dd8cdeb128843bc287230af38926187075cbfbefa81009a2ce615ac53d2914e5870cb452d2afaaab24f3499f72\
-                      185cbfee53492714734429b7b38608e23926c911cceceac9a36851477ba4c60b087041de621000edc98edada20c1def2";
+const TAU_G2: &str = concat!(
+    "b5bfd7dd8cdeb128843bc287230af38926187075cbfbefa81009a2ce615ac53d2914e5870cb452d2afaaab24f3499f72",
+    "185cbfee53492714734429b7b38608e23926c911cceceac9a36851477ba4c60b087041de621000edc98edada20c1def2",
+);
 
 /// G2's generator, and τ times it.
 pub(super) static VERIFYING_KEY: LazyLock<[Prepared; 2]> =
@@ -116,6 +118,7 @@ impl Setup {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::vector::{Claim, Commitment, Kzg, Opening, Scalar, VectorCommitment};
 
     #[test]
     fn the_embedded_key_is_the_ceremonys() {
@@ -125,5 +128,14 @@ mod tests {
         assert_eq!(g2(0).unwrap(), G2Affine::generator());
         assert_eq!(g2(1).unwrap(), tau_g2());
         assert_eq!(MONOMIALS[0], G1Affine::generator());
+    }
+
+    #[test]
+    fn verifying_proofs_builds_no_tables() {
+        let (kzg, commitment, zero) = (Kzg::new(8).unwrap(), Commitment::default(), Scalar::default());
+        let opening = Opening(G1Affine::identity());
+        assert!(kzg.verify(commitment, 1, zero, opening));
+        assert!(kzg.verify_many(&[Claim { commitment, entries: vec![(1, zero)] }], &[opening; 2]));
+        assert!(kzg.setup.tables.get().is_none());
     }
 }

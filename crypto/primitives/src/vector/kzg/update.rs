@@ -32,8 +32,8 @@ pub(super) fn commitments(setup: &Setup, updates: &[(Commitment, Vec<Change>)]) 
 
 /// aSVC's proof update (Tomescu et al., 2020).
 ///
-/// A change at j moves the proof of i by a multiple of `(L_j − ω^(j−i) L_i) / (ω^j − ω^i)`. Both points are in
-/// the Lagrange basis, so only a change at i itself needs a key of its own.
+/// A change at j moves the proof of i by a multiple of `(L_j − ω^(j−i) L_i) / (ω^j − ω^i)`. Both points are
+/// in the Lagrange basis, so only a change at i itself needs a key of its own.
 pub(super) fn opening(setup: &Setup, opening: Opening, position: usize, changes: &[Change]) -> Opening {
     assert_fits(setup.size(), &[], &[position]);
     let (mut terms, mut at_position, mut own_change) = (Vec::new(), Fr::ZERO, Fr::ZERO);

@@ -1,10 +1,10 @@
-//! Libert and Yung's commitments (Aardvark §IV-B), with the aggregation of Pointproofs (Gorbunov et al., 2020).
+//! Libert and Yung's commitments (Aardvark §IV-B), aggregated as in Pointproofs (Gorbunov et al., 2020).
 //!
-//! With a secret α and positions from zero, a commitment is `Σ v_j α^(j+1) · G` and the proof of position i is
+//! With a secret α and positions from zero, a commitment is `Σ v_j α^(j+1) · G` and the proof of entry i is
 //! `Σ_(j≠i) v_j α^(B+1+j−i) · G`. So the commitment times `α^(B−i)` is the proof plus `v_i α^(B+1) · G`, and
 //! that one power is missing from the parameters.
 //!
-//! `open`, `verify` and `update_commitment` are the benchmarks' baseline, so they use arkworks' own algorithms.
+//! `open`, `verify` and `update_commitment` are the benchmarks' baseline, so they use arkworks' algorithms.
 
 mod aggregate;
 mod setup;

@@ -67,8 +67,8 @@ fn openings_hold(setup: &Setup, pieces: &[Piece<'_>]) -> bool {
     entries_cancel(setup, &entries, msm(&proofs).into_affine())
 }
 
-/// Whether the entries and `e(proof, H)` sum to zero. The entries take a pairing for each position, or one for
-/// each commitment if those are few enough to pay for arithmetic in G2.
+/// Whether the entries and `e(proof, H)` sum to zero. The entries take a pairing for each position, or
+/// one for each commitment if those are few enough to pay for arithmetic in G2.
 fn entries_cancel(setup: &Setup, entries: &[Entry], proof: G1Affine) -> bool {
     let (mut by_position, mut by_commitment) = (BTreeMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
     for entry in entries {
