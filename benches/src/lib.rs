@@ -1,0 +1,14 @@
+//! Tamandua's benchmarks. `docs/performance.md` gives the method behind each figure.
+//!
+//! [`dictionary`] runs the workload of Aardvark §VII-B beside the paper's own algorithm. [`table`] holds
+//! those figures and more against their targets. Every measurement checks the results that it timed.
+
+mod baseline;
+pub mod dictionary;
+mod error;
+mod proving;
+pub mod table;
+mod timing;
+mod workload;
+
+pub use error::Error;

@@ -1,0 +1,69 @@
+//! The table of targets that `make bench` prints.
+//!
+//! A group of rows is a file here with a function `rows`, and a line in `GROUPS`.
+
+mod archive;
+mod bench;
+mod memory;
+mod peers;
+mod program;
+mod row;
+mod scale;
+mod validator;
+
+use std::fmt;
+
+use self::bench::Bench;
+pub use self::memory::{REPLAY_FLAG, peak_bytes_of_replay};
+use self::row::Row;
+use crate::Error;
+
+type Rows = fn(&Bench<'_>) -> Result<Vec<Row>, Error>;
+
+const GROUPS: &[(&str, Rows)] = &[
+    ("validator", validator::against_baseline),
+    ("threads", validator::on_two_threads),
+    ("bucket", validator::in_one_bucket),
+    ("archive", archive::rows),
+    ("verkle", peers::verkle),
+    ("jmt", peers::jmt),
+    ("scale", scale::rows),
+];
+
+/// The names of the groups of rows, in the table's order.
+pub fn groups() -> impl Iterator<Item = &'static str> {
+    GROUPS.iter().map(|(name, _)| *name)
+}
+
+/// Measured rows. As text it is a Markdown table.
+pub struct Table(Vec<Row>);
+
+impl Table {
+    /// Measures the `named` groups, or all if there are none, on a dictionary of `keys`.
+    ///
+    /// The peers' programs must be in the folder that `TAMANDUA_PEERS` names, and the running program must
+    /// answer [`REPLAY_FLAG`].
+    pub fn measure(keys: usize, named: &[String], progress: &dyn Fn(&str)) -> Result<Self, Error> {
+        if let Some(unknown) = named.iter().find(|name| !groups().any(|group| group == *name)) {
+            return Err(Error::UnknownGroup(unknown.clone()));
+        }
+        let (bench, mut table) = (Bench::new(keys, progress)?, Vec::new());
+        for (group, rows) in GROUPS {
+            if named.is_empty() || named.iter().any(|name| name == group) {
+                progress(&format!("measuring the group {group}"));
+                let rows = rows(&bench)?;
+                // A later group may fail, and these took minutes.
+                rows.iter().for_each(|row| progress(&row.to_string()));
+                table.extend(rows);
+            }
+        }
+        Ok(Self(table))
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "| row | figure | target | result |\n|---|---|---|---|")?;
+        self.0.iter().try_for_each(|row| write!(f, "\n{row}"))
+    }
+}
