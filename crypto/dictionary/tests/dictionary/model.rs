@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tamandua_dictionary::*;
-use tamandua_primitives::vector::{Kzg, VectorCommitment};
+use tamandua_primitives::vector::{Kzg, LibertYung, VectorCommitment};
 
 use crate::fixture::Fixture;
 
@@ -205,14 +205,14 @@ fn check<S: VectorCommitment + Clone>(scheme: S, history: History) {
     }
 }
 
-fn config() -> Config {
+fn config(cases: u32) -> Config {
     // `PROPTEST_CASES` asks for a longer run.
-    let cases = std::env::var("PROPTEST_CASES").map_or(48, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(config(48))]
 
     #[test]
     fn verifier_prover_and_model_agree_in_buckets_of_4(history in any_history()) {
@@ -222,5 +222,15 @@ proptest! {
     #[test]
     fn verifier_prover_and_model_agree_in_buckets_of_8(history in any_history()) {
         check(Kzg::new(8).unwrap(), history);
+    }
+}
+
+proptest! {
+    // Fewer cases, because a listing's proof takes a pairing for each position.
+    #![proptest_config(config(16))]
+
+    #[test]
+    fn verifier_prover_and_model_agree_under_libert_yung(history in any_history()) {
+        check(LibertYung::from_entropy(4, &mut [7; 32]).unwrap(), history);
     }
 }
