@@ -13,7 +13,7 @@ use crate::workload::{Genesis, Kind, Recording, Replay, Workload};
 
 /// The fewest keys. Below 200,000, a block has one operation for every 20 keys instead of 10,000 in all.
 pub const MIN_KEYS: usize = 2_000;
-/// The most keys, which take about 4 GB of memory.
+/// The most keys, which take several gigabytes of memory.
 pub const MAX_KEYS: usize = 10_000_000;
 /// The most threads.
 pub const MAX_THREADS: usize = 256;

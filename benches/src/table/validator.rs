@@ -1,5 +1,7 @@
 //! A validator's time for each operation.
 
+use std::{panic, thread};
+
 use super::Bench;
 use super::row::{Row, Target, against};
 use crate::Error;
@@ -28,27 +30,42 @@ pub(super) fn against_baseline(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
     Ok(rows)
 }
 
+/// Two cores seldom do twice the work of one, least of all on a shared host. Each row therefore also shows
+/// what they give two validators that share nothing.
 pub(super) fn on_two_threads(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
-    let two_threads = pool(2)?;
+    let (two_threads, other_thread) = (pool(2)?, pool(1)?);
     let row = |kind: Kind| {
         let recording = bench.recording(kind)?;
-        let (two, one) = (Replay::new(recording, &two_threads)?, Replay::new(recording, &bench.one_thread)?);
-        speedup(format!("validator, {}: speed of two threads over one", kind.name()), two, one, 1.7)
+        let replay = |pool| Replay::new(recording, pool);
+        let (mut two, mut one) = (replay(&two_threads)?, replay(&bench.one_thread)?);
+        let (mut left, mut right) = (replay(&bench.one_thread)?, replay(&other_thread)?);
+        let [two, one, apart] =
+            medians(|| Ok([two.time_block()?, one.time_block()?, time_at_once(&mut left, &mut right)?]))?;
+        let name = format!("validator, {}: speed of two threads over one", kind.name());
+        let detail = format!("{}; two separate validators {:.2}×", against(two, one), one / apart);
+        Ok(Row::ratio(name, one / two, detail, Target::AtLeast(1.7)))
     };
     Kind::PAPER.into_iter().map(row).collect()
+}
+
+/// The seconds for each operation at the sum of the two validators' rates.
+fn time_at_once(left: &mut Replay<'_>, right: &mut Replay<'_>) -> Result<f64, Error> {
+    let (left, right) = thread::scope(|scope| {
+        let left = scope.spawn(|| left.time_block());
+        let right = right.time_block();
+        (left.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), right)
+    });
+    Ok((left?.recip() + right?.recip()).recip())
 }
 
 pub(super) fn in_one_bucket(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
     let (aimed, spread) = (bench.recording(Kind::OneBucket)?, bench.recording(Kind::Modify)?);
     let row = |(threads, label)| {
         let pool = pool(threads)?;
+        let (mut aimed, mut spread) = (Replay::new(aimed, &pool)?, Replay::new(spread, &pool)?);
+        let [aimed, spread] = medians(|| Ok([aimed.time_block()?, spread.time_block()?]))?;
         let name = format!("all writes to one bucket, {label}: speed over spread writes");
-        speedup(name, Replay::new(aimed, &pool)?, Replay::new(spread, &pool)?, 1.0)
+        Ok(Row::ratio(name, spread / aimed, against(aimed, spread), Target::AtLeast(1.0)))
     };
     [(1, "one thread"), (2, "two threads")].into_iter().map(row).collect()
-}
-
-fn speedup(name: String, mut first: Replay<'_>, mut second: Replay<'_>, target: f64) -> Result<Row, Error> {
-    let [first, second] = medians(|| Ok([first.time_block()?, second.time_block()?]))?;
-    Ok(Row::ratio(name, second / first, against(first, second), Target::AtLeast(target)))
 }
