@@ -1,9 +1,18 @@
-.PHONY: setup test
+.PHONY: test run bench setup
 
-## Install libclang and a shared RocksDB, unless they are there.
-setup:
-	@scripts/setup
-
-## Run every test.
+# Runs every test. The first end-to-end test builds CometBFT with Go, unless it is on PATH or in the cache.
 test: setup
 	cargo test --locked --workspace
+
+# Builds the binary, starts the testnet and makes one verified payment.
+run: setup
+	cargo build --locked --release
+	@scripts/demo
+
+# Prints the table of docs/performance.md. ARGS picks groups of rows: see `benches/run --help`.
+bench: setup
+	benches/run $(ARGS)
+
+# Installs libclang and a shared RocksDB, unless they are there.
+setup:
+	@scripts/setup

@@ -4,14 +4,13 @@ mod commands;
 mod context;
 mod failure;
 mod input;
+mod logging;
 mod output;
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
 
 use crate::commands::Command;
 use crate::context::Context;
@@ -41,18 +40,9 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    start_logging(cli.command.is_daemon());
+    logging::start(cli.command.is_daemon());
     match Context::new(cli.home, cli.json).and_then(|context| cli.command.run(&context)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => Failure::from(error).report(cli.json),
     }
-}
-
-/// A daemon's lines carry the time. `TAMANDUA_LOG` takes `tracing`'s filter syntax.
-fn start_logging(is_daemon: bool) {
-    let filter =
-        EnvFilter::try_from_env("TAMANDUA_LOG").unwrap_or_else(|_| EnvFilter::new("error,tamandua=info"));
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
-    let logger = logger.with_ansi(io::stderr().is_terminal()).with_target(false).log_internal_errors(false);
-    if is_daemon { logger.init() } else { logger.without_time().init() }
 }

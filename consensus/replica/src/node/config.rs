@@ -2,14 +2,12 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tamandua_client::files;
-use tamandua_primitives::Hash;
 
-use super::{Home, NodeError};
+use super::{Home, Join, NodeError};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: usize = 1 << 20;
@@ -48,53 +46,6 @@ pub struct Config {
     pub snapshot_interval: u64,
     /// How to start from a snapshot. It has no effect once the node has blocks.
     pub join: Option<Join>,
-}
-
-/// The `[node.join]` table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Join {
-    /// Nodes' RPC addresses, to fetch headers from. They need not be trusted.
-    pub rpc: Vec<String>,
-    /// A header of the last 14 days, from someone you trust.
-    pub trust: Pin,
-}
-
-/// A header's height and hash, written `HEIGHT:HASH`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Pin {
-    /// The header's height.
-    pub height: u64,
-    /// Its hash.
-    pub hash: Hash,
-}
-
-impl FromStr for Pin {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = text
-            .split_once(':')
-            .and_then(|(height, hash)| Some(Self { height: height.parse().ok()?, hash: hash.parse().ok()? }));
-        parsed
-            .filter(|pin| (1..=i64::MAX as u64).contains(&pin.height))
-            .ok_or("expected a height, a colon and the header's 64 hex digits")
-    }
-}
-
-impl TryFrom<String> for Pin {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl From<Pin> for String {
-    fn from(pin: Pin) -> Self {
-        format!("{}:{}", pin.height, pin.hash)
-    }
 }
 
 impl Default for Config {

@@ -3,6 +3,7 @@
 mod config;
 mod home;
 mod image;
+mod join;
 mod monitor;
 mod pruning;
 mod running;
@@ -19,22 +20,22 @@ use tamandua_client::files::FileError;
 use tamandua_client::rpc::{Rpc, RpcError};
 use tamandua_ledger::{Genesis, GenesisError};
 
-pub use self::config::{Config, ConfigFile, Join, Pin};
+pub use self::config::{Config, ConfigFile};
 pub use self::home::{Home, HomeLock, read_genesis};
 pub use self::image::Image;
+pub use self::join::{Join, Pin};
 use self::monitor::Monitor;
 pub use self::monitor::Status;
 use self::pruning::Pruning;
 pub use self::running::Node;
 use crate::abci::server::Server;
-use crate::cometbft::{self, CometError, Keys, Settings, StateSync};
+use crate::cometbft::{self, CometError, Keys, Settings};
 use crate::engine::CometEngine;
 use crate::process::{Child, ProcessError};
 use crate::store::{RocksStore, StoreError};
 use crate::{Replica, ReplicaError, Role};
 
 const RPC_TIMEOUT: Duration = Duration::from_secs(10);
-const JOIN_TRUST_PERIOD: Duration = Duration::from_secs(14 * 24 * 3600);
 /// Above what the bounds on connections and on RocksDB's files add up to.
 const OPEN_FILES: u64 = 8192;
 /// Four full blocks. More would only make witnesses stale.
@@ -58,6 +59,8 @@ pub enum NodeError {
     CometEnded(ExitStatus),
     #[error("the node stopped itself: {0}")]
     Halted(String),
+    #[error("cannot find the trusted header of height {height}: {reason}")]
+    Join { height: u64, reason: String },
     #[error("cannot take an image of the running node: {0}")]
     Image(String),
     #[error("cannot start a server: {0}")]
@@ -169,12 +172,7 @@ impl Prepared {
             one_host: config.private_network,
             mempool_size: MEMPOOL_ITEMS,
             mempool_bytes: MEMPOOL_BYTES,
-            state_sync: config.join.as_ref().map(|join| StateSync {
-                rpc_servers: join.rpc.clone(),
-                trust_height: join.trust.height,
-                trust_hash: join.trust.hash,
-                trust_period: JOIN_TRUST_PERIOD,
-            }),
+            state_sync: config.join.as_ref().map(Join::state_sync),
         }
     }
 }

@@ -11,10 +11,15 @@ use crate::failure::Failure;
 pub(crate) enum Command {
     /// Run the archive in --home, with its CometBFT, until it is interrupted
     Run,
+    #[command(flatten)]
+    Backup(super::backup::Command),
 }
 
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        if let Self::Backup(command) = self {
+            return command.run(context);
+        }
         let (home, file) = node::open(context)?;
         let config = file.archive.ok_or_else(|| {
             Failure::usage("node.toml has no [archive] table: use `tamandua validator run`")

@@ -1,8 +1,11 @@
 //! One module for each command.
 
 mod archive;
+mod backup;
+mod bench;
 mod kv;
 mod node;
+mod rejoin;
 mod send;
 mod testnet;
 mod validator;
@@ -31,6 +34,9 @@ pub(crate) enum Command {
     /// Run an archive, which stores the state and proves it
     #[command(subcommand)]
     Archive(archive::Command),
+    /// Measure this computer
+    #[command(subcommand)]
+    Bench(bench::Command),
     /// Become PROGRAM, tied to the life of the parent process
     #[command(hide = true)]
     Tether {
@@ -57,6 +63,7 @@ impl Command {
             Self::Kv(command) => command.run(context),
             Self::Validator(command) => command.run(context),
             Self::Archive(command) => command.run(context),
+            Self::Bench(command) => command.run(context),
             Self::Tether { parent_pid, program } => {
                 Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())
             }

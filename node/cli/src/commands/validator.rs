@@ -12,10 +12,15 @@ use crate::failure::Failure;
 pub(crate) enum Command {
     /// Run the validator in --home, with its CometBFT, until it is interrupted
     Run,
+    /// Prepare a validator that was away too long to start again from a snapshot
+    Rejoin(super::rejoin::Rejoin),
 }
 
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        if let Self::Rejoin(command) = self {
+            return command.run(context);
+        }
         let (home, file) = node::open(context)?;
         if file.archive.is_some() {
             return Err(Failure::usage("node.toml has an [archive] table: use `tamandua archive run`").into());

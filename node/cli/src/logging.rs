@@ -1,0 +1,69 @@
+//! Logs and progress, both on stderr.
+
+use std::io::{self, IsTerminal};
+use std::{fmt, sync::Mutex, sync::PoisonError};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use tamandua_replica::progress;
+use tracing::field::{Field, Visit};
+use tracing::{Event, Level, Subscriber};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::layer::{Context, SubscriberExt};
+use tracing_subscriber::util::SubscriberInitExt;
+use tracing_subscriber::{EnvFilter, Layer};
+
+use crate::output;
+
+/// A daemon's lines carry the time. `TAMANDUA_LOG` takes `tracing`'s filter syntax.
+pub(crate) fn start(is_daemon: bool) {
+    let filter =
+        EnvFilter::try_from_env("TAMANDUA_LOG").unwrap_or_else(|_| EnvFilter::new("error,tamandua=info"));
+    let lines =
+        tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal());
+    let lines = lines.with_target(false).log_internal_errors(false);
+    let lines = if is_daemon { lines.boxed() } else { lines.without_time().boxed() };
+    let bars = Bars::default().with_filter(Targets::new().with_target(progress::TARGET, Level::TRACE));
+    tracing_subscriber::registry().with(lines.with_filter(filter)).with(bars).init();
+}
+
+/// Draws progress events as a bar on a terminal, and elsewhere as a line for each fifth of the way.
+#[derive(Default)]
+struct Bars(Mutex<Option<ProgressBar>>);
+
+#[derive(Default)]
+struct Step {
+    task: String,
+    done: u64,
+    total: u64,
+}
+
+impl Visit for Step {
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        *(if field.name() == "done" { &mut self.done } else { &mut self.total }) = value;
+    }
+
+    fn record_str(&mut self, _: &Field, task: &str) {
+        self.task = task.into();
+    }
+
+    fn record_debug(&mut self, _: &Field, _: &dyn fmt::Debug) {}
+}
+
+impl<S: Subscriber> Layer<S> for Bars {
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        let mut step = Step::default();
+        event.record(&mut step);
+        let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let bar = current.take().filter(|bar| bar.message() == step.task).unwrap_or_else(|| {
+            let style = ProgressStyle::with_template("{msg} {bar:40} {percent}% ({eta} left)")
+                .expect("the template is valid");
+            ProgressBar::new(step.total).with_style(style).with_message(step.task.clone())
+        });
+        let fifths = |done: u64| done.saturating_mul(5) / step.total.max(1);
+        if bar.is_hidden() && fifths(step.done) > fifths(bar.position()) && step.done < step.total {
+            output::note(&format!("{}: {} of {}", step.task, step.done, step.total));
+        }
+        bar.set_position(step.done);
+        *current = Some(bar).filter(|_| step.done < step.total);
+    }
+}
