@@ -1,17 +1,20 @@
 //! An archive's reply to each request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tamandua_client::protocol::{
     MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
 };
-use tamandua_dictionary::ReadProof;
+use tamandua_dictionary::{ReadProof, Source};
 use tamandua_ledger::{Height, TxId};
 use tamandua_primitives::{Hash, codec};
 use tamandua_replica::engine::{Engine, EngineError};
 
 use crate::history::State;
 use crate::{Archive, ArchiveError};
+
+/// What one request may have read and hashed, in bytes of receipts. The block that crosses it is the last.
+const WORK_BYTES: usize = 4 << 20;
 
 impl Archive {
     /// The encoded reply to any bytes from a wallet.
@@ -50,6 +53,23 @@ impl Archive {
             Request::Module { prefix, .. } => {
                 Err(Refusal::BadRequest(format!("module {prefix} has no index here")))
             }
+            Request::Summary { head, height } => {
+                check_order(height, head)?;
+                Ok(Response::Summary(history.summary_proof(head, height)?))
+            }
+            Request::Predecessor { key, .. } if key.is_empty() => {
+                Err(Refusal::BadRequest("nothing precedes the empty key".into()))
+            }
+            Request::Predecessor { head, height, key } => {
+                self.read(head, height, |state| self.prover.value(state, &state.predecessor(&key)?.slot.key))
+            }
+            Request::Earliest => Ok(Response::Earliest(history.earliest())),
+            Request::Activity { address, after, last } => {
+                Ok(Response::Activity(history.activity(&address, after, last, MAX_BATCH)?))
+            }
+            Request::Archives => {
+                Ok(Response::Archives(self.peers.iter().map(|peer| peer.to_vec()).collect()))
+            }
             _ => Err(Refusal::BadRequest("it is of a kind that this archive does not serve".into())),
         }
     }
@@ -69,14 +89,16 @@ impl Archive {
         let history = &self.shared.history;
         history.check_held(head)?;
         let mut by_height = BTreeMap::<_, Vec<_>>::new();
-        for &id in ids {
+        for id in BTreeSet::from_iter(ids.iter().copied()) {
             if let Some(height) = history.height_of(id)?.filter(|&height| height <= head) {
                 by_height.entry(height).or_default().push(id);
             }
         }
         // Half of a reply leaves room for the summaries and for one more receipt of any size.
         let (mut blocks, mut room) = (Vec::new(), MAX_REPLY_BYTES / 2);
+        let mut work = 0;
         for (height, ids) in by_height {
+            work += history.cost_of_receipts(height)?;
             let tree = history.receipts(height)?;
             let proofs = ids.into_iter().filter_map(|id| tree.prove(id)).take_while(|proof| {
                 let had_room = room > 0;
@@ -84,7 +106,7 @@ impl Archive {
                 had_room
             });
             blocks.push((history.summary_proof(head, height)?, proofs.collect()));
-            if room == 0 {
+            if room == 0 || work >= WORK_BYTES {
                 break;
             }
         }
@@ -102,16 +124,17 @@ impl Archive {
         if history.height_of(id)?.is_some_and(|height| height <= head) {
             return Ok(self.receipts(head, &[id])?);
         }
-        let absence = |height| {
+        let (mut blocks, mut work) = (Vec::new(), 0);
+        for height in (first.0..=last.0).map(Height) {
+            work += history.cost_of_receipts(height)?;
             let proof = history.receipts(height)?.prove_absence(id);
-            Ok((
-                history.summary_proof(head, height)?,
-                proof.ok_or(ArchiveError::Damaged("a receipt has no index".into()))?,
-            ))
-        };
-        Ok(Response::Absent(
-            (first.0..=last.0).map(Height).map(absence).collect::<Result<_, ArchiveError>>()?,
-        ))
+            let proof = proof.ok_or(ArchiveError::Damaged("a receipt has no index".into()))?;
+            blocks.push((history.summary_proof(head, height)?, proof));
+            if work >= WORK_BYTES {
+                break;
+            }
+        }
+        Ok(Response::Absent(blocks))
     }
 }
 

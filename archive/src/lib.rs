@@ -7,6 +7,7 @@ pub mod accounts;
 mod answers;
 pub mod backup;
 mod bundler;
+mod discovery;
 mod history;
 mod join;
 mod node;
@@ -71,6 +72,8 @@ pub enum ArchiveError {
 pub struct Archive {
     replica: Replica,
     prover: Prover<Kzg>,
+    /// The other archives that it names to wallets.
+    peers: Vec<libp2p::Multiaddr>,
     shared: Arc<Shared>,
 }
 
@@ -123,7 +126,7 @@ impl Archive {
         let replica = Replica::open(store, genesis, Some(shared.clone()))?;
         shared.halt.get_or_init(|| replica.halt().clone());
         shared.history.resume(replica.tip().summary.height())?;
-        Ok(Self { replica, prover: Prover::new(chain.params.scheme()), shared })
+        Ok(Self { replica, prover: Prover::new(chain.params.scheme()), peers: Vec::new(), shared })
     }
 
     /// Whether it holds any height yet.

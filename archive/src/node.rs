@@ -29,6 +29,8 @@ pub struct Config {
     pub accounts: PathBuf,
     /// Memory for buckets and trees. Proving is fastest while it has 40 bytes for each key.
     pub cache_mb: usize,
+    /// Other archives of this chain, which it names to wallets that connect.
+    pub peers: Vec<Multiaddr>,
     /// Other archives. One that joins from a snapshot fetches the state from them.
     pub sources: Vec<Multiaddr>,
 }
@@ -39,6 +41,7 @@ impl Default for Config {
             listen: (Ipv4Addr::UNSPECIFIED, 26670).into(),
             accounts: "accounts.bin".into(),
             cache_mb: 512,
+            peers: Vec::new(),
             sources: Vec::new(),
         }
     }
@@ -73,7 +76,12 @@ pub fn run(
         return Err(ArchiveError::NoSources);
     }
     let mut node = prepared.start(archive.replica().clone(), launcher)?;
-    let service = Service::start(Arc::new(archive), node.engine(), config.listen, &identity(home)?)?;
+    let service = Service::start(
+        Arc::new(archive.with_peers(&config.peers)),
+        node.engine(),
+        config.listen,
+        &identity(home)?,
+    )?;
     tracing::info!(address = %service.address(), "serving wallets");
     Ok(node.run(stop)?)
 }

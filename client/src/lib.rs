@@ -11,7 +11,11 @@ pub mod light;
 pub mod protocol;
 pub mod rpc;
 mod wallet;
+mod watch;
 
-pub use client::{Client, ClientError, Complaint, Entries, Fault, Head, Landed, Proven, TxStatus};
+pub use client::{
+    Client, ClientError, Complaint, Entries, Entry, Fault, Head, Landed, Proven, Statement, TxStatus,
+};
 pub use clock::{Clock, SystemClock};
-pub use wallet::{Connection, Wallet, WalletError};
+pub use wallet::{Batch, Connection, Draft, Payment, PaymentRequest, RowStatus, Synced, Wallet, WalletError};
+pub use watch::{Standing, Watch, WatchError};

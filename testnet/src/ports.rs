@@ -60,6 +60,13 @@ impl Testnet {
             addresses(file).zip(first..=u16::MAX).for_each(|(address, port)| *address = loopback(port));
             peers.push(format!("{}@{}", Keys::read(&self.home_of(node).cometbft())?.node_id, file.node.p2p));
         }
+        let named = |port| format!("/ip4/127.0.0.1/tcp/{port}").parse().ok();
+        let ports: Vec<_> =
+            files.iter().filter_map(|file| Some(file.archive.as_ref()?.listen.port())).collect();
+        for archive in files.iter_mut().filter_map(|file| file.archive.as_mut()) {
+            let others = ports.iter().filter(|&&port| port != archive.listen.port());
+            archive.peers = others.filter_map(named).collect();
+        }
         for (place, (node, mut file)) in nodes.iter().zip(files).enumerate() {
             file.node.peers = [&peers[..place], &peers[place + 1..]].concat();
             file.write(&self.home_of(node))?;

@@ -3,6 +3,7 @@
 //! Rows are only ever added for a new height, in the replica's batch, so a reader of a committed height needs
 //! no lock and no snapshot. The one table that is overwritten, the live keys, is only a hint of where to start.
 
+mod activity;
 mod buckets;
 mod cache;
 mod import;

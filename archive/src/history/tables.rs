@@ -13,13 +13,14 @@
 //! 0x17 ‖ height             the block's receipts, if it has any
 //! 0x18 ‖ id                 the height of the transaction's receipt
 //! 0x19 ‖ hash               a blob
+//! 0x20 ‖ address ‖ height ‖ id   nothing: the account signed that transaction, or was paid by it
 //! ```
 
 use std::{ops::Bound, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Key, SlotIndex};
-use tamandua_ledger::{Height, TxId};
+use tamandua_ledger::{Address, Height, TxId};
 use tamandua_primitives::history::NodeId;
 use tamandua_primitives::vector::{Point, Scalar};
 use tamandua_primitives::{Hash, codec};
@@ -84,6 +85,10 @@ pub(super) fn receipts(height: Height) -> Vec<u8> {
 
 pub(super) fn transaction(id: TxId) -> Vec<u8> {
     row(0x18, &id.0.0)
+}
+
+pub(super) fn activity(address: &Address, height: Height, id: TxId) -> Vec<u8> {
+    [&[0x20][..], &address.0.0, &height.0.to_be_bytes(), &id.0.0].concat()
 }
 
 pub(super) fn blob(hash: Hash) -> Vec<u8> {

@@ -9,8 +9,8 @@ use tamandua_primitives::codec::encode;
 use tamandua_primitives::vector::{Commitment, Scalar};
 use tamandua_replica::store::Batch;
 
-use super::History;
 use super::tables::{self, BucketChange, Live};
+use super::{History, activity};
 use crate::ArchiveError;
 
 impl History {
@@ -94,4 +94,7 @@ pub(super) fn append_record(record: &BlockRecord, batch: &mut Batch) {
         batch.put(tables::receipts(height), encode(&record.receipts));
     }
     record.receipts.iter().for_each(|receipt| batch.put(tables::transaction(receipt.id), encode(&height)));
+    for row in record.receipts.iter().flat_map(|receipt| activity::rows(receipt, height)) {
+        batch.put(row, []);
+    }
 }

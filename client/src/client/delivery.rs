@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use tamandua_ledger::{Height, Transaction, TxId};
+use tamandua_ledger::{ChainParams, Height, Transaction, TxId};
 
 use super::{Client, ClientError, Fault, Head, TxStatus};
 use crate::protocol::{Admission, MAX_BATCH, MAX_REQUEST_BYTES, Refusal, Request, Response};
@@ -11,7 +11,7 @@ use crate::protocol::{Admission, MAX_BATCH, MAX_REQUEST_BYTES, Refusal, Request,
 /// An archive that gets nothing landed in this many block times is stalling.
 const PATIENCE_BLOCKS: u32 = 5;
 /// With no new block for this long, and for `PATIENCE_BLOCKS` twice over, waiting is given up.
-const STANDSTILL: Duration = Duration::from_secs(30);
+pub(crate) const STANDSTILL: Duration = Duration::from_secs(30);
 /// How often the head is asked for in a block time.
 const POLLS_PER_BLOCK: u32 = 10;
 
@@ -45,7 +45,7 @@ impl Client {
         mut settled: impl FnMut(usize, TxStatus),
     ) -> Result<(), ClientError> {
         let block_time = self.chain.params.block_time();
-        let mut delivery = Delivery::new(transactions, block_time, self.clock.now_ms());
+        let mut delivery = Delivery::new(transactions, &self.chain.params, self.clock.now_ms());
         loop {
             let result = self.advance(&mut delivery, &mut settled);
             if delivery.open.is_empty() {
@@ -78,6 +78,7 @@ impl Client {
             delivery.offered(is_taken, self.clock.now_ms());
         }
         let head = self.head()?;
+        delivery.offered_at.get_or_insert(head.height());
         if head.height() > delivery.height {
             self.settle(&head, delivery, settled)?;
             (delivery.height, delivery.moved_ms) = (head.height(), self.clock.now_ms());
@@ -135,17 +136,33 @@ struct Delivery<'a> {
     moved_ms: u64,
     /// When a receipt last came, or the archive was last changed.
     progress_ms: u64,
+    /// The height at which the current archive took over.
+    offered_at: Option<Height>,
+    /// How many blocks an archive has to land everything. A trickle of receipts does not extend it.
+    turn_blocks: u64,
     /// When to offer again what the archive had no room for.
     retry_ms: Option<u64>,
 }
 
 impl<'a> Delivery<'a> {
-    fn new(transactions: &'a [Transaction], block_time: Duration, now_ms: u64) -> Self {
+    fn new(transactions: &'a [Transaction], params: &ChainParams, now_ms: u64) -> Self {
         let mut open = BTreeMap::<_, Vec<_>>::new();
         transactions.iter().enumerate().for_each(|(place, tx)| open.entry(tx.id()).or_default().push(place));
-        let block_time_ms = block_time.as_millis() as u64;
+        let block_time_ms = params.block_time().as_millis() as u64;
+        // A receipt is proved two blocks after the offer at the soonest.
+        let turn_blocks = (params.tau() / 4).max(2);
         let (moved_ms, progress_ms, retry_ms) = (now_ms, now_ms, Some(now_ms));
-        Self { transactions, open, block_time_ms, height: Height(0), moved_ms, progress_ms, retry_ms }
+        Self {
+            transactions,
+            open,
+            block_time_ms,
+            height: Height(0),
+            moved_ms,
+            progress_ms,
+            offered_at: None,
+            turn_blocks,
+            retry_ms,
+        }
     }
 
     fn open_in_order(&self) -> Vec<Transaction> {
@@ -161,8 +178,9 @@ impl<'a> Delivery<'a> {
     }
 
     fn offer(&mut self, now_ms: u64) -> Offer {
-        if now_ms >= self.progress_ms + self.patience_ms() {
-            self.progress_ms = now_ms;
+        let is_overdue = self.offered_at.is_some_and(|height| self.height >= height.plus(self.turn_blocks));
+        if is_overdue || now_ms >= self.progress_ms + self.patience_ms() {
+            (self.progress_ms, self.offered_at) = (now_ms, None);
             Offer::Elsewhere
         } else if self.retry_ms.is_some_and(|retry_ms| now_ms >= retry_ms) {
             Offer::Here

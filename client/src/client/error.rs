@@ -4,6 +4,7 @@ use std::fmt;
 
 use tamandua_ledger::Height;
 
+use super::sources::Role;
 use crate::light::LightError;
 use crate::protocol::Refusal;
 
@@ -23,6 +24,9 @@ pub enum Fault {
     /// It sent something that no honest archive would.
     #[error("it lied: {0}")]
     Lied(String),
+    /// Its reply does not decode. It may be of a later version, so this is no lie.
+    #[error("its reply is not understood ({0}); it may run a newer Tamandua")]
+    Unreadable(String),
 }
 
 impl Fault {
@@ -41,10 +45,12 @@ impl From<LightError> for Fault {
     }
 }
 
-/// An archive with its fault.
+/// An archive or a validator, with its fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Complaint {
-    /// The archive's name.
+    /// `archive` or `validator`.
+    pub role: &'static str,
+    /// Its name.
     pub archive: String,
     /// What it did.
     pub fault: Fault,
@@ -52,7 +58,7 @@ pub struct Complaint {
 
 impl fmt::Display for Complaint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "archive {}: {}", self.archive, self.fault)
+        write!(f, "{} {}: {}", self.role, self.archive, self.fault)
     }
 }
 
@@ -90,12 +96,25 @@ pub enum ClientError {
     /// No new block came while transactions were waiting.
     #[error("the chain has stood still at height {0}; its validators may be down")]
     Standstill(Height),
+    /// No validator gave a usable answer.
+    #[error("no validator could help; name some with `wallet connect --rpc`{}", lines(.0))]
+    NoValidator(Vec<Complaint>),
+    /// A history has more transactions than a statement holds.
+    #[error("there are over {0} transactions in that time; give a later --since")]
+    LongHistory(usize),
 }
 
 impl ClientError {
-    pub(super) fn of(complaints: Vec<Complaint>) -> Self {
+    /// Whether the archives are what failed, so that validators may still serve.
+    pub fn is_of_archives(&self) -> bool {
+        matches!(self, Self::Unreachable(_) | Self::Unproven(_) | Self::Refused(_))
+    }
+
+    pub(super) fn of(role: Role, complaints: Vec<Complaint>) -> Self {
         if complaints.iter().any(|complaint| matches!(complaint.fault, Fault::Lied(_))) {
             Self::Unproven(complaints)
+        } else if role == Role::Validator {
+            Self::NoValidator(complaints)
         } else if complaints.iter().all(|complaint| matches!(complaint.fault, Fault::Silent(_))) {
             Self::Unreachable(complaints)
         } else {

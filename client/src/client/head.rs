@@ -1,10 +1,11 @@
 //! The chain's present: a verified header, and the history that it vouches for.
 
-use tamandua_ledger::{Action, Address, Amount, Body, Height, Summary, SummaryProof};
+use tamandua_ledger::{Action, Address, Amount, Body, Chain, Height, Summary, SummaryProof};
 
+use super::sources::{Archive, Role, Validator};
 use super::{Client, ClientError, Fault};
-use crate::light::VerifiedHeader;
-use crate::protocol::{Refusal, Request, Response};
+use crate::light::{LightBlock, LightClient, LightError, VerifiedHeader};
+use crate::protocol::{Query, Refusal, Request, Response};
 
 /// The newest state that a signed header vouches for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,25 +37,114 @@ impl Head {
     }
 }
 
+/// Where headers come from.
+pub(super) trait Headers {
+    fn name(&self) -> &str;
+
+    /// The newest header, with the summary that its app hash ends in.
+    fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault>;
+
+    fn header(&self, height: u64) -> Option<LightBlock>;
+}
+
+impl Headers for Archive {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault> {
+        match self.ask(&Request::Head)? {
+            Response::Head(block, proof) => Ok((block, proof)),
+            _ => Err(Fault::off_topic()),
+        }
+    }
+
+    fn header(&self, height: u64) -> Option<LightBlock> {
+        match self.ask(&Request::Header { height }) {
+            Ok(Response::Header(block)) => Some(block),
+            _ => None,
+        }
+    }
+}
+
+impl Headers for Validator {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault> {
+        let block = self.link.light_block(None).map_err(Fault::Silent)?;
+        let proof = self.ask(Query::Summary { height: Height(block.height()).minus(1) })?;
+        Ok((block, proof))
+    }
+
+    fn header(&self, height: u64) -> Option<LightBlock> {
+        self.link.light_block(Some(height)).ok()
+    }
+}
+
+/// Verifies what `source` gave as its newest, and trusts it from then on.
+pub(super) fn verify_head(
+    light: &mut LightClient,
+    chain: &Chain,
+    now_ms: u64,
+    source: &dyn Headers,
+    (block, proof): (LightBlock, SummaryProof),
+) -> Result<Head, Fault> {
+    let header = light.advance(block, now_ms, &mut |height| source.header(height))?;
+    let height = Height(header.height()).minus(1);
+    match proof.verify(header.app_hash(), height).filter(|summary| summary.height() == height) {
+        Some(&summary) if summary.chain == chain.hash => Ok(Head { header, summary }),
+        Some(summary) => Err(Fault::Refused(Refusal::WrongChain(summary.chain))),
+        None => Err(Fault::lie("the latest summary does not match the signed header")),
+    }
+}
+
 impl Client {
-    /// Fetches and verifies the newest header.
+    /// Fetches and verifies an archive's newest header. If a second source has a newer one, it gives that.
     pub fn head(&mut self) -> Result<Head, ClientError> {
-        self.sources.first(|archive| {
-            let Response::Head(block, proof) = archive.ask(&Request::Head)? else {
-                return Err(Fault::off_topic());
-            };
-            let mut fetch = |height| match archive.ask(&Request::Header { height }) {
-                Ok(Response::Header(block)) => Some(block),
-                _ => None,
-            };
-            let header = self.light.advance(block, self.clock.now_ms(), &mut fetch)?;
-            let height = Height(header.height()).minus(1);
-            match proof.verify(header.app_hash(), height).filter(|summary| summary.height() == height) {
-                Some(&summary) if summary.chain == self.chain.hash => Ok(Head { header, summary }),
-                Some(summary) => Err(Fault::Refused(Refusal::WrongChain(summary.chain))),
-                None => Err(Fault::lie("the latest summary does not match the signed header")),
+        self.check_no_conflict()?;
+        let head = self.sources.first(|archive| {
+            let newest = archive.newest()?;
+            verify_head(&mut self.light, &self.chain, self.clock.now_ms(), archive, newest)
+        });
+        self.cross_check(head, Role::Archive)
+    }
+
+    /// [`head`](Self::head) from a validator that has reached `least`.
+    pub(crate) fn validators_head(&mut self, least: Height) -> Result<Head, ClientError> {
+        self.check_no_conflict()?;
+        let head = self.validators.first(|validator| {
+            let newest = validator.newest()?;
+            if newest.0.height() <= least.0 {
+                return Err(LightError::Behind { height: newest.0.height(), trusted: least.next().0 }.into());
             }
+            verify_head(&mut self.light, &self.chain, self.clock.now_ms(), validator, newest)
+        });
+        self.cross_check(head, Role::Validator)
+    }
+
+    /// The summary of a height up to the head's.
+    pub fn summary(&mut self, head: &Head, height: Height) -> Result<Summary, ClientError> {
+        let request = Request::Summary { head: head.height(), height };
+        self.sources.first(|archive| match archive.ask(&request)? {
+            Response::Summary(proof) => Some(head.verify(&proof)?)
+                .filter(|summary| summary.height() == height)
+                .ok_or_else(Fault::off_topic),
+            _ => Err(Fault::off_topic()),
         })
+    }
+
+    /// The height that the chain should reach at `time_ms`, if it keeps the pace of its last τ blocks.
+    pub fn estimate_height(&mut self, head: &Head, time_ms: u64) -> Height {
+        let (earlier, aim_ms) =
+            (head.height().minus(self.chain.params.tau()), self.chain.params.block_time().as_millis() as u64);
+        let measured = self.summary(head, earlier).ok().and_then(|summary| {
+            head.summary.time_ms.saturating_sub(summary.time_ms).checked_div(head.height().0 - earlier.0)
+        });
+        // An outage among those blocks says nothing of the pace to come.
+        let pace_ms = measured.unwrap_or(aim_ms).clamp(aim_ms, 2 * aim_ms);
+        head.height().plus(time_ms.saturating_sub(head.summary.time_ms) / pace_ms)
     }
 
     /// A body that is valid for τ blocks from `head` on, with the fee that its weight costs there.

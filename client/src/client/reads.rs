@@ -98,7 +98,7 @@ fn check_past(head: &Head, height: Height) -> Result<(), ClientError> {
     }
 }
 
-fn verify_read(
+pub(super) fn verify_read(
     chain: &Chain,
     head: &Head,
     height: Height,

@@ -1,7 +1,9 @@
 //! What became of a transaction. Landing and expiry are both proved; "not yet" is an archive's word.
 
 use std::collections::BTreeSet;
+use std::ops::ControlFlow::{Break, Continue};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_ledger::{
     AbsenceProof, Height, Outcome, Receipt, ReceiptProof, SummaryProof, Transaction, TxId,
 };
@@ -10,7 +12,7 @@ use super::{Client, ClientError, Fault, Head};
 use crate::protocol::{MAX_BATCH, Request, Response};
 
 /// A verified receipt.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Landed {
     /// The receipt.
@@ -22,7 +24,7 @@ pub struct Landed {
 }
 
 /// Where a transaction stands.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub enum TxStatus {
     /// No receipt is known, and it may still land.
     Pending,
@@ -47,15 +49,27 @@ impl TxStatus {
 }
 
 impl Client {
-    /// The receipts that one archive shows for `ids`. It may hide some, but cannot make any up.
+    /// The receipts that one archive shows for `ids`, each once. It may hide some, but cannot make any up.
     pub fn receipts(&mut self, head: &Head, ids: &[TxId]) -> Result<Vec<Landed>, ClientError> {
+        // The order is kept: ids that were given block by block cost the archive the fewest trees.
+        let mut seen = BTreeSet::new();
+        let distinct: Vec<TxId> = ids.iter().copied().filter(|id| seen.insert(*id)).collect();
         let mut landed = Vec::new();
-        for ids in ids.chunks(MAX_BATCH) {
-            let request = Request::Receipts { head: head.height(), ids: ids.to_vec() };
-            landed.extend(self.sources.first(|archive| match archive.ask(&request)? {
-                Response::Receipts(blocks) => verify_receipts(head, ids, blocks),
-                _ => Err(Fault::off_topic()),
-            })?);
+        for mut ids in distinct.chunks(MAX_BATCH).map(<[TxId]>::to_vec) {
+            // A reply may stop early, so only an empty one says that there are no more.
+            while !ids.is_empty() {
+                let request = Request::Receipts { head: head.height(), ids: ids.clone() };
+                let found = self.sources.first(|archive| match archive.ask(&request)? {
+                    Response::Receipts(blocks) => verify_receipts(head, &ids, blocks),
+                    _ => Err(Fault::off_topic()),
+                })?;
+                if found.is_empty() {
+                    break;
+                }
+                let answered: BTreeSet<_> = found.iter().map(|landed| landed.receipt.id).collect();
+                ids.retain(|id| !answered.contains(id));
+                landed.extend(found);
+            }
         }
         Ok(landed)
     }
@@ -78,18 +92,20 @@ impl Client {
         if head.height() < body.last {
             return Ok(self.receipt(head, id)?.map_or(TxStatus::Pending, TxStatus::Landed));
         }
-        for first in (body.first.0..=body.last.0).step_by(MAX_BATCH).map(Height) {
+        let mut first = body.first;
+        while first <= body.last {
             let last = first.plus(MAX_BATCH as u64 - 1).min(body.last);
             let request = Request::Fate { head: head.height(), id, first, last };
-            let landed = self.sources.first(|archive| match archive.ask(&request)? {
+            let step = self.sources.first(|archive| match archive.ask(&request)? {
                 Response::Receipts(blocks) => {
-                    verify_receipts(head, &[id], blocks)?.pop().map(Some).ok_or_else(Fault::off_topic)
+                    verify_receipts(head, &[id], blocks)?.pop().map(Break).ok_or_else(Fault::off_topic)
                 }
-                Response::Absent(blocks) => verify_absence(head, id, first, last, &blocks).map(|()| None),
+                Response::Absent(blocks) => verify_absence(head, id, first, last, &blocks).map(Continue),
                 _ => Err(Fault::off_topic()),
             })?;
-            if let Some(landed) = landed {
-                return Ok(TxStatus::Landed(landed));
+            match step {
+                Break(landed) => return Ok(TxStatus::Landed(landed)),
+                Continue(unproved) => first = unproved,
             }
         }
         Ok(TxStatus::Expired)
@@ -116,13 +132,15 @@ fn verify_receipts(
     Ok(landed)
 }
 
+/// The first height that is still unproved. A reply must prove at least one.
 fn verify_absence(
     head: &Head,
     id: TxId,
     first: Height,
     last: Height,
     blocks: &[(SummaryProof, AbsenceProof)],
-) -> Result<(), Fault> {
+) -> Result<Height, Fault> {
+    let last = last.min(first.plus((blocks.len() as u64).saturating_sub(1)));
     let mut blocks = blocks.iter();
     for height in (first.0..=last.0).map(Height) {
         let unproved =
@@ -133,5 +151,5 @@ fn verify_absence(
             return Err(unproved());
         }
     }
-    Ok(())
+    Ok(last.next())
 }

@@ -1,60 +1,103 @@
-//! Which archive to ask, and what to do when it does not deliver.
+//! Which archive or validator to ask, and what to do when it does not deliver.
 
 use std::{sync::Arc, time::Duration};
 
+use borsh::BorshDeserialize;
 use tamandua_ledger::Chain;
 use tamandua_primitives::{Hash, codec};
 
 use super::{ClientError, Complaint, Fault};
 use crate::Clock;
 use crate::light::LightError;
-use crate::protocol::{MAX_REPLY_BYTES, Refusal, Reply, Request, Response, Transport};
+use crate::protocol::{MAX_REPLY_BYTES, Query, Refusal, Request, Response, Transport, ValidatorLink};
 
 /// How often to go round the archives while one of them is busy or a little behind. With a pause of a
 /// quarter of a block time, that is three blocks.
 const ROUNDS: usize = 13;
 
-/// One archive, for the length of one attempt.
-pub(super) struct Archive<'a> {
-    chain: Hash,
-    transport: &'a dyn Transport,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Archive,
+    Validator,
 }
 
-impl Archive<'_> {
+/// One archive or validator.
+pub(super) struct Peer<T> {
+    pub(super) name: String,
+    pub(super) link: T,
+    chain: Hash,
+}
+
+pub(super) type Archive = Peer<Arc<dyn Transport>>;
+pub(super) type Validator = Peer<Arc<dyn ValidatorLink>>;
+
+fn decode<T: BorshDeserialize>(reply: Result<Vec<u8>, String>) -> Result<T, Fault> {
+    let reply = codec::decode::<Result<T, Refusal>>(&reply.map_err(Fault::Silent)?, MAX_REPLY_BYTES);
+    reply.map_err(|error| Fault::Unreadable(error.to_string()))?.map_err(Fault::Refused)
+}
+
+impl Archive {
     pub(super) fn ask(&self, request: &Request) -> Result<Response, Fault> {
-        let reply = self.transport.call(&codec::encode(&(self.chain, request))).map_err(Fault::Silent)?;
-        codec::decode::<Reply>(&reply, MAX_REPLY_BYTES).map_err(Fault::lie)?.map_err(Fault::Refused)
+        decode(self.link.call(&codec::encode(&(self.chain, request))))
     }
 }
 
-struct Source {
-    transport: Arc<dyn Transport>,
+impl Validator {
+    pub(super) fn ask<T: BorshDeserialize>(&self, query: Query) -> Result<T, Fault> {
+        decode(self.link.query(&codec::encode(&(self.chain, query))))
+    }
+}
+
+struct Source<T> {
+    peer: Peer<T>,
     lie: Option<Fault>,
 }
 
-pub(super) struct Sources {
-    chain: Hash,
+pub(super) struct Sources<T> {
+    role: Role,
     pause: Duration,
     clock: Arc<dyn Clock>,
     /// The first is asked first.
-    list: Vec<Source>,
+    list: Vec<Source<T>>,
 }
 
-impl Sources {
-    pub(super) fn new(chain: &Chain, archives: Vec<Arc<dyn Transport>>, clock: Arc<dyn Clock>) -> Self {
-        let list = archives.into_iter().map(|transport| Source { transport, lie: None }).collect();
-        Self { chain: chain.hash, pause: chain.params.block_time() / 4, clock, list }
+impl<T> Sources<T> {
+    pub(super) fn new(
+        role: Role,
+        chain: &Chain,
+        links: impl Iterator<Item = (String, T)>,
+        clock: Arc<dyn Clock>,
+    ) -> Self {
+        let source = |(name, link)| Source { peer: Peer { name, link, chain: chain.hash }, lie: None };
+        Self { role, pause: chain.params.block_time() / 4, clock, list: links.map(source).collect() }
     }
 
     pub(super) fn len(&self) -> usize {
         self.list.len()
     }
 
+    /// Those that have not lied. The one that answered last is first.
+    pub(super) fn peers(&self) -> impl Iterator<Item = &Peer<T>> {
+        self.list.iter().filter(|source| source.lie.is_none()).map(|source| &source.peer)
+    }
+
     pub(super) fn liars(&self) -> Vec<Complaint> {
-        let complaint = |source: &Source| {
-            Some(Complaint { archive: source.transport.name(), fault: source.lie.clone()? })
+        self.complaints(self.list.iter().map(|source| source.lie.clone()))
+    }
+
+    fn complaints(&self, faults: impl IntoIterator<Item = Option<Fault>>) -> Vec<Complaint> {
+        let role = if self.role == Role::Archive { "archive" } else { "validator" };
+        let complaint = |(source, fault): (&Source<T>, Option<Fault>)| {
+            Some(Complaint { role, archive: source.peer.name.clone(), fault: fault? })
         };
-        self.list.iter().filter_map(complaint).collect()
+        self.list.iter().zip(faults).filter_map(complaint).collect()
+    }
+
+    /// Notes a fault of the peer with this name, if it is one of these.
+    pub(super) fn blame(&mut self, name: &str, fault: &Fault) {
+        if let Some(source) = self.list.iter_mut().find(|source| source.peer.name == name) {
+            source.blame(fault.clone());
+        }
     }
 
     /// Sends the current archive to the back.
@@ -64,10 +107,10 @@ impl Sources {
     }
 
     /// Runs `attempt` on one archive after another, and stays with the first on which it succeeds.
-    pub(super) fn first<T>(
+    pub(super) fn first<A>(
         &mut self,
-        mut attempt: impl FnMut(&Archive<'_>) -> Result<T, Fault>,
-    ) -> Result<T, ClientError> {
+        mut attempt: impl FnMut(&Peer<T>) -> Result<A, Fault>,
+    ) -> Result<A, ClientError> {
         let mut faults: Vec<Option<Fault>> = self.list.iter().map(|source| source.lie.clone()).collect();
         for round in 0..ROUNDS {
             let open: Vec<_> =
@@ -76,7 +119,7 @@ impl Sources {
                 self.clock.sleep(self.pause);
             }
             for place in open {
-                match attempt(&Archive { chain: self.chain, transport: &*self.list[place].transport }) {
+                match attempt(&self.list[place].peer) {
                     Ok(answer) => {
                         self.list.rotate_left(place);
                         return Ok(answer);
@@ -88,20 +131,17 @@ impl Sources {
                 }
             }
         }
-        let complaint = |(source, fault): (&Source, _)| {
-            Some(Complaint { archive: source.transport.name(), fault: fault? })
-        };
-        Err(ClientError::of(self.list.iter().zip(faults).filter_map(complaint).collect()))
+        Err(ClientError::of(self.role, self.complaints(faults)))
     }
 }
 
-impl Source {
+impl<T> Source<T> {
     fn blame(&mut self, fault: Fault) -> Fault {
         if matches!(fault, Fault::Lied(_)) {
-            tracing::warn!("dropped archive {}: {fault}", self.transport.name());
+            tracing::warn!("dropped {}: {fault}", self.peer.name);
             self.lie = Some(fault.clone());
         } else {
-            tracing::debug!("archive {}: {fault}", self.transport.name());
+            tracing::debug!("{}: {fault}", self.peer.name);
         }
         fault
     }

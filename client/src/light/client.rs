@@ -119,6 +119,26 @@ impl LightClient {
         })
     }
 
+    /// Checks that two sources' blocks of one height, the trusted height or an earlier one, are the same.
+    pub fn compare(&self, ours: &LightBlock, other: &LightBlock) -> Result<(), LightError> {
+        self.check_chain(ours).and(self.check_chain(other))?;
+        let missing = LightError::Missing { height: ours.height() };
+        let trusted =
+            self.trust.block().filter(|_| ours.height() == other.height()).ok_or(missing.clone())?;
+        if ours.hash() == other.hash() {
+            return Ok(());
+        }
+        if ours.hash() == trusted.hash() {
+            return Err(verify::contradiction(trusted, other));
+        }
+        // Neither is verified. If the trusted validators did not sign both, either source may be the liar.
+        let is_signed = |block| matches!(verify::contradiction(trusted, block), LightError::Conflict { .. });
+        Err(match is_signed(ours) && is_signed(other) {
+            true => LightError::Conflict { trusted: ours.clone(), other: other.clone() },
+            false => missing,
+        })
+    }
+
     /// Trades a pinned hash for the block that has it.
     fn resolve_pin(&mut self, newest: &LightBlock, fetch: &mut Fetch<'_>) -> Result<(), LightError> {
         let Anchor::Pinned { height, hash } = self.trust.anchor else { return Ok(()) };

@@ -6,7 +6,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Key, ReadProof, Refill};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
-use tamandua_ledger::{AbsenceProof, Height, ReceiptProof, SummaryProof, Transaction, TxId};
+use tamandua_ledger::{AbsenceProof, Address, Height, ReceiptProof, SummaryProof, Transaction, TxId};
 use tamandua_primitives::{Hash, codec};
 
 use crate::light::LightBlock;
@@ -17,6 +17,8 @@ pub const MAX_REQUEST_BYTES: usize = MAX_TRANSACTION_BYTES + 1024;
 pub const MAX_REPLY_BYTES: usize = 8 << 20;
 /// The most transactions, ids or heights in one request.
 pub const MAX_BATCH: usize = 1000;
+/// The most archives that one names.
+pub const MAX_NAMED_ARCHIVES: usize = 16;
 /// The most slots that one request for buckets may span. The largest of slots fit in a reply.
 pub const MAX_BUCKET_SLOTS: usize = 4096;
 
@@ -33,13 +35,14 @@ pub enum Request {
     Value { head: Height, height: Height, key: Key },
     /// Up to `limit` entries under `prefix` from `start` on, at `height`.
     Listing { head: Height, height: Height, prefix: Key, start: Key, limit: u16 },
-    /// The receipts that these ids have by `head`, as many as fit in a reply.
+    /// The receipts that these ids have by `head`. A reply may stop early, but not before the first.
     Receipts {
         head: Height,
         #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")]
         ids: Vec<TxId>,
     },
-    /// The receipt of `id`, or else its absence from each block of `first..=last`.
+    /// The receipt of `id`, or else its absence from the blocks `first..=last`. A reply may stop early, but
+    /// not before the first block.
     Fate { head: Height, id: TxId, first: Height, last: Height },
     /// The blob with this hash.
     Blob { hash: Hash },
@@ -52,6 +55,16 @@ pub enum Request {
     Module { prefix: u8, query: Vec<u8> },
     /// The slots at `height` of `count` buckets from `first` on, at most [`MAX_BUCKET_SLOTS`] in all.
     Buckets { height: Height, first: u64, count: u16 },
+    /// The summary of `height`.
+    Summary { head: Height, height: Height },
+    /// The slot with the largest key below `key` at `height`, with a proof of its own.
+    Predecessor { head: Height, height: Height, key: Key },
+    /// The earliest height that the archive holds.
+    Earliest,
+    /// The next [`MAX_BATCH`] transactions past `after` that `address` signed or was paid by, up to `last`.
+    Activity { address: Address, after: (Height, TxId), last: Height },
+    /// The addresses of other archives of this chain.
+    Archives,
 }
 
 /// An archive's answer, or its reason for giving none.
@@ -65,7 +78,7 @@ pub enum Response {
     Head(LightBlock, SummaryProof),
     /// To [`Request::Header`].
     Header(LightBlock),
-    /// To [`Request::Value`] and [`Request::Listing`].
+    /// To [`Request::Value`], [`Request::Listing`] and [`Request::Predecessor`].
     Read(SummaryProof, ReadProof),
     /// To [`Request::Receipts`], and to [`Request::Fate`] if there is a receipt: block by block.
     Receipts(
@@ -82,6 +95,14 @@ pub enum Response {
     Submitted(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] Vec<Admission>),
     /// To [`Request::Buckets`].
     Buckets(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BUCKET_SLOTS>")] Vec<Refill>),
+    /// To [`Request::Summary`].
+    Summary(SummaryProof),
+    /// To [`Request::Earliest`].
+    Earliest(Height),
+    /// To [`Request::Activity`], in order.
+    Activity(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] Vec<(Height, TxId)>),
+    /// To [`Request::Archives`]: multiaddresses in their binary form.
+    Archives(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_NAMED_ARCHIVES>")] Vec<Vec<u8>>),
 }
 
 /// What an archive says it did with a transaction. Whatever it says, it has the transaction now, so only a

@@ -6,11 +6,13 @@
 mod frames;
 mod messages;
 mod remote;
+mod validator;
 
 pub use frames::{Frames, TooLarge, swarm};
 pub use libp2p::Multiaddr;
 pub use messages::*;
 pub use remote::Remote;
+pub use validator::{MAX_QUERY_BYTES, QUERY_PATH, Query, RECORD_PART_BYTES, ValidatorLink};
 
 /// The libp2p protocol's name, with its version.
 pub const PROTOCOL: &str = "/tamandua/archive/1";

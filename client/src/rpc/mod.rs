@@ -202,6 +202,13 @@ impl Rpc {
         }
     }
 
+    /// The items of the block at `height`.
+    pub fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, RpcError> {
+        let reply: replies::BlockReply = self.0.call("block", json!({ "height": height.to_string() }))?;
+        let decode = |item| BASE64_STANDARD.decode(item).map_err(|error| self.0.malformed(error));
+        reply.block.data.txs.into_iter().flatten().map(decode).collect()
+    }
+
     /// Asks the node's application.
     pub fn abci_query(&self, path: &str, data: &[u8]) -> Result<QueryReply, RpcError> {
         let params = json!({ "path": path, "data": hex::encode(data) });

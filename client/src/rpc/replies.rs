@@ -85,6 +85,21 @@ pub(super) struct QueryResponse {
     pub(super) height: u64,
 }
 
+#[derive(Deserialize)]
+pub(super) struct BlockReply {
+    pub(super) block: Block,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Block {
+    pub(super) data: Data,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Data {
+    pub(super) txs: Option<Vec<String>>,
+}
+
 fn integer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     String::deserialize(deserializer)?.parse().map_err(Error::custom)
 }

@@ -1,22 +1,29 @@
 //! Which chain a wallet follows, through whom, and from which header.
 
 use std::io::ErrorKind;
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tamandua_ledger::{Chain, Genesis};
 use tamandua_primitives::Hash;
 
-use super::WalletError;
-use crate::light::{LightClient, Options, Trust};
-use crate::protocol::{Multiaddr, Remote, Transport};
+use super::{WalletError, stored};
+use crate::light::{LightBlock, LightClient, Options, Trust};
+use crate::protocol::{Multiaddr, Remote, Transport, ValidatorLink};
+use crate::rpc::Rpc;
 use crate::{Client, SystemClock, files};
 
 const FORMAT: u32 = 1;
 const CONNECTION: &str = "connection.json";
 const TRUST: &str = "trust.json";
 const MAX_FILE_BYTES: usize = 1 << 20;
+const LOCK: &str = "connection.lock";
+const RPC_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A wallet's settings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +79,8 @@ impl Connection {
 
     /// Makes this the connection of the wallet in `dir`. Its keys stay.
     pub fn save(&self, dir: &Path, trust: &Trust) -> Result<(), WalletError> {
-        save_trust(dir, &self.chain, trust)?;
+        let _lock = stored::lock(&dir.join(LOCK))?;
+        write(dir, TRUST, &SavedTrust { chain: self.chain.hash, trust: trust.clone() })?;
         write(dir, CONNECTION, self)
     }
 
@@ -80,6 +88,10 @@ impl Connection {
     pub fn client(&self, trust: Trust) -> Client {
         let defaults = Options::default();
         let max_header_age = defaults.max_header_age.max(self.chain.params.block_time() * 10);
+        let validator = |url: &String| {
+            let rpc = Rpc::new(url, RPC_TIMEOUT).inspect_err(|error| tracing::warn!("{error}")).ok()?;
+            Some(Arc::new(rpc) as Arc<dyn ValidatorLink>)
+        };
         let light = LightClient::new(
             trust,
             Options { trusting_period: self.trusting_period, max_header_age, ..defaults },
@@ -91,11 +103,34 @@ impl Connection {
             self.archives.iter().map(remote).collect(),
             Arc::new(SystemClock),
         )
+        .with_validators(self.rpc.iter().filter_map(validator).collect())
     }
 }
 
+/// Saves `trust`, unless another process has saved a newer one or has gone to another chain.
 pub(super) fn save_trust(dir: &Path, chain: &Chain, trust: &Trust) -> Result<(), WalletError> {
-    write(dir, TRUST, &SavedTrust { chain: chain.hash, trust: trust.clone() })
+    let _lock = stored::lock(&dir.join(LOCK))?;
+    match read::<SavedTrust>(dir, TRUST) {
+        Ok(saved) if saved.chain != chain.hash || saved.trust.height() >= trust.height() => Ok(()),
+        _ => write(dir, TRUST, &SavedTrust { chain: chain.hash, trust: trust.clone() }),
+    }
+}
+
+fn conflict_name(chain: &Chain) -> String {
+    format!("conflict-{}.json", stored::tag(chain))
+}
+
+/// Where the two headers are kept that stopped the wallet in `dir`.
+pub(super) fn conflict_path(dir: &Path, chain: &Chain) -> PathBuf {
+    dir.join(conflict_name(chain))
+}
+
+pub(super) fn save_conflict(dir: &Path, chain: &Chain, headers: &[LightBlock; 2]) -> Result<(), WalletError> {
+    let hashes = headers.each_ref().map(LightBlock::hash);
+    let evidence = serde_json::json!({
+        "chain": chain.hash, "height": headers[0].height(), "hashes": hashes, "headers": headers
+    });
+    write(dir, &conflict_name(chain), &evidence)
 }
 
 fn write(dir: &Path, name: &str, content: &impl Serialize) -> Result<(), WalletError> {

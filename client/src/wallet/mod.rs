@@ -1,25 +1,38 @@
 //! A wallet's folder, and the client that works from it.
 //!
 //! ```text
-//! keys/            the keystore
-//! connection.json  the chain and its archives
-//! trust.json       the newest verified header
-//! sent/<id>        each transaction, saved before it leaves
+//! keys/                  the keystore
+//! connection.json        the chain, its archives and its validators
+//! trust.json             the newest verified header
+//! sent/<id>              each transaction, saved before it leaves
+//! batches/<chain>/<id>   each batch's journal
+//! watch-<chain>          the watched slots with their proofs
+//! conflict-<chain>.json  two signed headers of one height; while it is there, the wallet is stopped
 //! ```
 
+mod batch;
 mod connection;
+mod discovery;
+mod draft;
+mod request;
+mod stored;
+mod watching;
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
-use tamandua_ledger::{Action, Address, Amount, InvalidTransaction, Transaction, TxId};
-use tamandua_primitives::{SigningKey, codec};
+use tamandua_ledger::{Action, Address, Amount, Body, Height, InvalidTransaction, Skip, Transaction, TxId};
+use tamandua_primitives::{Hash, SigningKey};
 
+pub use self::batch::{Batch, Payment, RowStatus};
 pub use self::connection::Connection;
-use crate::files::{self, FileError};
+pub use self::draft::Draft;
+pub use self::request::PaymentRequest;
+pub use self::watching::Synced;
+use crate::files::FileError;
 use crate::keystore::Keystore;
-use crate::{Client, ClientError, Head, TxStatus};
+use crate::light::Trust;
+use crate::{Client, ClientError, Head, TxStatus, WatchError};
 
 /// Why a wallet did not do as asked.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +47,28 @@ pub enum WalletError {
     InsufficientFunds { payer: Address, balance: Amount, needed: Amount },
     #[error("the system has no randomness to give: {0}")]
     Randomness(getrandom::Error),
+    #[error(
+        "the validators signed two headers for one height, so the chain has forked or was reset. Both are saved \
+         in {}. The wallet is stopped until you move that file away; ask the chain's operators first",
+        .0.display()
+    )]
+    Conflict(PathBuf),
+    #[error("the file is for the chain with genesis hash {found}, and this wallet follows {expected}")]
+    WrongChain { expected: Hash, found: Hash },
+    #[error("a batch id has 1 to 64 letters, digits, '-', '_' or '.', and starts with a letter or a digit")]
+    BadBatchId,
+    #[error("another process is running batch {0}; wait for it, then run this again")]
+    BatchInUse(String),
+    #[error("batch {0} was started with other rows or another payer; give its own file, or a new --batch-id")]
+    BatchChanged(String),
+    #[error("the amounts add up to more than {} TAM", Amount::MAX)]
+    BatchTooLarge,
+    #[error("the file is not signed, or its signature is not its payer's; run `wallet sign` on it")]
+    Unsigned,
+    #[error("the chain would not execute the transaction: {0}; nothing was sent")]
+    Unusable(Skip),
+    #[error(transparent)]
+    Watch(#[from] WatchError),
     #[error(transparent)]
     Transaction(#[from] InvalidTransaction),
     #[error(transparent)]
@@ -64,7 +99,21 @@ impl Wallet {
     /// Opens the wallet in `dir`, which a [`Connection`] was saved to.
     pub fn open(dir: &Path) -> Result<Self, WalletError> {
         let (connection, trust) = Connection::load(dir)?;
-        Ok(Self { dir: dir.to_owned(), saved_height: trust.height(), client: connection.client(trust) })
+        Self::with_client(dir, connection.client(trust))
+    }
+
+    /// The wallet in `dir`, working through a client of the caller's making.
+    pub fn with_client(dir: &Path, client: Client) -> Result<Self, WalletError> {
+        let wallet = Self { dir: dir.to_owned(), saved_height: client.trust().height(), client };
+        wallet.check_not_stopped()?;
+        Ok(wallet)
+    }
+
+    /// Tries a client for the wallet in `dir`, and gives its head with the trust to save. It saves nothing
+    /// itself but a conflict.
+    pub fn probe(dir: &Path, client: Client) -> Result<(Head, Trust), WalletError> {
+        let mut wallet = Self { saved_height: u64::MAX, ..Self::with_client(dir, client)? };
+        Ok((wallet.head()?, wallet.client.trust().clone()))
     }
 
     /// Its client, for reads.
@@ -82,32 +131,57 @@ impl Wallet {
 
     /// Signs `actions` with the fee that they cost now, once a proof shows that the signer can afford them.
     pub fn sign(&mut self, key: &SigningKey, actions: Vec<Action>) -> Result<Transaction, WalletError> {
-        let (head, payer, mut salt) = (self.head()?, Address(key.public_key()), [0; 16]);
-        getrandom::fill(&mut salt).map_err(WalletError::Randomness)?;
-        let transaction = self.client.body(&head, payer, actions, salt).sign(self.client.chain(), key)?;
-        let balance = self.client.balance(&head, head.height(), &payer)?.value.unwrap_or_default();
-        let needed = transaction.least_cost();
-        if balance < needed {
-            return Err(WalletError::InsufficientFunds { payer, balance, needed });
-        }
+        let (head, payer) = (self.head()?, Address(key.public_key()));
+        let transaction = self.body(&head, payer, actions)?.sign(self.client.chain(), key)?;
+        self.check_affordable(&head, payer, transaction.least_cost())?;
         Ok(transaction)
+    }
+
+    fn body(&self, head: &Head, payer: Address, actions: Vec<Action>) -> Result<Body, WalletError> {
+        let mut salt = [0; 16];
+        getrandom::fill(&mut salt).map_err(WalletError::Randomness)?;
+        Ok(self.client.body(head, payer, actions, salt))
+    }
+
+    fn check_affordable(&mut self, head: &Head, payer: Address, needed: Amount) -> Result<(), WalletError> {
+        let balance = self.client.balance(head, head.height(), &payer)?.value.unwrap_or_default();
+        (balance >= needed).then_some(()).ok_or(WalletError::InsufficientFunds { payer, balance, needed })
     }
 
     /// Saves a transaction, so that [`status`](Self::status) can prove its expiry. Do it before sending.
     pub fn record(&self, transaction: &Transaction) -> Result<(), WalletError> {
-        let record = codec::encode(&(self.client.chain().hash, transaction));
-        Ok(files::write_atomic(self.record_path(transaction.id()), record)?)
+        stored::write(&self.record_path(transaction.id()), &(self.client.chain().hash, transaction))
+    }
+
+    /// Waits until the next block is `height` or a later one. `waiting` hears of each head before that.
+    pub fn wait_for(&mut self, height: Height, mut waiting: impl FnMut(&Head)) -> Result<Head, WalletError> {
+        let mut answered_ms = self.client.clock().now_ms();
+        loop {
+            match self.head() {
+                Ok(head) if head.height().next() >= height => return Ok(head),
+                Ok(head) => {
+                    waiting(&head);
+                    answered_ms = self.client.clock().now_ms();
+                }
+                Err(WalletError::Client(error))
+                    if error.is_of_archives() && self.has_patience(answered_ms) => {}
+                Err(error) => return Err(error),
+            }
+            self.client.clock().sleep(self.client.chain().params.block_time() / 2);
+        }
+    }
+
+    /// Whether a wait that last saw progress at `since_ms` should go on.
+    fn has_patience(&self, since_ms: u64) -> bool {
+        let patience = crate::client::STANDSTILL.max(self.client.chain().params.block_time() * 10);
+        self.client.clock().now_ms() < since_ms + patience.as_millis() as u64
     }
 
     /// Sends a transaction, and waits until it has landed or expired. After an error it may still land.
     pub fn deliver(&mut self, transaction: &Transaction) -> Result<TxStatus, WalletError> {
         let mut outcome = TxStatus::Pending;
         let result = self.client.deliver(std::slice::from_ref(transaction), |_, status| outcome = status);
-        // A verified outcome must reach the caller, whatever becomes of the disk.
-        if let Err(error) = self.save_trust() {
-            tracing::warn!("{error}");
-        }
-        Ok(result.map(|()| outcome)?)
+        self.after_delivery(result).map(|()| outcome)
     }
 
     /// Where `id` stands at `head`. `None` means that no archive shows a receipt and this wallet did not
@@ -119,16 +193,25 @@ impl Wallet {
         })
     }
 
+    /// A verified outcome must reach the caller, whatever becomes of the disk.
+    fn after_delivery(&mut self, result: Result<(), ClientError>) -> Result<(), WalletError> {
+        match (self.save_trust(), result) {
+            (Err(conflict @ WalletError::Conflict(_)), Err(_)) => Err(conflict),
+            (saved, result) => {
+                saved.unwrap_or_else(|error| tracing::warn!("{error}"));
+                Ok(result?)
+            }
+        }
+    }
+
     fn recorded(&self, id: TxId) -> Result<Option<Transaction>, WalletError> {
-        let (path, limit) = (self.record_path(id), MAX_TRANSACTION_BYTES + 32);
-        let bytes = match files::read_limited(&path, limit) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            bytes => bytes?,
-        };
-        let damaged = |reason: String| WalletError::Damaged { path: path.clone(), reason };
-        match codec::decode::<(_, Transaction)>(&bytes, limit).map_err(|error| damaged(error.to_string()))? {
-            (_, transaction) if transaction.id() != id => Err(damaged("it holds another transaction".into())),
-            (chain, transaction) => Ok(Some(transaction).filter(|_| self.client.chain().hash == chain)),
+        let path = self.record_path(id);
+        match stored::read::<(Hash, Transaction)>(&path, MAX_TRANSACTION_BYTES + 32)? {
+            Some((_, transaction)) if transaction.id() != id => {
+                Err(WalletError::Damaged { path, reason: "it holds another transaction".into() })
+            }
+            Some((chain, transaction)) if chain == self.client.chain().hash => Ok(Some(transaction)),
+            _ => Ok(None),
         }
     }
 
@@ -136,7 +219,17 @@ impl Wallet {
         self.dir.join("sent").join(id.to_string())
     }
 
+    /// A conflict that any process saw stops them all.
+    fn check_not_stopped(&self) -> Result<(), WalletError> {
+        let path = connection::conflict_path(&self.dir, self.client.chain());
+        if path.exists() { Err(WalletError::Conflict(path)) } else { Ok(()) }
+    }
+
     fn save_trust(&mut self) -> Result<(), WalletError> {
+        if let Some(headers) = self.client.conflict() {
+            connection::save_conflict(&self.dir, self.client.chain(), headers)?;
+        }
+        self.check_not_stopped()?;
         let trust = self.client.trust();
         if trust.height() > self.saved_height {
             connection::save_trust(&self.dir, self.client.chain(), trust)?;

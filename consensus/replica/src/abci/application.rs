@@ -45,6 +45,9 @@ impl Application for Replica {
     }
 
     fn query(&self, request: RequestQuery) -> ResponseQuery {
+        if request.path == tamandua_client::protocol::QUERY_PATH {
+            return ResponseQuery { value: self.answer(&request.data).into(), ..Default::default() };
+        }
         ResponseQuery {
             code: 1,
             log: format!("there is no query {:.40}", request.path),

@@ -26,9 +26,9 @@ const FORMAT: u32 = 1;
 
 const IDENTITY: u8 = 0;
 const HEAD: u8 = 1;
-const COMMITMENTS: u8 = 2;
-const TAIL: u8 = 3;
-const WINDOW: u8 = 4;
+pub(super) const COMMITMENTS: u8 = 2;
+pub(super) const TAIL: u8 = 3;
+pub(super) const WINDOW: u8 = 4;
 
 /// The kind of node that a store was made by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -39,7 +39,7 @@ pub enum Role {
     Archive,
 }
 
-fn key(table: u8, number: u64) -> Vec<u8> {
+pub(super) fn key(table: u8, number: u64) -> Vec<u8> {
     [&[table][..], &number.to_be_bytes()].concat()
 }
 

@@ -4,6 +4,7 @@ mod layout;
 mod mempool;
 mod metrics;
 mod proposal;
+mod query;
 mod sync;
 
 use std::sync::Arc;

@@ -1,0 +1,112 @@
+//! A second opinion on the head. One source can lag, or show a fork, and its signatures betray neither.
+
+use std::collections::BTreeMap;
+
+use tamandua_ledger::SummaryProof;
+
+use super::head::{Headers, verify_head};
+use super::sources::Role;
+use super::{Client, ClientError, Fault, Head};
+use crate::light::{LightBlock, LightClient, LightError};
+
+/// How long a source that gave no opinion is left alone, so that its timeout is not paid at every poll.
+const REST_MS: u64 = 60_000;
+/// How many sources one comparison tries.
+const ATTEMPTS: usize = 2;
+
+/// When to compare next.
+#[derive(Default)]
+pub(super) struct Comparison {
+    due_ms: u64,
+    /// When each source may be asked again. The longest due goes first, so they take turns.
+    sources_due_ms: BTreeMap<String, u64>,
+}
+
+impl Client {
+    pub(super) fn check_no_conflict(&self) -> Result<(), ClientError> {
+        self.conflict.clone().map_or(Ok(()), |[trusted, other]| {
+            Err(ClientError::Trust(Box::new(LightError::Conflict { trusted, other })))
+        })
+    }
+
+    /// Compares a head from the first source of a role with another's, and remembers a conflict.
+    pub(super) fn cross_check(
+        &mut self,
+        head: Result<Head, ClientError>,
+        from: Role,
+    ) -> Result<Head, ClientError> {
+        let head = head.and_then(|head| self.higher_head(head, from));
+        if let Err(ClientError::Trust(error)) = &head
+            && let LightError::Conflict { trusted, other } = &**error
+        {
+            self.conflict = Some([trusted.clone(), other.clone()]);
+        }
+        head
+    }
+
+    fn higher_head(&mut self, mut head: Head, from: Role) -> Result<Head, ClientError> {
+        let (now_ms, due) = (self.clock.now_ms(), &mut self.comparison);
+        if now_ms < due.due_ms {
+            return Ok(head);
+        }
+        let archives = self.sources.peers().map(|peer| peer as &dyn Headers);
+        let validators = self.validators.peers().map(|peer| peer as &dyn Headers);
+        let mut sources: Vec<_> = match from {
+            Role::Archive => archives.chain(validators).collect(),
+            Role::Validator => validators.chain(archives).collect(),
+        };
+        let Some((first, others)) = sources.split_first_mut() else { return Ok(head) };
+        let due_ms = |source: &&dyn Headers| due.sources_due_ms.get(source.name()).copied().unwrap_or(0);
+        others.sort_by_key(due_ms);
+        let ready: Vec<_> = others.iter().filter(|other| due_ms(other) <= now_ms).take(ATTEMPTS).collect();
+
+        let mut faults = Vec::new();
+        for &other in ready {
+            let opinion = newer_than(&self.light, *first, other).and_then(|newer| {
+                let verify =
+                    |newer| verify_head(&mut self.light, &self.chain, self.clock.now_ms(), other, newer);
+                newer.map(verify).transpose()
+            });
+            let rest_ms = if opinion.is_ok() { 0 } else { REST_MS };
+            due.sources_due_ms.insert(other.name().to_owned(), self.clock.now_ms() + rest_ms);
+            match opinion {
+                Ok(newer) => {
+                    head = newer.unwrap_or(head);
+                    break;
+                }
+                Err(Fault::Header(error)) if matches!(*error, LightError::Conflict { .. }) => {
+                    return Err(ClientError::Trust(error));
+                }
+                Err(fault) => faults.push((other.name().to_owned(), fault)),
+            }
+        }
+        due.due_ms = self.clock.now_ms() + self.chain.params.block_time().as_millis() as u64;
+        for (name, fault) in faults {
+            self.sources.blame(&name, &fault);
+            self.validators.blame(&name, &fault);
+        }
+        Ok(head)
+    }
+}
+
+type Newest = (LightBlock, SummaryProof);
+
+/// Checks that two sources agree at the highest height that both have. Gives `other`'s newest if it is ahead.
+fn newer_than(
+    light: &LightClient,
+    first: &dyn Headers,
+    other: &dyn Headers,
+) -> Result<Option<Newest>, Fault> {
+    let (theirs, proof) = other.newest()?;
+    let missing = |height| LightError::Missing { height };
+    let ours = light.trust().block().ok_or(missing(theirs.height()))?;
+    if theirs.height() > ours.height() {
+        light.compare(ours, &other.header(ours.height()).ok_or(missing(ours.height()))?)?;
+        return Ok(Some((theirs, proof)));
+    }
+    match theirs.height() == ours.height() {
+        true => light.compare(ours, &theirs)?,
+        false => light.compare(&first.header(theirs.height()).ok_or(missing(theirs.height()))?, &theirs)?,
+    }
+    Ok(None)
+}
