@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tamandua_archive::ArchiveError;
 use tamandua_client::files::FileError;
 use tamandua_client::keystore::{KeystoreError, MnemonicError};
-use tamandua_client::{ClientError, WalletError};
+use tamandua_client::{ClientError, Fault, WalletError, WatchError};
 use tamandua_replica::node::NodeError;
 use tamandua_testnet::TestnetError;
 
@@ -94,6 +94,11 @@ fn classify(error: &anyhow::Error) -> Kind {
 
 fn of_client(error: &ClientError) -> Kind {
     match error {
+        ClientError::NoValidator(complaints)
+            if complaints.iter().all(|c| matches!(c.fault, Fault::Silent(_))) =>
+        {
+            (Exit::Unreachable, "unreachable")
+        }
         ClientError::Unreachable(_) => (Exit::Unreachable, "unreachable"),
         ClientError::Unproven(_) => (Exit::Unproven, "bad_proof"),
         ClientError::Trust(_) => (Exit::Unproven, "untrusted"),
@@ -107,7 +112,16 @@ fn of_wallet(error: &WalletError) -> Kind {
         WalletError::Client(error) => of_client(error),
         WalletError::NotConnected(_) => (Exit::Usage, "not_connected"),
         WalletError::InsufficientFunds { .. } => (Exit::Refused, "insufficient_funds"),
-        WalletError::Transaction(_) => USAGE,
+        WalletError::Transaction(_)
+        | WalletError::BadBatchId
+        | WalletError::BatchTooLarge
+        | WalletError::Unsigned => USAGE,
+        WalletError::Conflict(_) => (Exit::Unproven, "conflict"),
+        WalletError::WrongChain { .. } => (Exit::Usage, "wrong_chain"),
+        WalletError::BatchChanged(_) => (Exit::Usage, "batch_changed"),
+        WalletError::BatchInUse(_) => (Exit::Refused, "batch_in_use"),
+        WalletError::Watch(WatchError::BadRequest) => (Exit::Unproven, "bad_proof"),
+        WalletError::Watch(_) => (Exit::Refused, "no_proof"),
         _ => FAILED,
     }
 }

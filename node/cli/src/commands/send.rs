@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use tamandua_client::{Landed, TxStatus};
-use tamandua_ledger::{Action, Outcome, Receipt, TxId};
+use tamandua_client::{Landed, PaymentRequest, TxStatus, Wallet, WalletError};
+use tamandua_ledger::{Action, Address, Outcome, Receipt, Transaction, TxId};
 
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
@@ -16,16 +16,35 @@ pub(crate) struct Sender {
     #[arg(long, value_name = "NAME")]
     pub(super) from: String,
 
-    /// Return once an archive has the transaction; `wallet tx` tells the outcome
+    /// Return once a node has the transaction; `wallet tx` tells the outcome
     #[arg(long)]
     no_wait: bool,
-
+    /// Send through a validator, on the proofs that `wallet watch` keeps
+    #[arg(long)]
+    no_archive: bool,
     #[command(flatten)]
-    passphrase: Passphrase,
+    pub(super) passphrase: Passphrase,
 }
 
 /// What a command adds about its applied transaction: JSON fields, and a sentence.
 pub(super) type Details = (Value, String);
+
+/// Whom a transaction is handed to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Archive,
+    Validator,
+}
+
+/// Whether `error` is the archives', and the wallet keeps the proofs of `address` itself. It says so if it is.
+pub(super) fn can_do_without_archives(wallet: &Wallet, error: &WalletError, address: &Address) -> bool {
+    let can = matches!(error, WalletError::Client(error) if error.is_of_archives())
+        && wallet.saved_watch().is_ok_and(|watch| watch.balance(address).is_ok());
+    if can {
+        output::note("No archive could help, so the wallet uses its own proofs and a validator.");
+    }
+    can
+}
 
 impl Sender {
     pub(super) fn send(
@@ -34,50 +53,88 @@ impl Sender {
         actions: Vec<Action>,
         describe: impl FnOnce(&Receipt) -> Details,
     ) -> Result<()> {
+        self.send_to(context, actions, None, describe)
+    }
+
+    /// [`send`](Self::send), with a payee's proof in case there is no archive.
+    pub(super) fn send_to(
+        &self,
+        context: &Context,
+        actions: Vec<Action>,
+        payee: Option<&PaymentRequest>,
+        describe: impl FnOnce(&Receipt) -> Details,
+    ) -> Result<()> {
         let mut wallet = context.wallet()?;
         let key = self.passphrase.unlock(&context.keystore(), &self.from)?;
-        let transaction = wallet.sign(&key, actions)?;
-        wallet.record(&transaction)?;
-
-        // From here on the transaction may land, so no error may be reported as a failure.
-        let id = transaction.id();
-        let result = if self.no_wait {
-            wallet
-                .client()
-                .submit(std::slice::from_ref(&transaction))
-                .map(|_| TxStatus::Pending)
-                .map_err(Into::into)
-        } else {
-            let _spinner = output::spinner(format!("waiting for the receipt of {id}"));
-            wallet.deliver(&transaction)
-        };
-        let mut fields = status_fields(id, result.as_ref().unwrap_or(&TxStatus::Pending));
-        if fields["status"] == "pending" {
-            fields["fee"] = json!(transaction.body().fee);
-        }
-        let follow = format!("Follow it with `tamandua wallet tx {id}`");
-        let failure = match result {
-            Ok(TxStatus::Pending) => return context.print(&fields, || format!("Sent. {follow}")),
-            Ok(TxStatus::Landed(landed)) if matches!(landed.receipt.outcome, Outcome::Applied { .. }) => {
-                let (details, sentence) = describe(&landed.receipt);
-                details
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(name, value)| fields[name] = value.clone());
-                return context.print(&fields, || {
-                    format!("{sentence}\n{}", status_text(id, &TxStatus::Landed(landed)))
-                });
+        // Only accounts are watched.
+        let is_payment = actions.iter().all(|action| matches!(action, Action::Bank(_)));
+        let signed = match (!self.no_archive).then(|| wallet.sign(&key, actions.clone())) {
+            Some(Err(error))
+                if is_payment && can_do_without_archives(&wallet, &error, &Address(key.public_key())) =>
+            {
+                None
             }
-            Ok(status) => Failure::new(Exit::Refused, status.name(), status_text(id, &status)),
-            Err(error) => Failure::new(
-                Exit::Unknown,
-                "pending",
-                format!("Sent, but its outcome is not known yet: {error}\n{follow}"),
-            ),
+            signed => signed.transpose()?,
         };
-        Err(failure.with_fields(fields).into())
+        let (transaction, route) = match signed {
+            Some(transaction) => (transaction, Route::Archive),
+            None if is_payment => (wallet.sign_watched(&key, actions, payee)?, Route::Validator),
+            None => return Err(Failure::usage("only payments can be sent with --no-archive").into()),
+        };
+        wallet.record(&transaction)?;
+        let result = dispatch(&mut wallet, &transaction, route, self.no_wait);
+        report(context, &transaction, route, result, describe)
     }
+}
+
+/// From here on the transaction may land, so the result is for [`report`] alone.
+pub(super) fn dispatch(
+    wallet: &mut Wallet,
+    transaction: &Transaction,
+    route: Route,
+    no_wait: bool,
+) -> Result<TxStatus, WalletError> {
+    let _spinner = output::spinner(format!("waiting for the receipt of {}", transaction.id()));
+    match (route, no_wait) {
+        (Route::Archive, false) => return wallet.deliver(transaction),
+        (Route::Validator, false) => return wallet.relay(transaction),
+        (Route::Archive, true) => drop(wallet.client().submit(std::slice::from_ref(transaction))?),
+        (Route::Validator, true) => wallet.offer(transaction)?,
+    }
+    Ok(TxStatus::Pending)
+}
+
+/// Tells what became of a transaction that has left. No error is reported as a failure.
+pub(super) fn report(
+    context: &Context,
+    transaction: &Transaction,
+    route: Route,
+    result: Result<TxStatus, WalletError>,
+    describe: impl FnOnce(&Receipt) -> Details,
+) -> Result<()> {
+    let id = transaction.id();
+    let mut fields = status_fields(id, result.as_ref().unwrap_or(&TxStatus::Pending));
+    fields["via"] = json!(if route == Route::Archive { "archive" } else { "validator" });
+    if fields["status"] == "pending" {
+        fields["fee"] = json!(transaction.body().fee);
+    }
+    let follow = format!("Follow it with `tamandua wallet tx {id}`");
+    let failure = match result {
+        Ok(TxStatus::Pending) => return context.print(&fields, || format!("Sent. {follow}")),
+        Ok(TxStatus::Landed(landed)) if matches!(landed.receipt.outcome, Outcome::Applied { .. }) => {
+            let (details, sentence) = describe(&landed.receipt);
+            details.as_object().into_iter().flatten().for_each(|(name, value)| fields[name] = value.clone());
+            return context
+                .print(&fields, || format!("{sentence}\n{}", status_text(id, &TxStatus::Landed(landed))));
+        }
+        Ok(status) => Failure::new(Exit::Refused, status.name(), status_text(id, &status)),
+        Err(error) => Failure::new(
+            Exit::Unknown,
+            "pending",
+            format!("Sent, but its outcome is not known yet: {error}\n{follow}"),
+        ),
+    };
+    Err(failure.with_fields(fields).into())
 }
 
 /// `id`, `status`, `height` and `fee`, and `failure` if there was one.

@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use tamandua_client::{Wallet, WalletError};
 use tamandua_dictionary::{ReadProof, WitnessProof};
-use tamandua_ledger::ChainParams;
+use tamandua_ledger::{Address, Amount, ChainParams, Height};
 
 use super::At;
+use crate::commands::send::can_do_without_archives;
 use crate::context::Context;
 use crate::output;
 
@@ -20,20 +22,48 @@ pub(crate) struct Balance {
     /// Show the KZG opening too, as EIP-4844's verify_kzg_proof takes it
     #[arg(long)]
     proof: bool,
+    /// Read it from the proofs that `wallet watch` keeps
+    #[arg(long, conflicts_with = "height")]
+    no_archive: bool,
 }
 
+/// A balance or an absence, its height, and its proof if there is one to show.
+type Reading = (Option<Amount>, Height, Option<ReadProof>);
+
 impl Balance {
+    fn read(&self, wallet: &mut Wallet, address: &Address) -> Result<Reading> {
+        if !self.no_archive {
+            let proven = wallet.head().and_then(|head| {
+                let height = self.at.height.map_or(head.height(), Height);
+                Ok(wallet.client().balance(&head, height, address)?)
+            });
+            match proven {
+                Ok(proven) => return Ok((proven.value, proven.height, Some(proven.proof))),
+                Err(error)
+                    if self.at.height.is_none() && can_do_without_archives(wallet, &error, address) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let synced = wallet.sync()?;
+        let balance = synced.watch.balance(address).map_err(WalletError::from)?;
+        let proof = if self.proof { wallet.watched_proof(&synced, address)? } else { None };
+        if self.proof && proof.is_none() {
+            output::note("The slot has no opening of its own now; it was verified in a block's changes.");
+        }
+        Ok((balance, synced.head.height(), proof))
+    }
+
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (address, mut wallet) = (context.who(&self.who)?, context.wallet()?);
-        let (head, height) = self.at.resolve(&mut wallet)?;
-        let proven = wallet.client().balance(&head, height, &address)?;
-        let (balance, exists) = (proven.value.unwrap_or_default(), proven.value.is_some());
+        let (value, height, proof) = self.read(&mut wallet, &address)?;
+        let (balance, exists) = (value.unwrap_or_default(), value.is_some());
         let mut fields =
             json!({ "address": address, "balance": balance, "exists": exists, "height": height.0 });
         let how = if exists { "proved" } else { "the account is proved absent" };
         let mut text = format!("{address} has {balance} TAM ({how} at height {height})");
 
-        if let Some(opening) = opening(&wallet.client().chain().params, &proven.proof).filter(|_| self.proof)
+        if let Some(opening) =
+            proof.filter(|_| self.proof).and_then(|proof| opening(&wallet.client().chain().params, &proof))
         {
             fields["proof"] = Value::from_iter(opening.clone());
             text += &format!("\n{}", output::table(opening.map(|(name, hex)| [name.into(), hex])));

@@ -13,6 +13,7 @@ use tamandua_replica::node::read_genesis;
 
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Connect {
@@ -35,6 +36,9 @@ pub(crate) struct Connect {
     /// How long after a verified header its validators are still believed
     #[arg(long, value_name = "TIME", default_value = "14days", value_parser = humantime::parse_duration)]
     trusting_period: Duration,
+    /// Use only the given archives, not those that they name
+    #[arg(long)]
+    no_discover: bool,
 }
 
 fn rpc_url(text: &str) -> Result<String> {
@@ -59,12 +63,16 @@ impl Connect {
         (connection.rpc, connection.trusting_period) = (self.rpc, self.trusting_period);
 
         // Nothing is saved until it works, so a typo cannot cost a wallet its old connection.
-        let mut client = connection.client(pinned.or(kept).unwrap_or_else(|| Trust::of_genesis(&genesis)));
-        let head = client.head()?;
-        connection.save(&dir, client.trust())?;
+        let client = connection.client(pinned.or(kept).unwrap_or_else(|| Trust::of_genesis(&genesis)));
+        let (head, trust) = Wallet::probe(&dir, client)?;
+        let discovered = if self.no_discover { Vec::new() } else { connection.discover(&trust) };
+        connection.save(&dir, &trust)?;
+        for archive in &discovered {
+            output::note(&format!("Discovered the archive {archive}."));
+        }
         let trust = format!("{}:{}", head.header().height(), head.header().hash());
         context.print(
-            &json!({ "chain_id": chain.id, "hash": chain.hash, "height": head.height().0, "trust": trust }),
+            &json!({ "chain_id": chain.id, "hash": chain.hash, "height": head.height().0, "trust": trust, "archives": connection.archives }),
             || format!("Connected to {} (genesis {}).\nVerified header: {trust}", chain.id, chain.hash),
         )
     }

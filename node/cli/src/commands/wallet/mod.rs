@@ -1,9 +1,15 @@
 //! `tamandua wallet`.
 
 mod balance;
+mod batch;
 mod connect;
+mod export;
+mod history;
 mod keys;
+mod offline;
 mod pay;
+mod sync;
+mod watch;
 
 use anyhow::Result;
 use tamandua_client::{Head, Wallet};
@@ -27,6 +33,20 @@ pub(crate) enum Command {
     Send(pay::Send),
     /// Tell what became of a transaction
     Tx(pay::Tx),
+    /// List an account's payments and fees between two proved balances
+    History(history::History),
+    /// Write an unsigned payment to a file, for `sign` on another computer
+    Prepare(offline::Prepare),
+    /// Show a prepared file and sign it. It needs no network
+    Sign(offline::Sign),
+    /// Send a signed file once its range has begun
+    Submit(offline::Submit),
+    /// Keep an account's proofs, so as to read and pay with no archive
+    Watch(watch::Watch),
+    /// Bring the watched proofs up to date from a validator
+    Sync(sync::Sync),
+    /// Write a payment request, with which a payer needs no archive
+    Request(watch::Request),
 }
 
 impl Command {
@@ -39,6 +59,13 @@ impl Command {
             Self::Balance(command) => command.run(context),
             Self::Send(command) => command.run(context),
             Self::Tx(command) => command.run(context),
+            Self::History(command) => command.run(context),
+            Self::Prepare(command) => command.run(context),
+            Self::Sign(command) => command.run(context),
+            Self::Submit(command) => command.run(context),
+            Self::Watch(command) => command.run(context),
+            Self::Sync(command) => command.run(context),
+            Self::Request(command) => command.run(context),
         }
     }
 }

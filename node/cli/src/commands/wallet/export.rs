@@ -1,0 +1,58 @@
+//! CSV files for spreadsheets, in which no text can become a formula.
+
+use std::path::Path;
+
+use anyhow::Result;
+use tamandua_client::files;
+
+/// `text` with an apostrophe before each sign that could start a formula. A spreadsheet that is set to another
+/// separator starts a cell after that one too, whatever the quotes say.
+fn defuse(text: &str) -> String {
+    let (mut defused, mut could_start) = (String::new(), true);
+    for c in text.chars() {
+        if could_start && "=+-@＝＋－＠".contains(c) {
+            defused.push('\'');
+        }
+        defused.push(c);
+        could_start =
+            ",;\t\r\n".contains(c) || (could_start && (c.is_whitespace() || c.is_control() || c == '"'));
+    }
+    defused
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.strip_prefix('-').unwrap_or(cell).parse::<tamandua_ledger::Amount>().is_ok()
+}
+
+pub(super) fn write<const N: usize>(
+    path: &Path,
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(header)?;
+    for row in rows {
+        writer.write_record(row.map(|cell| if is_number(&cell) { cell } else { defuse(&cell) }))?;
+    }
+    Ok(files::write_atomic(path, writer.into_inner()?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_start_a_formula_under_any_separator() {
+        let cases = [
+            ("=1+1", "'=1+1"),
+            (" @a", " '@a"),
+            ("a;-2+b", "a;'-2+b"),
+            ("a\t\"+b", "a\t\"'+b"),
+            ("a-b", "a-b"),
+        ];
+        for (text, defused) in cases {
+            assert_eq!(defuse(text), defused);
+        }
+        assert!(is_number("-1.5") && !is_number("-1+1"));
+    }
+}
