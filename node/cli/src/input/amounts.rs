@@ -18,6 +18,14 @@ impl Amounts {
     /// An amount above zero.
     pub(crate) fn parse(&mut self, cell: &str) -> Result<Amount> {
         let number = cell.strip_suffix("TAM").or(cell.strip_prefix("TAM")).unwrap_or(cell).trim();
+        if number.is_empty() {
+            bail!("the amount is empty");
+        }
+        if number.contains(['e', 'E']) && number.replace(',', ".").parse::<f64>().is_ok() {
+            bail!(
+                "`{cell:.40}` has an exponent, behind which a spreadsheet hides digits: format the column as numbers"
+            );
+        }
         let (whole, mark, fraction) = split(number);
         let could_be_thousands =
             fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
