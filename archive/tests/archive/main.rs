@@ -1,5 +1,6 @@
 //! A validator, archives and wallets in one process, on the sequencer and a clock of the test's own.
 
+mod absence;
 mod bundling;
 mod crashes;
 mod history;
@@ -9,3 +10,7 @@ mod mempool;
 mod network;
 mod payments;
 mod server;
+mod sources;
+mod treasury;
+mod wallets;
+mod watch;

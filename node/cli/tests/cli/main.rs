@@ -4,3 +4,4 @@ mod crashes;
 mod harness;
 mod offline;
 mod payments;
+mod treasury;
