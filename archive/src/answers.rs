@@ -6,6 +6,7 @@ use tamandua_client::protocol::{
     MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
 };
 use tamandua_dictionary::ReadProof;
+use tamandua_ledger::modules::validators;
 use tamandua_ledger::{Height, TxId};
 use tamandua_primitives::{Hash, codec};
 use tamandua_replica::engine::{Engine, EngineError};
@@ -46,6 +47,7 @@ impl Archive {
             Request::Fate { head, id, first, last } => self.fate(head, id, first, last),
             Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
             Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
+            Request::Module { prefix: validators::PREFIX, query } => self.rules(&query),
             Request::Module { prefix, .. } => {
                 Err(Refusal::BadRequest(format!("module {prefix} has no index here")))
             }

@@ -7,6 +7,7 @@ pub mod accounts;
 mod answers;
 mod bundler;
 mod history;
+mod modules;
 mod node;
 mod server;
 mod service;

@@ -8,3 +8,4 @@ mod mempool;
 mod network;
 mod payments;
 mod server;
+mod votes;

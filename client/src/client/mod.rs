@@ -6,6 +6,7 @@ mod head;
 mod reads;
 mod receipts;
 mod sources;
+mod validators;
 
 use std::sync::Arc;
 

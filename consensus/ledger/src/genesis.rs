@@ -8,12 +8,16 @@ use tamandua_dictionary::{Changes, Digest, Height, Slot, Verifier, commitment_tr
 use tamandua_primitives::history::Frontier;
 use tamandua_primitives::{Hash, codec, vector::Point};
 
+use crate::limits::MAX_VALIDATORS;
 use crate::modules::bank;
-use crate::{Address, Amount, BlockRecord, Chain, ChainParams, FeePrice, InvalidRules, PROTOCOL_VERSION};
+use crate::{Address, Amount, BlockRecord, Chain, ChainParams, FeePrice, InvalidRules};
 use crate::{ReceiptTree, Rules, Snapshot, Summary, Validator};
 
 const FORMAT: u32 = 1;
+/// The protocol version of a genesis of this format, whichever build reads it.
+const FIRST_VERSION: u32 = 1;
 const MAX_CHAIN_ID_LEN: usize = 50;
+const MAX_PEER_LEN: usize = 300;
 /// The start of the year 9999, past which a time has no RFC 3339 form.
 const MAX_TIME_MS: u64 = 253_370_764_800_000;
 
@@ -67,6 +71,7 @@ pub struct Genesis {
     chain: Chain,
     snapshot: Snapshot,
     summary: Summary,
+    peers: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +83,8 @@ struct File {
     params: ChainParams,
     fee_price: FeePrice,
     validators: Vec<Validator>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    peers: Vec<String>,
     supply: Amount,
     commitments: Vec<Point>,
     /// Each slot's encoding, in hex.
@@ -138,7 +145,7 @@ impl Genesis {
         let hash =
             Hash::of("tamandua/genesis", &(FORMAT, &chain_id, time_ms, params, &rules, supply, dictionary));
         let summary = Summary {
-            version: PROTOCOL_VERSION,
+            version: FIRST_VERSION,
             chain: hash,
             time_ms,
             fee_price: rules.fee_price,
@@ -150,7 +157,23 @@ impl Genesis {
         let window =
             vec![BlockRecord { history: Frontier::default(), summary, changes, receipts: Vec::new() }];
         let snapshot = Snapshot { rules, commitments, tail, window };
-        Ok(Self { chain: Chain { id: chain_id, hash, params }, snapshot, summary })
+        Ok(Self { chain: Chain { id: chain_id, hash, params }, snapshot, summary, peers: Vec::new() })
+    }
+
+    /// Adds where the first validators can be dialled, each as `ID@HOST:PORT`. The hash does not cover it, since
+    /// addresses change and nothing that a peer says is trusted.
+    pub fn with_peers(self, peers: Vec<String>) -> Result<Self, GenesisError> {
+        if peers.len() > MAX_VALIDATORS || peers.iter().any(|peer| peer.len() > MAX_PEER_LEN) {
+            return Err(malformed(format!(
+                "it may list {MAX_VALIDATORS} peers, of {MAX_PEER_LEN} bytes each"
+            )));
+        }
+        Ok(Self { peers, ..self })
+    }
+
+    /// The peers that every node of the chain starts with.
+    pub fn peers(&self) -> &[String] {
+        &self.peers
     }
 
     /// The chain that starts here.
@@ -190,6 +213,7 @@ impl Genesis {
             params: self.chain.params,
             fee_price: self.snapshot.rules.fee_price,
             validators: self.snapshot.rules.validators.clone(),
+            peers: self.peers.clone(),
             supply: self.summary.supply,
             commitments: self.snapshot.commitments.clone(),
             tail: self.snapshot.tail.iter().map(|slot| hex::encode(codec::encode(slot))).collect(),
@@ -219,7 +243,7 @@ impl Genesis {
         let tail = file.tail.iter().map(slot).collect::<Result<_, _>>()?;
         let rules = Rules::new(file.validators, file.fee_price)?;
         let spec = GenesisSpec { chain_id: file.chain_id, time_ms, params: file.params, rules };
-        Self::assemble(spec, file.supply, file.commitments, tail)
+        Self::assemble(spec, file.supply, file.commitments, tail)?.with_peers(file.peers)
     }
 }
 

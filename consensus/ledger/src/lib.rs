@@ -18,6 +18,7 @@ mod receipt;
 mod rules;
 mod summary;
 mod transaction;
+mod upgrade;
 mod weight;
 
 pub use address::{Address, InvalidAddress};
@@ -32,4 +33,5 @@ pub use rules::{InvalidRules, Rules, Validator};
 pub use summary::{PROTOCOL_VERSION, Summary, SummaryProof};
 pub use tamandua_dictionary::Height;
 pub use transaction::{Body, InvalidTransaction, Transaction, TxId};
+pub use upgrade::{Upgrade, UpgradeNeeded};
 pub use weight::{FeePrice, Weight};

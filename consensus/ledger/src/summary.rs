@@ -9,7 +9,7 @@ use tamandua_primitives::{Hash, merkle::MerklePath};
 
 use crate::{Amount, FeePrice};
 
-/// The version of the rules of execution that this build follows.
+/// The latest version of the rules of execution that this build has.
 pub const PROTOCOL_VERSION: u32 = 1;
 
 /// Commits to the whole state after one block.

@@ -1,7 +1,7 @@
 //! Execution of checked items, in order.
 
 use tamandua_dictionary::{Block, VerifiedWitness};
-use tamandua_primitives::{PublicKey, vector::Kzg};
+use tamandua_primitives::{PublicKey, codec, vector::Kzg};
 
 use super::check::{CheckedActions, Verified};
 use super::{BlockRecord, CheckedItem, Ledger, Seen};
@@ -19,36 +19,45 @@ const OFFERED: &str = "the slots were offered, and the view counted the deletion
 pub struct Executed {
     /// What validators keep for the length of the window.
     pub record: BlockRecord,
-    /// The blobs of its applied transactions, for archives to keep.
+    /// The blobs of its applied transactions, and any rules that it superseded, for archives to keep.
     pub blobs: Vec<Vec<u8>>,
     /// The net change of voting powers.
     pub validator_updates: Vec<(PublicKey, u64)>,
 }
 
 impl Ledger {
-    /// Executes the next block, whose time is `time_ms`.
+    /// Executes the next block, whose time is `time_ms`. [`check_version`](Self::check_version) comes first.
     pub fn execute<'a>(
         &mut self,
         time_ms: u64,
         items: impl IntoIterator<Item = &'a CheckedItem>,
     ) -> Executed {
+        let (height, mut rules) = (self.height().next(), self.rules.clone());
+        let due = rules.upgrade.take_if(|upgrade| upgrade.height <= height);
+        let version = due.map_or(self.summary.version, |upgrade| upgrade.version);
         let mut run = Run {
             params: self.chain.params,
-            height: self.height().next(),
+            height,
+            version,
             time_ms,
             price: self.rules.fee_price,
-            rules: self.rules.clone(),
+            rules,
             seen: &mut self.seen,
             receipts: Vec::new(),
             blobs: Vec::new(),
         };
         let ((), changes) =
             self.dictionary.apply_block(|block| items.into_iter().for_each(|item| run.item(block, item)));
-        let Run { height, rules, mut receipts, blobs, .. } = run;
+        let Run { rules, mut receipts, mut blobs, .. } = run;
+        if rules != self.rules {
+            // Earlier summaries name them, and wallets are always a block or more behind.
+            blobs.push(codec::encode(&self.rules));
+        }
 
         receipts.sort_unstable_by_key(|receipt| receipt.id);
         let burned = receipts.iter().map(|receipt| receipt.fee).fold(Amount::ZERO, Amount::saturating_add);
         self.summary = Summary {
+            version,
             time_ms,
             fee_price: rules.fee_price,
             rules: rules.hash(),
@@ -71,6 +80,7 @@ impl Ledger {
 struct Run<'a> {
     params: ChainParams,
     height: Height,
+    version: u32,
     time_ms: u64,
     /// As the block began: a new price holds from the next.
     price: FeePrice,
@@ -138,7 +148,8 @@ impl Run<'_> {
         let (mut outputs, mut all) = (Vec::new(), Effects::default());
         for (index, action) in actions.as_ref().map_err(Clone::clone)?.iter().enumerate() {
             let rules = all.rules.as_ref().unwrap_or(&self.rules);
-            let context = Context { height: self.height, time_ms: self.time_ms, rules };
+            let context =
+                Context { height: self.height, time_ms: self.time_ms, version: self.version, rules };
             let effects = action.apply(view, &context).map_err(|failure| (index, failure))?;
             outputs.push(effects.output);
             all.events.extend(effects.events);

@@ -15,7 +15,7 @@ pub use self::execute::Executed;
 use self::seen::Seen;
 pub use self::snapshot::{BlockRecord, Snapshot, SnapshotError};
 pub use self::standing::Skip;
-use crate::{Chain, Rules, Summary};
+use crate::{Chain, Rules, Summary, UpgradeNeeded};
 
 /// The state machine. It holds no account but those in its window and its tail.
 pub struct Ledger {
@@ -51,6 +51,16 @@ impl Ledger {
     /// The validators and the price.
     pub fn rules(&self) -> &Rules {
         &self.rules
+    }
+
+    /// Fails if the next block needs a protocol version that this build lacks.
+    pub fn check_version(&self) -> Result<(), UpgradeNeeded> {
+        match self.rules.upgrade {
+            Some(upgrade) if upgrade.is_missing() && upgrade.height <= self.height().next() => {
+                Err(UpgradeNeeded(upgrade))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The commitments, the window and the tail.

@@ -81,7 +81,7 @@ impl Ledger {
         if summary.chain != chain.hash {
             return Err(SnapshotError::WrongChain(summary.chain));
         }
-        if summary.version != PROTOCOL_VERSION {
+        if summary.version > PROTOCOL_VERSION {
             return Err(SnapshotError::Version(summary.version));
         }
         if rules.hash() != summary.rules {

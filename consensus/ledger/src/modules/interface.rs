@@ -40,11 +40,13 @@ pub(crate) trait Handler {
 }
 
 /// Where and when an action is executed.
-#[expect(dead_code, reason = "part of the interface that `bank` and `kv` have no use for")]
 pub(crate) struct Context<'a> {
     pub(crate) height: Height,
     /// The block's time, in milliseconds since 1970.
+    #[expect(dead_code, reason = "part of the interface that no module here has a use for")]
     pub(crate) time_ms: u64,
+    /// The protocol version that executes the block.
+    pub(crate) version: u32,
     /// As the actions before this one left them.
     pub(crate) rules: &'a Rules,
 }

@@ -4,6 +4,7 @@ pub mod bank;
 mod failure;
 mod interface;
 pub mod kv;
+pub mod validators;
 mod view;
 
 use std::ops::RangeInclusive;
@@ -77,4 +78,6 @@ modules! {
     Bank(bank) = 1,
     /// A read, write or assertion on named values.
     Kv(kv) = 2,
+    /// A vote on the validators, the price or the protocol version.
+    Validators(validators) = 3,
 }

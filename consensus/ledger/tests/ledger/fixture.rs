@@ -64,10 +64,14 @@ impl Fixture {
         Self::named("test")
     }
 
-    /// 41 slots in buckets of four, so the tail has one slot.
     pub(crate) fn named(chain_id: &str) -> Self {
+        Self::of(spec(chain_id))
+    }
+
+    /// 41 slots in buckets of four, so the tail has one slot.
+    pub(crate) fn of(spec: GenesisSpec) -> Self {
         let accounts: Vec<_> = funded().into_iter().map(|number| (address(number), START)).collect();
-        let genesis = Genesis::new(spec(chain_id), accounts.clone()).unwrap();
+        let genesis = Genesis::new(spec, accounts.clone()).unwrap();
         let scheme = genesis.chain().params.scheme();
         let entries = accounts.iter().map(|(address, balance)| bank::account_entry(address, *balance));
         Self {

@@ -6,3 +6,4 @@ mod proofs;
 mod refusals;
 mod state;
 mod text;
+mod votes;

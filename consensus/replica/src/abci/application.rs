@@ -68,6 +68,10 @@ impl Application for Replica {
     }
 
     fn process_proposal(&self, request: RequestProcessProposal) -> ResponseProcessProposal {
+        // A vote would vouch for a block under rules that this build does not know.
+        if self.check_version().is_err() {
+            return ResponseProcessProposal { status: ProposalStatus::Reject.into() };
+        }
         let status = self.review(&request.txs).map_or_else(
             |rejection| {
                 tracing::warn!(height = request.height, "rejected a proposal: {rejection}");

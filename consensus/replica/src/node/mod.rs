@@ -1,8 +1,11 @@
 //! A replica as a running node: its home, its CometBFT child and its status server.
 
 mod config;
+mod gate;
 mod home;
 mod monitor;
+mod peers;
+mod upgrade;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
@@ -18,7 +21,7 @@ use tamandua_ledger::{Genesis, GenesisError};
 pub use self::config::{Config, ConfigFile};
 pub use self::home::{Home, HomeLock, read_genesis};
 use self::monitor::Monitor;
-pub use self::monitor::Status;
+pub use self::monitor::{PendingUpgrade, Status};
 use crate::abci::server::Server;
 use crate::cometbft::{self, CometError, Keys, Settings};
 use crate::engine::CometEngine;
@@ -110,8 +113,8 @@ impl Prepared {
         let abci =
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
         let comet_home = self.home.cometbft();
-        Keys::ensure(&comet_home)?;
-        self.settings(abci.address()).write(&comet_home)?;
+        let keys = Keys::ensure(&comet_home)?;
+        self.settings(abci.address(), &keys.node_id).write(&comet_home)?;
         let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
@@ -122,7 +125,7 @@ impl Prepared {
         Ok(Node { comet, _abci: abci, _monitor: monitor, engine, replica, _lock: self.lock })
     }
 
-    fn settings(&self, abci_address: SocketAddr) -> Settings {
+    fn settings(&self, abci_address: SocketAddr, node_id: &str) -> Settings {
         let (config, genesis) = (&self.config, &self.genesis);
         Settings {
             chain_id: genesis.chain().id.clone(),
@@ -134,7 +137,7 @@ impl Prepared {
             rpc_address: config.rpc,
             abci_address,
             external_address: config.external_address.clone(),
-            persistent_peers: config.peers.clone(),
+            persistent_peers: peers::to_dial(&config.peers, genesis.peers(), node_id),
             moniker: config.name.clone(),
             one_host: config.private_network,
             mempool_size: MEMPOOL_ITEMS,
@@ -180,7 +183,9 @@ impl Node {
     /// Runs until `stop` is set, which is a clean end, or until the replica or CometBFT cannot go on.
     pub fn run(&mut self, stop: &AtomicBool) -> Result<(), NodeError> {
         while !stop.load(Ordering::Relaxed) {
-            if let Some(reason) = self.replica.halt().wait_timeout(POLL) {
+            let halted = self.replica.halt().wait_timeout(POLL);
+            self.replica.check_version().map_err(|upgrade| self.stop_for(upgrade, stop))?;
+            if let Some(reason) = halted {
                 return Err(NodeError::Halted(reason));
             }
             if let Some(status) = self.comet.exited() {

@@ -1,21 +1,31 @@
 //! `/status`, `/health` and `/metrics`: what a node says of itself, for its operator.
 
 use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{io, thread};
 
-use axum::{Json, Router, extract::State, http::StatusCode, routing::get};
+use axum::http::{StatusCode, header};
+use axum::{Json, Router, extract::State, middleware, response::Response, routing::get};
+use parking_lot::Mutex;
+use prometheus::{IntGauge, Registry, TextEncoder};
 use serde::{Deserialize, Serialize};
 use tamandua_client::rpc::Rpc;
+use tamandua_ledger::PROTOCOL_VERSION;
 use tamandua_primitives::Hash;
 use tokio::sync::oneshot;
 
+use super::gate::Gate;
 use crate::Replica;
 
 /// A node whose latest block is older than this many block times, and than `MIN_STALL`, is stuck.
 const STALL_BLOCKS: u32 = 10;
 const MIN_STALL: Duration = Duration::from_secs(10);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
+const MAX_CONNECTIONS: usize = 32;
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(5);
+const PEERS_REFRESH: Duration = Duration::from_secs(1);
+const PEERS_RETRY: Duration = Duration::from_millis(100);
 
 /// A node's own word on how it is doing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,12 +37,26 @@ pub struct Status {
     pub height: u64,
     /// The app hash after it.
     pub app_hash: Hash,
-    /// How long ago that block was made.
+    /// When that block was made, in milliseconds since 1970.
+    pub block_time_ms: u64,
+    /// How long ago that was.
     pub block_age_ms: u64,
     /// The number of consensus peers, if CometBFT answered.
     pub peers: Option<usize>,
-    /// Whether CometBFT answered and the block is recent.
+    /// The upgrade that has been voted for, until its height comes.
+    pub upgrade: Option<PendingUpgrade>,
+    /// Whether CometBFT answered, and there is a recent block.
     pub healthy: bool,
+}
+
+/// A protocol version, and the first height that needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PendingUpgrade {
+    /// The version.
+    pub version: u32,
+    /// The height.
+    pub height: u64,
 }
 
 impl Status {
@@ -47,22 +71,69 @@ impl Status {
         Ok(serde_json::from_slice(&body)?)
     }
 
-    async fn of((replica, rpc): (Replica, Rpc)) -> Self {
-        let peers = tokio::task::spawn_blocking(move || rpc.peers().ok())
-            .await
-            .ok()
-            .flatten()
-            .map(|peers| peers.len());
-        let (tip, chain) = (replica.tip(), replica.chain());
+    /// The same facts for Prometheus.
+    fn gauges(&self) -> prometheus::Result<Registry> {
+        let (version, height) = self.upgrade.map_or((0, 0), |upgrade| (upgrade.version, upgrade.height));
+        let registry = Registry::new();
+        for (name, help, value) in [
+            ("tamandua_healthy", "1 if CometBFT answers and the latest block is recent", self.healthy.into()),
+            (
+                "tamandua_peers",
+                "Consensus peers; 0 if CometBFT does not answer",
+                self.peers.unwrap_or(0) as u64,
+            ),
+            (
+                "tamandua_build_protocol_version",
+                "The latest protocol version in this build",
+                PROTOCOL_VERSION.into(),
+            ),
+            ("tamandua_upgrade_protocol_version", "The version of the pending upgrade, or 0", version.into()),
+            ("tamandua_upgrade_height", "The height of the pending upgrade, or 0", height),
+        ] {
+            let gauge = IntGauge::new(name, help)?;
+            gauge.set(value.try_into().unwrap_or(i64::MAX));
+            registry.register(Box::new(gauge))?;
+        }
+        Ok(registry)
+    }
+}
+
+#[derive(Clone)]
+struct Watched {
+    replica: Replica,
+    /// Kept fresh in the background, so that no number of requests makes work for CometBFT.
+    peers: Arc<Mutex<Option<usize>>>,
+}
+
+impl Watched {
+    fn status(&self) -> Status {
+        let (tip, chain, peers) = (self.replica.tip(), self.replica.chain(), *self.peers.lock());
         let made = UNIX_EPOCH + Duration::from_millis(tip.summary.time_ms);
         let age = SystemTime::now().duration_since(made).unwrap_or_default();
-        Self {
+        let is_recent =
+            tip.summary.height().0 > 0 && age <= MIN_STALL.max(chain.params.block_time() * STALL_BLOCKS);
+        let rules = self.replica.rules().ok();
+        let upgrade = rules.as_ref().and_then(|rules| rules.upgrade);
+        Status {
             chain_id: chain.id.clone(),
             height: tip.summary.height().0,
             app_hash: tip.app_hash,
+            block_time_ms: tip.summary.time_ms,
             block_age_ms: age.as_millis() as u64,
             peers,
-            healthy: peers.is_some() && age <= MIN_STALL.max(chain.params.block_time() * STALL_BLOCKS),
+            upgrade: upgrade
+                .map(|upgrade| PendingUpgrade { version: upgrade.version, height: upgrade.height.0 }),
+            healthy: peers.is_some() && rules.is_some() && is_recent,
+        }
+    }
+
+    async fn count_peers(self, rpc: Rpc) {
+        loop {
+            let rpc = rpc.clone();
+            let count = tokio::task::spawn_blocking(move || rpc.peers().ok().map(|peers| peers.len()));
+            let count = count.await.ok().flatten();
+            *self.peers.lock() = count;
+            tokio::time::sleep(if count.is_some() { PEERS_REFRESH } else { PEERS_RETRY }).await;
         }
     }
 }
@@ -75,18 +146,21 @@ pub(super) struct Monitor {
 impl Monitor {
     pub(super) fn start(listener: TcpListener, replica: Replica, rpc: Rpc) -> io::Result<Self> {
         let runtime =
-            tokio::runtime::Builder::new_current_thread().max_blocking_threads(2).enable_all().build()?;
+            tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).enable_all().build()?;
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+        let node = Watched { replica, peers: Arc::default() };
         let routes = Router::new()
-            .route("/status", get(async |State(node)| Json(Status::of(node).await)))
+            .route("/status", get(async |State(node): State<Watched>| Json(node.status())))
             .route("/health", get(health))
             .route("/metrics", get(metrics))
-            .with_state((replica, rpc));
+            .layer(middleware::map_response(close_after))
+            .with_state(node.clone());
         let (stop, stopped) = oneshot::channel();
         let serve = async move {
             tokio::select! {
-                _ = axum::serve(listener, routes) => {}
+                _ = axum::serve(Gate::new(listener, MAX_CONNECTIONS, CONNECTION_LIFETIME), routes) => {}
+                _ = node.count_peers(rpc) => {}
                 _ = stopped => {}
             }
         };
@@ -95,12 +169,20 @@ impl Monitor {
     }
 }
 
-async fn health(State(node): State<(Replica, Rpc)>) -> (StatusCode, Json<Status>) {
-    let status = Status::of(node).await;
+/// A connection that was kept alive would hold a place, and be cut off in the middle of a later answer.
+async fn close_after(mut response: Response) -> Response {
+    response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
+    response
+}
+
+async fn health(State(node): State<Watched>) -> (StatusCode, Json<Status>) {
+    let status = node.status();
     (if status.healthy { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(status))
 }
 
-async fn metrics(State((replica, _)): State<(Replica, Rpc)>) -> Result<String, StatusCode> {
-    let families = replica.metrics().gather();
-    prometheus::TextEncoder::new().encode_to_string(&families).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+async fn metrics(State(node): State<Watched>) -> Result<String, StatusCode> {
+    let text = node.status().gauges().and_then(|gauges| {
+        TextEncoder::new().encode_to_string(&[node.replica.metrics().gather(), gauges.gather()].concat())
+    });
+    text.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
 }

@@ -72,19 +72,24 @@ pub(super) fn open(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<L
         (_, _, Role::Validator) if role != Role::Validator => Err(ReplicaError::WrongRole("a validator")),
         _ => {
             let (snapshot, app_hash) = read_snapshot(store)?;
-            Ledger::restore(genesis.chain().clone(), snapshot, app_hash)
-                .map_err(|e| ReplicaError::Damaged(e.to_string()))
+            let ledger = Ledger::restore(genesis.chain().clone(), snapshot, app_hash)
+                .map_err(|e| ReplicaError::Damaged(e.to_string()))?;
+            ledger.check_version()?;
+            Ok(ledger)
         }
     }
 }
 
 /// All that a validator's store holds, with its app hash. Nothing may write to the store meanwhile.
 pub fn read_snapshot(store: &dyn Store) -> Result<(Snapshot, Hash), ReplicaError> {
-    let head = store.get(&[HEAD])?.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?;
-    let (app_hash, rules): (Hash, Rules) = decode(&head)?;
+    let (app_hash, rules) = read_head(store)?;
     let (commitments, tail, window) =
         (table(store, COMMITMENTS)?, table(store, TAIL)?, table(store, WINDOW)?);
     Ok((Snapshot { rules, commitments, tail, window }, app_hash))
+}
+
+pub(super) fn read_head(store: &dyn Store) -> Result<(Hash, Rules), ReplicaError> {
+    decode(&store.get(&[HEAD])?.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?)
 }
 
 fn table<T: BorshDeserialize>(store: &dyn Store, table: u8) -> Result<Vec<T>, ReplicaError> {

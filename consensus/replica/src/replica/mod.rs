@@ -4,6 +4,7 @@ mod layout;
 mod mempool;
 mod metrics;
 mod proposal;
+mod rules;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use prometheus::Registry;
 use tamandua_dictionary::Digest;
 use tamandua_ledger::{
     Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, SnapshotError, Summary, Transaction,
+    UpgradeNeeded,
 };
 use tamandua_primitives::{Hash, PublicKey};
 
@@ -62,6 +64,9 @@ pub enum ReplicaError {
     /// The engine's calls do not follow from the replica's state.
     #[error("the consensus engine is out of step with the store: {0}")]
     OutOfStep(String),
+    /// The next block needs a later build.
+    #[error(transparent)]
+    Upgrade(#[from] UpgradeNeeded),
 }
 
 /// The latest committed block.
@@ -185,6 +190,7 @@ impl Replica {
                 ledger.height()
             )));
         }
+        ledger.check_version()?;
         let verdicts = ledger.check_block(items, |bytes| mempool.checked(bytes));
         let executed = uncommitted.insert(ledger.execute(time_ms, verdicts.iter().flatten()));
         Ok(Finalized {

@@ -1,0 +1,3 @@
+//! What an archive answers for each module, beyond values and listings.
+
+mod validators;
