@@ -48,6 +48,7 @@ impl Archive {
             Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
             Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
             Request::Module { prefix: validators::PREFIX, query } => self.rules(&query),
+            Request::Buckets { height, first, count } => self.buckets(height, first, count),
             Request::Module { prefix, .. } => {
                 Err(Refusal::BadRequest(format!("module {prefix} has no index here")))
             }
