@@ -9,6 +9,7 @@ pub mod backup;
 mod bundler;
 mod history;
 mod join;
+mod modules;
 mod node;
 mod server;
 mod service;

@@ -9,3 +9,4 @@ mod mempool;
 mod network;
 mod payments;
 mod server;
+mod votes;

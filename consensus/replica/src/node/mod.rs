@@ -1,10 +1,12 @@
 //! A replica as a running node: its home, its CometBFT child and its status server.
 
 mod config;
+mod gate;
 mod home;
 mod image;
 mod join;
 mod monitor;
+mod peers;
 mod pruning;
 mod running;
 
@@ -25,7 +27,7 @@ pub use self::home::{Home, HomeLock, read_genesis};
 pub use self::image::Image;
 pub use self::join::{Join, Pin};
 use self::monitor::Monitor;
-pub use self::monitor::Status;
+pub use self::monitor::{PendingUpgrade, Status};
 use self::pruning::Pruning;
 pub use self::running::Node;
 use crate::abci::server::Server;
@@ -117,7 +119,8 @@ impl Prepared {
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
         let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
-            crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
+            let ledger = crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
+            ledger.map_or(Ok(()), |ledger| ledger.check_version()).map_err(ReplicaError::from)?;
         }
         raise_open_file_limit();
         let store = Arc::new(RocksStore::open(home.store(), config.store_cache_mb.saturating_mul(1 << 20))?);
@@ -133,8 +136,8 @@ impl Prepared {
         let abci =
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
         let comet_home = self.home.cometbft();
-        Keys::ensure(&comet_home)?;
-        self.settings(abci.address()).write(&comet_home)?;
+        let keys = Keys::ensure(&comet_home)?;
+        self.settings(abci.address(), &keys.node_id).write(&comet_home)?;
         let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
@@ -155,7 +158,7 @@ impl Prepared {
         })
     }
 
-    fn settings(&self, abci_address: SocketAddr) -> Settings {
+    fn settings(&self, abci_address: SocketAddr, node_id: &str) -> Settings {
         let (config, genesis) = (&self.config, &self.genesis);
         Settings {
             chain_id: genesis.chain().id.clone(),
@@ -167,7 +170,7 @@ impl Prepared {
             rpc_address: config.rpc,
             abci_address,
             external_address: config.external_address.clone(),
-            persistent_peers: config.peers.clone(),
+            persistent_peers: peers::to_dial(&config.peers, genesis.peers(), node_id),
             moniker: config.name.clone(),
             one_host: config.private_network,
             mempool_size: MEMPOOL_ITEMS,

@@ -50,6 +50,7 @@ fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T, ReplicaError> {
 /// The ledger in `store`. An empty store gets the genesis state; any other is only read.
 pub(super) fn open(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<Ledger, ReplicaError> {
     if let Some(ledger) = inspect(store, genesis, role)? {
+        ledger.check_version()?;
         return Ok(ledger);
     }
     let ledger = Ledger::genesis(genesis).map_err(ReplicaError::Genesis)?;
@@ -115,6 +116,10 @@ pub fn read_snapshot(store: &dyn Store) -> Result<(Snapshot, Hash), ReplicaError
     })?;
     let (app_hash, rules) = head.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?;
     Ok((Snapshot { rules, commitments, tail, window }, app_hash))
+}
+
+pub(super) fn read_head(store: &dyn Store) -> Result<(Hash, Rules), ReplicaError> {
+    decode(&store.get(&[HEAD])?.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?)
 }
 
 fn put_head(ledger: &Ledger, batch: &mut Batch) {
