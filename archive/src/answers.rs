@@ -141,6 +141,7 @@ impl From<ArchiveError> for Refusal {
     fn from(error: ArchiveError) -> Self {
         match error {
             ArchiveError::NoSuchHeight { earliest, latest } => Self::NoSuchHeight { earliest, latest },
+            ArchiveError::NoState => Self::Failed("it is still fetching the state".into()),
             ArchiveError::TooFar => Self::Failed(error.to_string()),
             // The cause may name this host's paths.
             other => {

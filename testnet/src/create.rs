@@ -13,12 +13,15 @@ use tamandua_ledger::{
 };
 use tamandua_primitives::Hash;
 use tamandua_replica::cometbft::Keys;
-use tamandua_replica::node::{Config, Home};
+use tamandua_replica::node::{Config, Home, Join};
 
 use crate::topology::{self, FORMAT, Manifest, Node, NodeFile};
 use crate::{Role, TEST_KEYS, Testnet, TestnetError, account_key, random_u64, test_key};
 
-const MAX_NODES: usize = 32;
+pub(crate) const MAX_NODES: usize = 32;
+pub(crate) const POWER: u64 = 10;
+/// Short, so that a node that is added has little to replay.
+const SNAPSHOT_INTERVAL: u64 = 10;
 const MAX_ACCOUNTS: u64 = 20_000_000;
 const TEST_KEY_BALANCE: Amount = Amount(1_000_000 * Amount::TAM.0);
 const ACCOUNT_BALANCE: Amount = Amount(1_000 * Amount::TAM.0);
@@ -41,6 +44,8 @@ pub struct Options {
     pub bucket_size: Option<u32>,
     /// More accounts to fund.
     pub funds: Vec<(Address, Amount)>,
+    /// How many blocks each validator keeps.
+    pub retain_blocks: Option<u64>,
     /// The first of the consecutive ports to use, instead of any free ones.
     pub base_port: Option<u16>,
     /// Whether to delete the testnet that is there.
@@ -99,7 +104,9 @@ impl Options {
     /// Refuses to resume a testnet that is not what was asked for.
     fn check_against(&self, testnet: &Testnet) -> Result<(), TestnetError> {
         let Manifest { chain, accounts, funds, .. } = &testnet.manifest;
+        let retain_blocks = testnet.config_of(&testnet.manifest.nodes[0])?.node.retain_blocks;
         let differs = [
+            ("--retain-blocks", self.retain_blocks.is_some_and(|blocks| blocks != retain_blocks)),
             ("--validators", self.validators.is_some_and(|count| count != testnet.count(Role::Validator))),
             ("--archives", self.archives.is_some_and(|count| count != testnet.count(Role::Archive))),
             ("--accounts", self.accounts.is_some_and(|count| count != *accounts)),
@@ -141,14 +148,15 @@ impl Testnet {
         // The keys come first, and apart, so that options that make no genesis delete nothing.
         let staging = dir.join("new");
         remove(&staging)?;
-        let mut validators = Vec::new();
+        let (mut validators, retain_blocks) =
+            (Vec::new(), options.retain_blocks.unwrap_or(Config::default().retain_blocks));
         for node in &nodes {
-            let keys = write_node(&Home::new(staging.join(&node.name)), node)?;
+            let keys = write_node(&Home::new(staging.join(&node.name)), node, retain_blocks, None)?;
             let voter = Address(test_key(&node.name).public_key());
             validators.extend((node.role == Role::Validator).then_some(Validator {
                 consensus_key: keys.consensus_key,
                 voter,
-                power: 10,
+                power: POWER,
             }));
         }
         let rules = Rules::new(validators, FeePrice::default()).map_err(GenesisError::from)?;
@@ -202,10 +210,16 @@ impl Testnet {
 }
 
 /// Gives a node its keys and its configuration, but not yet its ports.
-fn write_node(home: &Home, node: &Node) -> Result<Keys, TestnetError> {
+pub(crate) fn write_node(
+    home: &Home,
+    node: &Node,
+    retain_blocks: u64,
+    join: Option<Join>,
+) -> Result<Keys, TestnetError> {
     let (mut config, mut archive) = (Config::default(), tamandua_archive::Config::default());
     (config.name, config.genesis, config.private_network) =
         (node.name.clone(), "../genesis.json".into(), true);
+    (config.retain_blocks, config.snapshot_interval, config.join) = (retain_blocks, SNAPSHOT_INTERVAL, join);
     archive.accounts = "../accounts.bin".into();
     NodeFile::new(config, (node.role == Role::Archive).then_some(archive)).write(home)?;
     Ok(Keys::ensure(&home.cometbft())?)

@@ -8,6 +8,7 @@
 //! HOME/wallet/                   connected to it, with the test keys
 //! ```
 
+mod add;
 mod control;
 mod create;
 mod keys;
@@ -28,6 +29,7 @@ use tamandua_replica::cometbft::CometError;
 use tamandua_replica::node::NodeError;
 use tamandua_replica::process::ProcessError;
 
+pub use self::add::Added;
 pub use self::create::Options;
 pub use self::keys::{TEST_KEYS, account_key, test_key};
 pub use self::status::{NodeStatus, ServiceStatus, Status};
@@ -57,6 +59,8 @@ pub enum TestnetError {
     NodeEnded { name: String, log: PathBuf, tail: String },
     #[error("gave up waiting for {0}; see `testnet logs`")]
     Timeout(String),
+    #[error("{0} is running, but the testnet's keys do not hold enough power to vote it in")]
+    Outvoted(String),
     #[error("it was interrupted")]
     Interrupted,
     #[error("the supervisor failed: {0}")]

@@ -1,4 +1,4 @@
-//! Loopback ports for a testnet's nodes.
+//! Loopback ports for a testnet's nodes, and the settings that point them at each other.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::ops::Range;
@@ -6,7 +6,7 @@ use std::ops::Range;
 use tamandua_replica::cometbft::Keys;
 
 use crate::topology::NodeFile;
-use crate::{Testnet, TestnetError, random_u64};
+use crate::{Role, Testnet, TestnetError, random_u64};
 
 /// CometBFT's p2p and RPC, the status server, and an archive's libp2p.
 const PORTS_PER_NODE: usize = 4;
@@ -42,26 +42,73 @@ fn find_block(count: usize) -> Result<u16, TestnetError> {
     found.ok_or_else(|| TestnetError::Ports(format!("found no {count} free ports in a row on loopback")))
 }
 
+fn number_ports(files: &mut [NodeFile], base: u16) {
+    for (file, first) in files.iter_mut().zip((base..=u16::MAX).step_by(PORTS_PER_NODE)) {
+        addresses(file).zip(first..=u16::MAX).for_each(|(address, port)| *address = loopback(port));
+    }
+}
+
 impl Testnet {
-    /// Keeps the nodes' ports if they are all still free, and otherwise gives new ones and rewires the peers.
+    fn configs(&self) -> Result<Vec<NodeFile>, TestnetError> {
+        self.manifest.nodes.iter().map(|node| self.config_of(node)).collect()
+    }
+
+    /// Keeps the nodes' ports if they are all still free, and otherwise gives new ones and rewires the nodes.
     pub(crate) fn assign_ports(&self, base_port: Option<u16>) -> Result<(), TestnetError> {
-        let nodes = &self.manifest.nodes;
-        let mut files: Vec<_> = nodes.iter().map(|node| self.config_of(node)).collect::<Result<_, _>>()?;
-        let count = nodes.len() * PORTS_PER_NODE;
+        let mut files = self.configs()?;
+        let count = files.len() * PORTS_PER_NODE;
         let base = match base_port {
             Some(base) => check_block(base, count)?,
             None if files.iter_mut().flat_map(addresses).all(|address| is_free(*address)) => return Ok(()),
             None => find_block(count)?,
         };
-        let mut peers = Vec::new();
-        for ((node, file), first) in
-            nodes.iter().zip(&mut files).zip((base..=u16::MAX).step_by(PORTS_PER_NODE))
-        {
-            addresses(file).zip(first..=u16::MAX).for_each(|(address, port)| *address = loopback(port));
-            peers.push(format!("{}@{}", Keys::read(&self.home_of(node).cometbft())?.node_id, file.node.p2p));
+        number_ports(&mut files, base);
+        self.wire(files)
+    }
+
+    /// Gives the last node ports that are neither taken nor those of a node that is stopped.
+    pub(crate) fn wire_last(&self) -> Result<(), TestnetError> {
+        let mut files = self.configs()?;
+        let (older, last) = files.split_at_mut(self.manifest.nodes.len() - 1);
+        let used: Vec<u16> = older.iter_mut().flat_map(addresses).map(|address| address.port()).collect();
+        let overlaps =
+            |base: u16| used.iter().any(|port| usize::from(port.wrapping_sub(base)) < PORTS_PER_NODE);
+        let mut base = find_block(PORTS_PER_NODE)?;
+        while overlaps(base) {
+            base = find_block(PORTS_PER_NODE)?;
         }
-        for (place, (node, mut file)) in nodes.iter().zip(files).enumerate() {
-            file.node.peers = [&peers[..place], &peers[place + 1..]].concat();
+        number_ports(last, base);
+        self.wire(files)
+    }
+
+    /// Tells each node where the others are.
+    fn wire(&self, files: Vec<NodeFile>) -> Result<(), TestnetError> {
+        let mut all = Vec::new();
+        for (node, file) in self.manifest.nodes.iter().zip(&files) {
+            let (home, rpc) = (self.home_of(node), format!("http://{}", file.node.rpc));
+            let peer = format!("{}@{}", Keys::read(&home.cometbft())?.node_id, file.node.p2p);
+            let source = file
+                .archive
+                .as_ref()
+                .map(|archive| tamandua_archive::p2p_address(&home, archive))
+                .transpose()?;
+            all.push((node, peer, rpc, source));
+        }
+        for (node, mut file) in self.manifest.nodes.iter().zip(files) {
+            let others = || all.iter().filter(|(other, ..)| other.name != node.name);
+            let archives = || others().filter(|(other, ..)| other.role == Role::Archive);
+            file.node.peers = others().map(|(_, peer, ..)| peer.clone()).collect();
+            match &mut file.archive {
+                Some(archive) => {
+                    archive.sources = archives().filter_map(|(.., source)| source.clone()).collect()
+                }
+                None => file.node.archives = archives().map(|(_, _, rpc, _)| rpc.clone()).collect(),
+            }
+            if let Some(join) = &mut file.node.join {
+                // Archives first, since they keep every header.
+                let validators = others().filter(|(other, ..)| other.role == Role::Validator);
+                join.rpc = archives().chain(validators).map(|(_, _, rpc, _)| rpc.clone()).collect();
+            }
             file.write(&self.home_of(node))?;
         }
         Ok(())

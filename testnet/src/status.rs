@@ -16,7 +16,7 @@ use crate::control::{Command, Pids};
 use crate::topology::{Node, TRUSTING_PERIOD};
 use crate::{Role, Testnet, TestnetError};
 
-const RPC_TIMEOUT: Duration = Duration::from_secs(3);
+pub(crate) const RPC_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(100);
 /// A start may take this long, and as much again for each million accounts that archives load.
 const START_TIMEOUT: Duration = Duration::from_secs(180);
@@ -166,8 +166,24 @@ impl Testnet {
         self.wait(name, stop, || Ok(self.node_status(node, Some(self.pid_of(name)?))?.peers.is_some()))
     }
 
+    /// Waits until a node commits blocks as they are made.
+    pub(crate) fn wait_until_caught_up(&self, node: &Node, stop: &AtomicBool) -> Result<(), TestnetError> {
+        let (started_ms, http) = (SystemClock.now_ms(), self.config_of(node)?.node.http);
+        let lag_ms = 1000 + 3 * self.chain().params.block_time().as_millis() as u64;
+        // The first recent height may be a snapshot's, behind which an archive has no buckets yet.
+        let mut first = None;
+        self.wait(&format!("{} to catch up", node.name), stop, || {
+            self.pid_of(&node.name)?;
+            let recent =
+                node::Status::fetch(http).ok().filter(|own| own.healthy && own.block_time_ms >= started_ms);
+            Ok(recent.is_some_and(|own| {
+                own.height > *first.get_or_insert(own.height) && own.block_age_ms < lag_ms
+            }))
+        })
+    }
+
     /// The process of a node that ought to be running.
-    fn pid_of(&self, name: &str) -> Result<u32, TestnetError> {
+    pub(crate) fn pid_of(&self, name: &str) -> Result<u32, TestnetError> {
         if let Some(&pid) = self.command(Command::List)?.1.get(name) {
             return Ok(pid);
         }
@@ -175,7 +191,7 @@ impl Testnet {
         Err(TestnetError::NodeEnded { name: name.to_owned(), log, tail })
     }
 
-    fn wait(
+    pub(crate) fn wait(
         &self,
         what: &str,
         stop: &AtomicBool,

@@ -96,6 +96,8 @@ impl Supervisor {
         if self.children.contains_key(name) {
             return Ok(());
         }
+        // It may have been added since.
+        self.testnet = Testnet::open(&self.testnet.home)?;
         let node = self.testnet.node(name)?;
         let home = self.testnet.home_of(node).path().into();
         let launch = Launch {

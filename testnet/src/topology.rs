@@ -91,6 +91,9 @@ impl Testnet {
             text => text?,
         };
         match serde_json::from_str::<Manifest>(&text) {
+            Ok(manifest) if manifest.nodes.is_empty() => {
+                Err(TestnetError::Damaged { path, reason: "it has no nodes".into() })
+            }
             Ok(manifest) if manifest.format == FORMAT => Ok(Self { home: home.to_owned(), manifest }),
             Ok(manifest) => {
                 Err(TestnetError::Damaged { path, reason: format!("it has format {}", manifest.format) })

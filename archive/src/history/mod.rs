@@ -74,6 +74,9 @@ impl History {
 
     pub(crate) fn check_held(&self, height: Height) -> Result<(), ArchiveError> {
         let (earliest, latest) = (self.earliest(), self.latest());
+        if earliest > latest {
+            return Err(ArchiveError::NoState);
+        }
         (earliest..=latest)
             .contains(&height)
             .then_some(())

@@ -2,5 +2,6 @@
 
 mod crashes;
 mod harness;
+mod joining;
 mod offline;
 mod payments;

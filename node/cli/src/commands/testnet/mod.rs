@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_testnet::{Testnet, TestnetError, load};
+use tamandua_testnet::{Role, Testnet, TestnetError, load};
 
 use crate::context::{Context, stop_flag};
 use crate::output;
@@ -33,6 +33,11 @@ pub(crate) enum Command {
     Start {
         /// validator0, archive0, …
         node: String,
+    },
+    /// Add a node, which joins from a snapshot. A validator is voted in
+    Add {
+        #[arg(value_parser = ["validator", "archive"])]
+        role: String,
     },
     /// Show a node's log
     Logs(logs::Logs),
@@ -75,6 +80,15 @@ impl Command {
                 testnet.start(&node)?;
                 testnet.wait_for_node(&node, &*stop_flag()?)?;
                 context.print(&json!({ "name": node, "running": true }), || format!("{node} is running."))
+            }
+            Self::Add { role } => {
+                let spinner = output::spinner(format!("a new {role} is joining"));
+                let role = if role == Role::Archive.name() { Role::Archive } else { Role::Validator };
+                let added = testnet()?.add(role, &*stop_flag()?)?;
+                drop(spinner);
+                context.print(&added, || {
+                    format!("{} joined from a snapshot, within {} blocks.", added.name, added.blocks)
+                })
             }
             Self::Load { duration, rate } => run_load(context, &testnet()?, duration, rate),
         }

@@ -48,6 +48,10 @@ pub(crate) struct Up {
     #[arg(long, value_name = "ADDRESS=AMOUNT", num_args = 1.., value_parser = fund)]
     fund: Vec<(Address, Amount)>,
 
+    /// The latest blocks that each validator keeps; 0 keeps all [default: 1000000]
+    #[arg(long, value_name = "N")]
+    retain_blocks: Option<u64>,
+
     /// Use four ports a node from this one on, instead of any free ones
     #[arg(long, value_name = "N")]
     base_port: Option<u16>,
@@ -79,6 +83,7 @@ impl Up {
             (self.validators, self.archives, self.accounts);
         (options.block_time, options.tau, options.bucket_size) =
             (self.block_time, self.tau, self.bucket_size);
+        options.retain_blocks = self.retain_blocks;
         (options.funds, options.base_port, options.reset) = (self.fund, self.base_port, self.reset);
 
         let spinner = output::spinner("preparing the genesis");
