@@ -32,6 +32,9 @@ pub enum Error {
     /// A file could not be used.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// A node, or a network of them, failed.
+    #[error("{0}")]
+    Node(String),
     /// Another program failed, or printed no figures.
     #[error("{program}: {reason}")]
     Program {
@@ -40,6 +43,10 @@ pub enum Error {
         /// What went wrong.
         reason: String,
     },
+}
+
+pub(crate) fn node(error: impl std::fmt::Display) -> Error {
+    Error::Node(error.to_string())
 }
 
 /// Fails with `otherwise` unless a check of a result `holds`.

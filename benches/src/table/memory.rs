@@ -14,7 +14,12 @@ pub const REPLAY_FLAG: &str = "--replay";
 /// memory that this process has had resident, which only Linux tells.
 pub fn peak_bytes_of_replay(path: &Path) -> Result<u64, Error> {
     pool(1)?.install(|| replay_file(path))?;
-    let status = fs::read_to_string("/proc/self/status")?;
+    peak_bytes_of(std::process::id())
+}
+
+/// The most memory that a running process has had resident.
+pub(super) fn peak_bytes_of(pid: u32) -> Result<u64, Error> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
     let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
     let kib: Option<u64> = field.and_then(|number| number.trim().parse().ok());
     Ok(kib.ok_or_else(|| io::Error::other("the kernel reports no peak memory"))? * 1024)

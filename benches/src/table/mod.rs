@@ -4,11 +4,14 @@
 
 mod archive;
 mod bench;
+mod kvstore;
 mod memory;
+mod network;
 mod peers;
 mod program;
 mod row;
 mod scale;
+mod store;
 mod validator;
 
 use std::fmt;
@@ -28,6 +31,9 @@ const GROUPS: &[(&str, Rows)] = &[
     ("verkle", peers::verkle),
     ("jmt", peers::jmt),
     ("scale", scale::rows),
+    ("disk", store::rows),
+    ("cache", network::archive_memory),
+    ("network", network::against_kvstore),
 ];
 
 /// The names of the groups of rows, in the table's order.
@@ -42,7 +48,7 @@ impl Table {
     /// Measures the `named` groups, or all if there are none, on a dictionary of `keys`.
     ///
     /// The peers' programs must be in the folder that `TAMANDUA_PEERS` names, and the running program must
-    /// answer [`REPLAY_FLAG`].
+    /// answer [`REPLAY_FLAG`], with the `tamandua` binary beside it.
     pub fn measure(keys: usize, named: &[String], progress: &dyn Fn(&str)) -> Result<Self, Error> {
         if let Some(unknown) = named.iter().find(|name| !groups().any(|group| group == *name)) {
             return Err(Error::UnknownGroup(unknown.clone()));
