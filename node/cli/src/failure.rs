@@ -7,6 +7,7 @@ use tamandua_archive::ArchiveError;
 use tamandua_client::files::FileError;
 use tamandua_client::keystore::{KeystoreError, MnemonicError};
 use tamandua_client::{ClientError, WalletError};
+use tamandua_replica::ReplicaError;
 use tamandua_replica::node::NodeError;
 use tamandua_testnet::TestnetError;
 
@@ -20,6 +21,8 @@ pub(crate) enum Exit {
     Unreachable = 4,
     /// Sent, with the outcome not yet known. It is not a failure, so its JSON has no `error`.
     Unknown = 5,
+    /// A node needs a later build. It has its own code, so that a service manager can leave it stopped.
+    Upgrade = 6,
 }
 
 type Kind = (Exit, &'static str);
@@ -126,6 +129,7 @@ fn of_node(error: &NodeError) -> Kind {
     match error {
         NodeError::Config { .. } | NodeError::Genesis { .. } => USAGE,
         NodeError::HomeInUse(_) => (Exit::Refused, "home_in_use"),
+        NodeError::Replica(ReplicaError::Upgrade(_)) => (Exit::Upgrade, "upgrade_needed"),
         NodeError::Listen { .. } => (Exit::Refused, "port_taken"),
         _ => FAILED,
     }

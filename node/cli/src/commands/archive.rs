@@ -9,17 +9,29 @@ use crate::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Make an archive's keys and its node.toml
+    Init(Box<node::ArchiveInit>),
     /// Run the archive in --home, with its CometBFT, until it is interrupted
     Run,
+    /// Show its block's age and its peers; fail if it is stuck or not running
+    Status(node::Status),
 }
 
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (home, file) = node::open(context)?;
-        let config = file.archive.ok_or_else(|| {
-            Failure::usage("node.toml has no [archive] table: use `tamandua validator run`")
-        })?;
-        tamandua_archive::run(&home, file.node, &config, &own_binary()?, &*stop_flag()?)?;
-        context.print(&json!({ "running": false }), String::new)
+        match self {
+            Self::Init(init) => init.run(context),
+            Self::Run => run(context),
+            Self::Status(status) => status.run(context),
+        }
     }
+}
+
+fn run(context: &Context) -> Result<()> {
+    let (home, file) = node::open(context)?;
+    let config = file
+        .archive
+        .ok_or_else(|| Failure::usage("node.toml has no [archive] table: use `tamandua validator run`"))?;
+    tamandua_archive::run(&home, file.node, &config, &own_binary()?, &*stop_flag()?)?;
+    context.print(&json!({ "running": false }), String::new)
 }

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod archive;
+mod genesis;
 mod kv;
 mod node;
 mod send;
@@ -31,6 +32,11 @@ pub(crate) enum Command {
     /// Run an archive, which stores the state and proves it
     #[command(subcommand)]
     Archive(archive::Command),
+    /// Make the first state of a new chain
+    #[command(subcommand)]
+    Genesis(genesis::Command),
+    /// Check the tools, ports, clock, disk and retention of the node in --home
+    Doctor,
     /// Become PROGRAM, tied to the life of the parent process
     #[command(hide = true)]
     Tether {
@@ -57,6 +63,8 @@ impl Command {
             Self::Kv(command) => command.run(context),
             Self::Validator(command) => command.run(context),
             Self::Archive(command) => command.run(context),
+            Self::Genesis(command) => command.run(context),
+            Self::Doctor => node::doctor::run(context),
             Self::Tether { parent_pid, program } => {
                 Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())
             }

@@ -1,0 +1,58 @@
+//! `archive init`.
+
+use std::net::SocketAddr;
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+use tamandua_archive::{Config, accounts, p2p_address};
+use tamandua_client::protocol::Multiaddr;
+
+use super::init::Flags;
+use crate::context::Context;
+use crate::failure::Failure;
+
+#[derive(clap::Args)]
+pub(crate) struct ArchiveInit {
+    /// Where to serve wallets [default: 0.0.0.0:26670]
+    #[arg(long, value_name = "IP:PORT")]
+    listen: Option<SocketAddr>,
+
+    /// The accounts.bin from `genesis new`, which must stay until the first start has loaded it
+    #[arg(long, value_name = "FILE")]
+    accounts: Option<PathBuf>,
+
+    /// Other archives, to fetch the state from after joining from a snapshot
+    #[arg(long = "source", value_name = "MULTIADDR", num_args = 1..)]
+    sources: Vec<Multiaddr>,
+
+    #[command(flatten)]
+    node: Flags,
+}
+
+impl ArchiveInit {
+    pub(crate) fn run(self, context: &Context) -> Result<()> {
+        let mut config = Config::default();
+        (config.listen, config.sources) = (self.listen.unwrap_or(config.listen), self.sources);
+        if self.node.joins() && config.sources.is_empty() {
+            return Err(Failure::usage(
+                "an archive that joins from a snapshot needs a --source for the state",
+            )
+            .into());
+        }
+        if let Some(path) = &self.accounts {
+            drop(accounts::read(path)?);
+            config.accounts = path::absolute(path)?;
+        }
+        let new = self.node.begin(context, Some(config.clone()))?;
+        let (p2p, next) = (p2p_address(&new.home, &config)?, new.finish("archive")?);
+        context.print(
+            &json!({ "config": new.home.config(), "peer": new.peer, "p2p": p2p.to_string() }),
+            || {
+                let hint =
+                    if config.listen.ip().is_unspecified() { ", with this host's address in it" } else { "" };
+                format!("Wrote {}.\nWallets connect to {p2p}{hint}\n{next}", new.home.config().display())
+            },
+        )
+    }
+}

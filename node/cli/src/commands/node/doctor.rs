@@ -1,0 +1,193 @@
+//! `tamandua doctor`: whether this computer can run the node in the home. It changes nothing.
+
+use std::path::{Path, PathBuf};
+use std::{env, ffi::OsStr, time::Duration};
+
+use anyhow::Result;
+use rustix::process::{Resource, getrlimit};
+use serde::Serialize;
+use serde_json::json;
+use tamandua_client::{Clock, SystemClock, rpc::Rpc};
+use tamandua_ledger::{Genesis, Ledger, PROTOCOL_VERSION};
+use tamandua_replica::cometbft;
+use tamandua_replica::node::{self, Home, Status, read_genesis};
+
+use super::{NodeFile, status};
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::output;
+
+const GIB: u64 = 1 << 30;
+const MIN_OPEN_FILES: u64 = 8192;
+const RPC_TIMEOUT: Duration = Duration::from_secs(3);
+/// A block's time comes from the validators' clocks, and is always a little in the past.
+const MAX_CLOCK_LAG_MS: u64 = 2000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Ok,
+    Warning,
+    Failed,
+}
+
+type Finding = (Verdict, String);
+
+pub(crate) fn run(context: &Context) -> Result<()> {
+    let home = Home::new(&context.home);
+    let file = home.config().exists().then(|| NodeFile::read(&home)).transpose()?;
+    let setting = file.as_ref().and_then(|file| file.node.cometbft.as_deref());
+    let mut checks = vec![("tools", tools(setting)), ("disk", disk(home.path())), ("files", open_files())];
+    match &file {
+        Some(file) => checks.extend(node_checks(&home, file)),
+        None => checks
+            .push(("node", (Verdict::Ok, "this home has none, so only the computer was checked".into()))),
+    }
+
+    let entry = |(name, (verdict, detail)): &(&str, Finding)| json!({ "name": name, "status": verdict, "detail": detail });
+    let fields = json!({ "checks": checks.iter().map(entry).collect::<Vec<_>>() });
+    let text = output::table(checks.iter().map(|(name, (verdict, detail))| {
+        [(*name).into(), json!(verdict).as_str().unwrap_or_default().into(), detail.clone()]
+    }));
+    let failed: Vec<_> =
+        checks.iter().filter(|(_, found)| found.0 == Verdict::Failed).map(|check| check.0).collect();
+    if failed.is_empty() {
+        return context.print(&fields, || text);
+    }
+    if !context.json {
+        output::text(&text);
+    }
+    let message = format!("these checks failed: {}", failed.join(", "));
+    Err(Failure::new(Exit::Refused, "unhealthy", message).with_fields(fields).into())
+}
+
+fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
+    let (running, genesis) = (Status::fetch(file.node.http).ok(), checked_genesis(home, file));
+    let found = match &genesis {
+        Ok(genesis) => (Verdict::Ok, format!("{}, with hash {}", genesis.chain().id, genesis.chain().hash)),
+        Err(error) => (Verdict::Failed, error.to_string()),
+    };
+    let mut checks = vec![
+        ("genesis", found),
+        ("ports", ports(file, running.is_some())),
+        ("clock", clock(running.as_ref(), genesis.ok().as_ref())),
+        ("retention", retention(file)),
+    ];
+    checks.extend(running.as_ref().map(|status| ("node", health(status))));
+    checks
+}
+
+fn checked_genesis(home: &Home, file: &NodeFile) -> Result<Genesis> {
+    let genesis = read_genesis(&home.path().join(&file.node.genesis))?;
+    Ledger::genesis(&genesis)?;
+    Ok(genesis)
+}
+
+/// Looks where a node would, but with no `PATH` to find Go in, so that nothing is built.
+fn tools(setting: Option<&Path>) -> Finding {
+    let on_path = |name: &str| -> Vec<PathBuf> {
+        let folders = env::var_os("PATH").unwrap_or_default();
+        env::split_paths(&folders).map(|folder| folder.join(name)).filter(|path| path.is_file()).collect()
+    };
+    let locate =
+        |setting: Option<&Path>| cometbft::locate_in(setting, OsStr::new(""), &cometbft::default_cache_dir());
+    let installed = || on_path("cometbft").iter().find_map(|path| locate(Some(path)).ok());
+    match setting.is_none().then(installed).flatten().map_or_else(|| locate(setting), Ok) {
+        Ok(path) => (Verdict::Ok, format!("CometBFT 0.38 is {}", path.display())),
+        Err(_) if setting.is_none() && !on_path("go").is_empty() => {
+            (Verdict::Warning, "CometBFT 0.38 is not installed; the first start builds it with Go".into())
+        }
+        Err(error) => (Verdict::Failed, error.to_string()),
+    }
+}
+
+fn disk(home: &Path) -> Finding {
+    let Some(disk) = home.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok()) else {
+        return (Verdict::Warning, "its free space cannot be read".into());
+    };
+    let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+    let verdict = match free / GIB {
+        0 => Verdict::Failed,
+        1..10 => Verdict::Warning,
+        _ => Verdict::Ok,
+    };
+    (verdict, format!("{:.1} GiB free; keep at least 10", free as f64 / GIB as f64))
+}
+
+fn open_files() -> Finding {
+    // A node raises its own limit, as far as the hard one.
+    match getrlimit(Resource::Nofile).maximum {
+        Some(limit) if limit < MIN_OPEN_FILES => (
+            Verdict::Warning,
+            format!("only {limit} may be open: raise the hard limit to {MIN_OPEN_FILES} or more"),
+        ),
+        Some(limit) => (Verdict::Ok, format!("{limit} may be open")),
+        None => (Verdict::Ok, "any number may be open".into()),
+    }
+}
+
+fn ports(file: &NodeFile, is_running: bool) -> Finding {
+    if is_running {
+        return (Verdict::Ok, format!("a node is running, and answers at {}", file.node.http));
+    }
+    // Held together, so that two settings with one port are found out.
+    let listeners = super::ports(file).into_iter().map(|(setting, address)| node::listen(setting, address));
+    match listeners.collect::<Result<Vec<_>, _>>() {
+        Ok(listeners) => (Verdict::Ok, format!("all {} are free", listeners.len())),
+        Err(error) => (Verdict::Failed, error.to_string()),
+    }
+}
+
+fn clock(running: Option<&Status>, genesis: Option<&Genesis>) -> Finding {
+    let ahead_ms = |time_ms: u64| time_ms.saturating_sub(SystemClock.now_ms());
+    let starts_in_ms = genesis.map_or(0, |genesis| ahead_ms(genesis.summary().time_ms));
+    match running.filter(|status| status.height > 0) {
+        Some(status) if ahead_ms(status.block_time_ms) > MAX_CLOCK_LAG_MS => {
+            let lag_s = ahead_ms(status.block_time_ms) / 1000;
+            (Verdict::Failed, format!("it is {lag_s}s behind the validators' clocks: run NTP"))
+        }
+        Some(status) if status.healthy => (Verdict::Ok, "it agrees with the latest block".into()),
+        Some(_) => {
+            (Verdict::Warning, "it is well past the latest block: it is fast, or the node is behind".into())
+        }
+        None if starts_in_ms > 0 => {
+            (Verdict::Warning, format!("by this clock the chain starts in {}s", starts_in_ms.div_ceil(1000)))
+        }
+        None => {
+            (Verdict::Ok, "run this again beside the running node, to compare it with the validators'".into())
+        }
+    }
+}
+
+fn retention(file: &NodeFile) -> Finding {
+    let (blocks, archives) = (file.node.retain_blocks, &file.node.archives);
+    if file.archive.is_some() {
+        return (Verdict::Ok, "an archive keeps every block".into());
+    }
+    if blocks == 0 {
+        return (Verdict::Warning, "`retain_blocks` is 0, so the disk grows for ever".into());
+    }
+    if archives.is_empty() {
+        return (Verdict::Warning, "`archives` is empty, so no block is ever pruned".into());
+    }
+    match archives.iter().find_map(|url| Rpc::new(url, RPC_TIMEOUT).and_then(|rpc| rpc.status()).err()) {
+        Some(error) => {
+            (Verdict::Warning, format!("pruning waits for an archive that does not answer: {error}"))
+        }
+        None => (Verdict::Ok, format!("it keeps {blocks} blocks, and any that an archive has yet to store")),
+    }
+}
+
+fn health(status: &Status) -> Finding {
+    match (status::trouble(status), status.upgrade.filter(|upgrade| upgrade.version > PROTOCOL_VERSION)) {
+        (Some(trouble), _) => (Verdict::Failed, trouble),
+        (_, Some(upgrade)) => (
+            Verdict::Warning,
+            format!(
+                "it stops before height {} unless it gets protocol version {}",
+                upgrade.height, upgrade.version
+            ),
+        ),
+        _ => (Verdict::Ok, format!("healthy at height {}", status.height)),
+    }
+}

@@ -1,0 +1,91 @@
+//! `validator status` and `archive status`.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::json;
+use tamandua_ledger::PROTOCOL_VERSION;
+use tamandua_replica::node;
+
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::output;
+
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub(crate) struct Status {
+    /// Wait up to this long for the node to be healthy
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    wait: Option<Duration>,
+}
+
+impl Status {
+    pub(crate) fn run(&self, context: &Context) -> Result<()> {
+        let (address, start) = (super::open(context)?.1.node.http, Instant::now());
+        let answer = loop {
+            let answer = node::Status::fetch(address);
+            if answer.as_ref().is_ok_and(|status| status.healthy)
+                || start.elapsed() >= self.wait.unwrap_or_default()
+            {
+                break answer;
+            }
+            thread::sleep(POLL);
+        };
+        let status = answer.map_err(|error| {
+            let message = format!("the node is not running: nothing answers at {address} ({error})");
+            Failure::new(Exit::Unreachable, "not_running", message)
+                .with_fields(json!({ "running": false, "healthy": false }))
+        })?;
+        let mut fields = serde_json::to_value(&status)?;
+        fields["running"] = json!(true);
+        match trouble(&status) {
+            None => context.print(&fields, || text(&status)),
+            Some(trouble) => {
+                if !context.json {
+                    output::text(&text(&status));
+                }
+                Err(Failure::new(Exit::Refused, "stuck", trouble).with_fields(fields).into())
+            }
+        }
+    }
+}
+
+fn age(status: &node::Status) -> String {
+    let step = if status.block_age_ms < 10_000 { 100 } else { 1000 };
+    humantime::format_duration(Duration::from_millis(status.block_age_ms / step * step)).to_string()
+}
+
+/// Why a node is not healthy, and where to look.
+pub(crate) fn trouble(status: &node::Status) -> Option<String> {
+    let state = match status.height {
+        0 => "the node has no block yet".into(),
+        _ => format!("the node is stuck or catching up: its latest block is {} old", age(status)),
+    };
+    (!status.healthy).then(|| match status.peers {
+        None => format!(
+            "{state}, and its CometBFT does not answer. It may be waiting for the genesis time; see its log"
+        ),
+        Some(0) => format!("{state}, and it has no peers. Check `peers` in node.toml, and the firewall"),
+        Some(_) => format!("{state}. Blocks need validators with over two thirds of the power to be up"),
+    })
+}
+
+fn text(status: &node::Status) -> String {
+    let mut rows = vec![
+        ("chain", status.chain_id.clone()),
+        ("height", status.height.to_string()),
+        ("block age", age(status)),
+        ("peers", status.peers.map_or("unknown".into(), |peers| peers.to_string())),
+        ("healthy", if status.healthy { "yes" } else { "no" }.into()),
+    ];
+    rows.extend(status.upgrade.map(|upgrade| {
+        let (version, height) = (upgrade.version, upgrade.height);
+        (
+            "upgrade",
+            format!("to protocol version {version} at height {height}; this build has {PROTOCOL_VERSION}"),
+        )
+    }));
+    output::table(rows.into_iter().map(|(name, value)| [name.into(), value]))
+}

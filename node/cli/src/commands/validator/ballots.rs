@@ -1,0 +1,86 @@
+//! `validator vote list`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use tamandua_ledger::modules::validators::{Ballot, Proposal};
+use tamandua_ledger::{Rules, Upgrade};
+
+use crate::context::Context;
+use crate::output;
+
+/// What a proposal would do, to follow "to".
+pub(super) fn describe(proposal: &Proposal) -> String {
+    match proposal {
+        Proposal::Add(new) => format!("add {} (voter {}, power {})", new.consensus_key, new.voter, new.power),
+        Proposal::Remove(key) => format!("remove {key}"),
+        Proposal::Reweigh(key, power) => format!("give {key} a power of {power}"),
+        Proposal::Replace(key, new) => {
+            format!("replace {key} with {} (voter {}, power {})", new.consensus_key, new.voter, new.power)
+        }
+        Proposal::FeePrice(price) => format!("set the fee price to {}", price.0),
+        Proposal::Upgrade(Some(Upgrade { version, height })) => {
+            format!("move to protocol version {version} at height {height}")
+        }
+        Proposal::Upgrade(None) => "call off the upgrade".into(),
+    }
+}
+
+fn upgrade_fields(upgrade: Option<Upgrade>) -> Value {
+    json!(upgrade.map(|upgrade| json!({ "version": upgrade.version, "height": upgrade.height.0 })))
+}
+
+fn fields(ballot: &Ballot, rules: &Rules) -> Value {
+    let proposal = match &ballot.proposal {
+        Proposal::Add(new) => json!({ "kind": "add", "new": new }),
+        Proposal::Remove(key) => json!({ "kind": "remove", "consensus_key": key }),
+        Proposal::Reweigh(key, power) => json!({ "kind": "power", "consensus_key": key, "power": power }),
+        Proposal::Replace(key, new) => json!({ "kind": "replace", "consensus_key": key, "new": new }),
+        Proposal::FeePrice(price) => json!({ "kind": "fee", "fee_price": price }),
+        Proposal::Upgrade(upgrade) => json!({ "kind": "upgrade", "upgrade": upgrade_fields(*upgrade) }),
+    };
+    let (tally, voters) = (ballot.tally(rules), Vec::from_iter(ballot.voters(rules).iter().map(|v| v.voter)));
+    json!({ "proposal": proposal, "voters": voters, "power": tally.power, "needed": tally.needed })
+}
+
+pub(super) fn list(context: &Context) -> Result<()> {
+    let mut wallet = context.wallet()?;
+    let head = wallet.head()?;
+    let rules = wallet.client().rules(&head)?;
+    let ballots = wallet.client().ballots(&head, &rules)?;
+    let result = json!({
+        "height": head.height().0,
+        "protocol_version": head.summary().version,
+        "set_version": rules.set_version,
+        "validators": rules.validators,
+        "fee_price": rules.fee_price,
+        "upgrade": upgrade_fields(rules.upgrade),
+        "proposals": Vec::from_iter(ballots.iter().map(|ballot| fields(ballot, &rules))),
+    });
+    context.print(&result, || {
+        let members = rules.validators.iter();
+        let rows = members.map(|v| [v.consensus_key.to_string(), v.voter.to_string(), v.power.to_string()]);
+        let mut lines = vec![
+            format!("At height {}, verified: version {} of the set.\n", head.height(), rules.set_version),
+            output::table([["CONSENSUS KEY", "VOTER", "POWER"].map(String::from)].into_iter().chain(rows)),
+            format!(
+                "\nThe fee price is {}, and the protocol version {}.",
+                rules.fee_price.0,
+                head.summary().version
+            ),
+        ];
+        lines.extend(
+            rules.upgrade.map(|upgrade| format!("Passed: {}.", describe(&Proposal::Upgrade(Some(upgrade))))),
+        );
+        lines.extend(ballots.iter().map(|ballot| {
+            let tally = ballot.tally(&rules);
+            format!(
+                "Open, with {} of the {} needed: {}.",
+                tally.power,
+                tally.needed,
+                describe(&ballot.proposal)
+            )
+        }));
+        lines.extend(ballots.is_empty().then(|| "No proposal is open.".into()));
+        lines.join("\n")
+    })
+}

@@ -1,0 +1,92 @@
+//! `validator init`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use tamandua_client::files;
+use tamandua_client::keystore::{KeystoreError, Mnemonic};
+use tamandua_ledger::Address;
+
+use crate::commands::node::Flags;
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::input::card::{self, Card};
+use crate::input::passphrase::Passphrase;
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Init {
+    /// Where to write the public card, beside the card.json in the home
+    #[arg(long, value_name = "CARD")]
+    out: Option<PathBuf>,
+
+    /// The name or address of the key that votes. A name that the home's wallet lacks is made
+    #[arg(long, value_name = "WHO", default_value = "voter")]
+    voter: String,
+
+    /// Store a new voting key without encryption
+    #[arg(long, conflicts_with = "passphrase_file")]
+    no_passphrase: bool,
+
+    #[command(flatten)]
+    passphrase: Passphrase,
+
+    #[command(flatten)]
+    node: Flags,
+}
+
+impl Init {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let new = self.node.begin(context, None)?;
+        let is_other = |path: &&PathBuf| {
+            path.exists() && !Card::read(path).is_ok_and(|card| card.consensus_key == new.keys.consensus_key)
+        };
+        if let Some(path) = self.out.as_ref().filter(is_other) {
+            let message =
+                format!("{} exists, and is not this validator's card: give another --out", path.display());
+            return Err(Failure::new(Exit::Refused, "file_exists", message).into());
+        }
+        let (voter, mnemonic) = self.voter(context)?;
+        let card = Card::new(new.file.node.name.clone(), new.keys.consensus_key, voter, new.peer.clone());
+        let own = new.home.path().join("card.json");
+        for path in self.out.iter().chain([&own]) {
+            files::write_atomic(path, card.to_json())?;
+        }
+        let (path, next) = (self.out.as_ref().unwrap_or(&own), new.finish("validator")?);
+        if card::ip_of(&card.peer).is_some_and(|ip| ip.is_loopback()) {
+            output::note(
+                "note: the card's address works only on this computer; other hosts need --address HOST:PORT",
+            );
+        }
+
+        let (mut fields, phrase) = (serde_json::to_value(&card)?, mnemonic.map(|words| words.phrase()));
+        (fields["card"], fields["config"]) = (json!(path), json!(new.home.config()));
+        fields["mnemonic"] = json!(phrase.as_ref().map(|phrase| phrase.as_str()));
+        context.print(&fields, || {
+            let facts = output::table([
+                ["consensus key".into(), card.consensus_key.to_string()],
+                ["voter".into(), card.voter.to_string()],
+                ["peer".into(), card.peer.clone()],
+                ["public card".into(), path.display().to_string()],
+                ["settings".into(), new.home.config().display().to_string()],
+            ]);
+            let warning = "Write these words down. They recover the voting key, and are not shown again:";
+            let words =
+                phrase.as_ref().map_or(String::new(), |phrase| format!("{warning}\n\n{}\n\n", **phrase));
+            format!("{facts}\n\n{words}{next}")
+        })
+    }
+
+    /// The voting address, and its words if the key is new.
+    fn voter(&self, context: &Context) -> Result<(Address, Option<Mnemonic>)> {
+        match context.who(&self.voter) {
+            Err(error) if matches!(error.downcast_ref(), Some(KeystoreError::NotFound(_))) => {}
+            found => return Ok((found?, None)),
+        }
+        let passphrase = (!self.no_passphrase).then(|| self.passphrase.choose()).transpose()?;
+        let (mnemonic, passphrase) = (Mnemonic::generate(), passphrase.as_ref().map(|text| text.as_str()));
+        let info = context.keystore().add(self.voter.trim(), &mnemonic.signing_key(), passphrase)?;
+        Ok((Address(info.public_key), Some(mnemonic)))
+    }
+}
