@@ -1,0 +1,185 @@
+//! Nodes that must not start, and what a running one says of itself.
+
+use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::{fs, time::Duration};
+
+use rustix::process::Signal;
+use tamandua_replica::store::{Batch, RocksStore, Store};
+
+use crate::guide::free_port;
+use crate::harness::*;
+
+/// Every file under `folder`, with its bytes.
+pub(crate) fn files_of(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        match path.is_dir() {
+            true => files.extend(files_of(&path)),
+            false => drop(files.insert(path.clone(), fs::read(path).unwrap())),
+        }
+    }
+    files
+}
+
+struct Node {
+    home: Home,
+    role: &'static str,
+    /// p2p, rpc, http and listen.
+    ports: [u16; 4],
+}
+
+impl Node {
+    fn init(role: &'static str) -> Self {
+        let (home, ports) = (Home::new(), [(); 4].map(|()| free_port()));
+        let [p2p, rpc, http, listen] = ports.map(|port| format!("127.0.0.1:{port}"));
+        let own = if role == "archive" { format!("--listen {listen}") } else { "--no-passphrase".into() };
+        home.run(&format!("{role} init --p2p {p2p} --rpc {rpc} --http {http} {own}"));
+        Self { home, role, ports }
+    }
+
+    /// Gives it the genesis of a chain whose one validator is `founder`.
+    fn found(&self, chain_id: &str, founder: &Node) {
+        fs::remove_file(self.home.path().join("genesis.json")).ok();
+        self.home.run(&format!(
+            "genesis new --chain-id {chain_id} --validator {} --fund-voters 5 --out {} \
+             --time 2020-01-01T00:00:00Z --block-time 200ms --bucket-size 4",
+            founder.home.path().join("card.json").display(),
+            self.home.path().display()
+        ));
+    }
+
+    fn start(&self) -> Child {
+        let child =
+            tethered(&self.home, &format!("{} run", self.role)).stderr(Stdio::null()).spawn().unwrap();
+        wait_for("the status server", || self.get("/status").filter(|answer| answer.contains("200 OK")));
+        child
+    }
+
+    fn connect(&self) -> Option<TcpStream> {
+        let stream = TcpStream::connect(("127.0.0.1", self.ports[2])).ok()?;
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        Some(stream)
+    }
+
+    fn get(&self, path: &str) -> Option<String> {
+        let (mut stream, mut answer) = (self.connect()?, String::new());
+        stream.write_all(format!("GET {path} HTTP/1.1\r\nhost: node\r\n\r\n").as_bytes()).ok()?;
+        stream.read_to_string(&mut answer).ok().map(|_| answer)
+    }
+
+    #[track_caller]
+    fn refuses(&self, cause: &str) {
+        let before = files_of(self.home.path());
+        self.home.fails(1, &format!("{} run", self.role), cause);
+        assert!(files_of(self.home.path()) == before, "refusing for `{cause}` altered the home");
+    }
+
+    /// Rewrites the store's row whose key is the one byte `key`.
+    fn alter(&self, key: u8, change: impl FnOnce(&mut [u8])) {
+        let (store, mut batch) =
+            (RocksStore::open(self.home.path().join("store"), 1 << 20).unwrap(), Batch::default());
+        let mut row = store.get(&[key]).unwrap().unwrap();
+        change(&mut row);
+        batch.put([key], row);
+        store.write(batch).unwrap();
+    }
+}
+
+fn stop(mut child: Child) {
+    signal(child.id().into(), Signal::TERM);
+    assert!(child.wait().unwrap().success());
+}
+
+fn check_refusals(node: &Node, founder: &Node) {
+    node.found("first", founder);
+    let running = node.start();
+    node.home.fails(1, &format!("{} run", node.role), "another process is using the home");
+    assert!(node.get("/status").is_some(), "the second process disturbed the first");
+    stop(running);
+
+    // Held here, since a running node's own writes would hide the second one's.
+    let lock = tamandua_replica::node::Home::new(node.home.path()).lock().unwrap();
+    node.refuses("another process is using the home");
+    drop(lock);
+    let settings = ["p2p", "rpc", "http", "listen"].into_iter().take(3 + usize::from(node.role == "archive"));
+    for (setting, port) in settings.zip(node.ports) {
+        let _taken = TcpListener::bind(("127.0.0.1", port)).unwrap();
+        node.refuses(&format!("cannot listen on 127.0.0.1:{port} (`{setting}`"));
+        node.home.fails(1, "doctor", "ports");
+    }
+    node.found("second", founder);
+    node.refuses("the store belongs to the genesis with hash");
+    node.found("first", founder);
+
+    node.alter(0, |identity| identity[0] += 1);
+    node.refuses("newer than this version reads");
+    node.alter(0, |identity| identity[0] -= 1);
+    node.alter(1, |app_hash| app_hash[0] ^= 1);
+    node.refuses("the store is damaged");
+    node.alter(1, |app_hash| app_hash[0] ^= 1);
+    stop(node.start());
+
+    let tables = files_of(&node.home.path().join("store")).into_keys();
+    let table = tables.into_iter().find(|path| path.extension().is_some_and(|kind| kind == "sst")).unwrap();
+    fs::write(table, "cut short").unwrap();
+    node.refuses("damaged");
+}
+
+#[test]
+fn validator_that_cannot_start_names_the_cause_and_alters_nothing() {
+    let (_turn, validator) = (one_network_at_a_time(), Node::init("validator"));
+    check_refusals(&validator, &validator);
+}
+
+#[test]
+fn archive_that_cannot_start_names_the_cause_and_alters_nothing() {
+    let _turn = one_network_at_a_time();
+    check_refusals(&Node::init("archive"), &Node::init("validator"));
+}
+
+#[test]
+fn node_that_gets_no_blocks_is_not_healthy() {
+    let (_turn, archive) = (one_network_at_a_time(), Node::init("archive"));
+    archive.found("stuck", &Node::init("validator"));
+    archive.home.fails(4, "archive status", "not running");
+    let running = archive.start();
+    wait_for("CometBFT to answer", || (archive.home.exits(1, "archive status")["peers"] == 0).then_some(()));
+    archive.home.fails(1, "archive status", "no peers");
+    archive.home.fails(1, "doctor", "node");
+    assert!(archive.get("/health").unwrap().starts_with("HTTP/1.1 503"));
+    assert!(archive.get("/metrics").unwrap().contains("\ntamandua_healthy 0\n"));
+    stop(running);
+}
+
+#[test]
+fn status_server_has_the_alerts_metrics_and_outlasts_silent_connections() {
+    let (_turn, validator) = (one_network_at_a_time(), Node::init("validator"));
+    validator.found("watched", &validator);
+    let running = validator.start();
+    let height = validator.home.run("validator status --wait 3m")["height"].as_u64().unwrap();
+
+    let (metrics, alerts) =
+        (validator.get("/metrics").unwrap(), include_str!("../../../../deploy/alerts.yml"));
+    let words = alerts.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let names: Vec<_> = words.filter(|word| word.starts_with("tamandua_")).collect();
+    assert!(names.len() > 5);
+    for name in names {
+        assert!(
+            metrics.lines().any(|line| line.split([' ', '{']).next() == Some(name)),
+            "no metric is {name}"
+        );
+    }
+
+    let answer = |mut stream: TcpStream| {
+        let mut answer = String::new();
+        stream.read_to_string(&mut answer).map(|_| answer).expect("the server ends every connection")
+    };
+    let silent: Vec<_> = (0..40).map(|_| validator.connect().unwrap()).collect();
+    assert_eq!(silent.into_iter().map(answer).filter(|answer| answer.ends_with("busy\n")).count(), 8);
+    assert!(validator.home.run("validator status --wait 3m")["height"].as_u64().unwrap() > height);
+    stop(running);
+}
