@@ -15,6 +15,8 @@ pub(crate) enum Command {
     Run,
     /// Show its block's age and its peers; fail if it is stuck or not running
     Status(node::Status),
+    #[command(flatten)]
+    Backup(super::backup::Command),
 }
 
 impl Command {
@@ -23,6 +25,7 @@ impl Command {
             Self::Init(init) => init.run(context),
             Self::Run => run(context),
             Self::Status(status) => status.run(context),
+            Self::Backup(command) => command.run(context),
         }
     }
 }

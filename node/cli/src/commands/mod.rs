@@ -1,9 +1,12 @@
 //! One module for each command.
 
 mod archive;
+mod backup;
+mod bench;
 mod genesis;
 mod kv;
 mod node;
+mod rejoin;
 mod send;
 mod testnet;
 mod validator;
@@ -37,6 +40,9 @@ pub(crate) enum Command {
     Genesis(genesis::Command),
     /// Check the tools, ports, clock, disk and retention of the node in --home
     Doctor,
+    /// Measure this computer
+    #[command(subcommand)]
+    Bench(bench::Command),
     /// Become PROGRAM, tied to the life of the parent process
     #[command(hide = true)]
     Tether {
@@ -65,6 +71,7 @@ impl Command {
             Self::Archive(command) => command.run(context),
             Self::Genesis(command) => command.run(context),
             Self::Doctor => node::doctor::run(context),
+            Self::Bench(command) => command.run(context),
             Self::Tether { parent_pid, program } => {
                 Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())
             }

@@ -11,7 +11,7 @@ use tamandua_client::rpc::Rpc;
 use tamandua_replica::cometbft::Keys;
 use tamandua_replica::node::{Config, Home, HomeLock, Join, Pin, read_genesis};
 
-use super::{NodeFile, template};
+use super::NodeFile;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::card;
@@ -165,7 +165,7 @@ fn check_ports(file: &NodeFile) -> Result<(), Failure> {
 impl NewHome {
     /// Writes `node.toml`, and says what is left to do before `tamandua ROLE run`.
     pub(crate) fn finish(&self, role: &str) -> Result<String> {
-        files::write_atomic(self.home.config(), template::render(&self.file)?)?;
+        super::write(&self.home, &self.file)?;
         let mut needed = vec![&self.file.node.genesis];
         needed.extend(
             self.file.archive.as_ref().filter(|_| self.file.node.join.is_none()).map(|a| &a.accounts),

@@ -9,6 +9,7 @@ mod template;
 use std::net::SocketAddr;
 
 use anyhow::Result;
+use tamandua_client::files;
 use tamandua_replica::node::{ConfigFile, Home};
 
 pub(super) use self::{archive_init::ArchiveInit, init::Flags, status::Status};
@@ -29,6 +30,11 @@ pub(super) fn open(context: &Context) -> Result<(Home, NodeFile)> {
     }
     let file = NodeFile::read(&home)?;
     Ok((home, file))
+}
+
+/// Writes the home's `node.toml`, with a comment on every setting.
+pub(super) fn write(home: &Home, file: &NodeFile) -> Result<()> {
+    Ok(files::write_atomic(home.config(), template::render(file)?)?)
 }
 
 /// Each setting that names a port to listen on.

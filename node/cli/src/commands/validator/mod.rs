@@ -21,6 +21,8 @@ pub(crate) enum Command {
     Run,
     /// Show its block's age and its peers; fail if it is stuck or not running
     Status(node::Status),
+    /// Prepare a validator that was away too long to start again from a snapshot
+    Rejoin(super::rejoin::Rejoin),
     /// Vote on the validators, the fee price or an upgrade
     #[command(subcommand)]
     Vote(vote::Command),
@@ -32,6 +34,7 @@ impl Command {
             Self::Init(init) => init.run(context),
             Self::Run => run(context),
             Self::Status(status) => status.run(context),
+            Self::Rejoin(command) => command.run(context),
             Self::Vote(command) => command.run(context),
         }
     }
