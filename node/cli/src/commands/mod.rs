@@ -3,6 +3,7 @@
 mod archive;
 mod backup;
 mod bench;
+mod genesis;
 mod kv;
 mod node;
 mod rejoin;
@@ -34,6 +35,11 @@ pub(crate) enum Command {
     /// Run an archive, which stores the state and proves it
     #[command(subcommand)]
     Archive(archive::Command),
+    /// Make the first state of a new chain
+    #[command(subcommand)]
+    Genesis(genesis::Command),
+    /// Check the tools, ports, clock, disk and retention of the node in --home
+    Doctor,
     /// Measure this computer
     #[command(subcommand)]
     Bench(bench::Command),
@@ -63,6 +69,8 @@ impl Command {
             Self::Kv(command) => command.run(context),
             Self::Validator(command) => command.run(context),
             Self::Archive(command) => command.run(context),
+            Self::Genesis(command) => command.run(context),
+            Self::Doctor => node::doctor::run(context),
             Self::Bench(command) => command.run(context),
             Self::Tether { parent_pid, program } => {
                 Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())
