@@ -10,7 +10,7 @@ impl Archive {
     /// Has it name `peers` to wallets that ask, as many as a reply holds.
     pub fn with_peers(self, peers: &[Multiaddr]) -> Self {
         if peers.len() > MAX_NAMED_ARCHIVES {
-            tracing::warn!("only the first {MAX_NAMED_ARCHIVES} of `peers` are named to wallets");
+            tracing::warn!("only the first {MAX_NAMED_ARCHIVES} other archives are named to wallets");
         }
         Self { peers: peers.iter().take(MAX_NAMED_ARCHIVES).cloned().collect(), ..self }
     }

@@ -10,6 +10,7 @@ mod bundler;
 mod discovery;
 mod history;
 mod join;
+mod modules;
 mod node;
 mod server;
 mod service;

@@ -29,9 +29,8 @@ pub struct Config {
     pub accounts: PathBuf,
     /// Memory for buckets and trees. Proving is fastest while it has 40 bytes for each key.
     pub cache_mb: usize,
-    /// Other archives of this chain, which it names to wallets that connect.
-    pub peers: Vec<Multiaddr>,
-    /// Other archives. One that joins from a snapshot fetches the state from them.
+
+    /// Other archives. It names them to wallets, and fetches the state from them if it joins from a snapshot.
     pub sources: Vec<Multiaddr>,
 }
 
@@ -41,7 +40,7 @@ impl Default for Config {
             listen: (Ipv4Addr::UNSPECIFIED, 26670).into(),
             accounts: "accounts.bin".into(),
             cache_mb: 512,
-            peers: Vec::new(),
+
             sources: Vec::new(),
         }
     }
@@ -77,7 +76,7 @@ pub fn run(
     }
     let mut node = prepared.start(archive.replica().clone(), launcher)?;
     let service = Service::start(
-        Arc::new(archive.with_peers(&config.peers)),
+        Arc::new(archive.with_peers(&config.sources)),
         node.engine(),
         config.listen,
         &identity(home)?,

@@ -12,5 +12,6 @@ mod payments;
 mod server;
 mod sources;
 mod treasury;
+mod votes;
 mod wallets;
 mod watch;

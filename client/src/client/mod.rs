@@ -11,6 +11,7 @@ mod receipts;
 mod relay;
 mod sources;
 mod statement;
+mod validators;
 
 use std::sync::Arc;
 

@@ -2,19 +2,23 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use tamandua_ledger::UpgradeNeeded;
 
 use super::monitor::Monitor;
 use super::pruning::Pruning;
 use super::{Home, HomeLock, NodeError, image};
-use crate::Replica;
 use crate::abci::server::Server;
 use crate::engine::CometEngine;
 use crate::process::Child;
 use crate::store::RocksStore;
+use crate::{Replica, ReplicaError};
 
 const STOP_GRACE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(50);
+/// At an upgrade all old nodes stop at once, and one that is a moment behind needs a peer for the last block.
+const LINGER: Duration = Duration::from_secs(5);
 
 /// A running node. Dropping it ends CometBFT first, and frees the home last.
 pub struct Node {
@@ -36,7 +40,9 @@ impl Node {
     /// Runs until `stop` is set, which is a clean end, or until the replica or CometBFT cannot go on.
     pub fn run(&mut self, stop: &AtomicBool) -> Result<(), NodeError> {
         while !stop.load(Ordering::Relaxed) {
-            if let Some(reason) = self.replica.halt().wait_timeout(POLL) {
+            let halted = self.replica.halt().wait_timeout(POLL);
+            self.replica.check_version().map_err(|upgrade| self.stop_for(upgrade, stop))?;
+            if let Some(reason) = halted {
                 return Err(NodeError::Halted(reason));
             }
             if let Some(status) = self.comet.exited() {
@@ -51,6 +57,22 @@ impl Node {
         self.comet.stop(STOP_GRACE)?;
         tracing::info!(height = %self.replica.tip().summary.height(), "stopped");
         Ok(())
+    }
+
+    /// Ends CometBFT once its peers have had time to catch up, and gives the reason.
+    fn stop_for(&mut self, upgrade: UpgradeNeeded, stop: &AtomicBool) -> NodeError {
+        tracing::warn!(height = %upgrade.0.height, "stopping before an upgrade that this build lacks");
+        let start = Instant::now();
+        while start.elapsed() < LINGER && !stop.load(Ordering::Relaxed) && self.comet.exited().is_none() {
+            // Raised if upgraded validators decide the next block.
+            if self.replica.halt().wait_timeout(POLL).is_some() {
+                break;
+            }
+        }
+        if let Err(error) = self.comet.stop(STOP_GRACE) {
+            tracing::warn!("{error}");
+        }
+        ReplicaError::from(upgrade).into()
     }
 }
 

@@ -32,7 +32,7 @@ impl Rejoin {
         // Before anything is deleted: with a mistyped header it could never come back.
         join.check(read_genesis(&home.path().join(&file.node.genesis))?.chain())?;
         file.node.join = Some(join);
-        file.write(&home)?;
+        node::write(&home, &file)?;
         home.forget_blocks(&lock)?;
         context.print(&json!({ "trust": self.trust }), || {
             "The blocks are gone; the keys and the signing state are kept. `tamandua validator run` now joins from a snapshot.".into()
