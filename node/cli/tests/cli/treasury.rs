@@ -125,9 +125,10 @@ fn pays_a_spreadsheet(testnet: &Testnet) {
     testnet.run(&format!("{line} --batch-id again"));
     assert_eq!(testnet.balance(&b.to_string()), "8");
 
+    let fee = text(&paid["payments"][0]["fee"]);
     let history = testnet.run(&format!("wallet history alice --since 2020-01-01 --out {out}"));
     assert_eq!(text(&history["closing"]["balance"]), testnet.balance("alice"));
-    assert_eq!(fs::read_to_string(&out).unwrap().matches(&format!("{a},-1.5,0.001002,committed")).count(), 2);
+    assert_eq!(fs::read_to_string(&out).unwrap().matches(&format!("{a},-1.5,{fee},committed")).count(), 2);
     assert_eq!(testnet.run("wallet history alice --since 2999-01-01")["entries"], json!([]));
 }
 
