@@ -104,6 +104,25 @@ impl<A: Serialize + DeserializeOwned> ConfigFile<A> {
         }
     }
 
+    /// Sets `[node.join]` in the home's `node.toml`, which this was read from, and keeps the file's comments.
+    pub fn write_join(mut self, home: &Home, join: Join) -> Result<(), NodeError> {
+        let (old, mut is_in_join) = (files::read_text(home.config(), MAX_BYTES)?, false);
+        let kept = old.lines().filter(|line| {
+            if line.trim_start().starts_with('[') {
+                is_in_join = line.trim_start().starts_with("[node.join]");
+            }
+            !is_in_join || line.trim_start().starts_with('#')
+        });
+        let table = toml::to_string(&join).expect("it has a TOML form");
+        let text = format!("{}\n\n[node.join]\n{table}", kept.collect::<Vec<_>>().join("\n").trim_end());
+        self.node.join = Some(join);
+        match toml::from_str::<Self>(&text) {
+            Ok(edited) if edited.node == self.node => Ok(files::write_atomic(home.config(), text)?),
+            // The table was written in some other way.
+            _ => self.write(home),
+        }
+    }
+
     /// Writes the home's `node.toml`.
     pub fn write(&self, home: &Home) -> Result<(), NodeError> {
         let path = home.config();

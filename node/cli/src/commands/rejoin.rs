@@ -21,7 +21,7 @@ pub(crate) struct Rejoin {
 
 impl Rejoin {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (home, mut file) = node::open(context)?;
+        let (home, file) = node::open(context)?;
         if file.archive.is_some() {
             return Err(Failure::usage(
                 "this is an archive, which must keep its blocks: restore a backup, or make a new one",
@@ -31,8 +31,7 @@ impl Rejoin {
         let (lock, join) = (home.lock()?, Join { rpc: self.rpc, trust: self.trust });
         // Before anything is deleted: with a mistyped header it could never come back.
         join.check(read_genesis(&home.path().join(&file.node.genesis))?.chain())?;
-        file.node.join = Some(join);
-        node::write(&home, &file)?;
+        file.write_join(&home, join)?;
         home.forget_blocks(&lock)?;
         context.print(&json!({ "trust": self.trust }), || {
             "The blocks are gone; the keys and the signing state are kept. `tamandua validator run` now joins from a snapshot.".into()

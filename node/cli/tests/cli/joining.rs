@@ -65,7 +65,10 @@ fn validator_and_archive_join_from_snapshots_and_a_validator_that_was_away_rejoi
     let rejoin =
         format!("validator rejoin --home {home} --join-rpc {} --trust {}:", peer.url(), header.height());
     testnet.fails(1, &format!("{rejoin}{}", "ab".repeat(32)), "trusted header");
-    testnet.run(&format!("{rejoin}{}", header.hash()));
+    let config = format!("{home}/node.toml");
+    fs::write(&config, format!("# The operator's note.\n{}", fs::read_to_string(&config).unwrap())).unwrap();
+    (0..2).for_each(|_| drop(testnet.run(&format!("{rejoin}{}", header.hash()))));
+    assert!(fs::read_to_string(&config).unwrap().starts_with("# The operator's note."));
     assert_eq!(signing_state(), before);
     testnet.run("testnet start validator2");
     wait_until_past(&testnet, "validator2", header.height() + 5);

@@ -61,6 +61,13 @@ fn check_fee(guide: &Guide) {
     assert_eq!(refusal["error"]["code"], "price_too_high");
 }
 
+fn check_restored(guide: &Guide) {
+    assert_eq!(pay(guide)["status"], "committed");
+    let balance =
+        |at: &str| guide.ask("org-b", 0, &format!("wallet balance {} {at}", holder()))["balance"].take();
+    assert_eq!([balance("--height 0"), balance("")], ["1234.5", "1237.5"]);
+}
+
 /// Every node stops by itself, and a restart says the same and alters nothing.
 fn check_upgrade(guide: &mut Guide) {
     let cause = format!("protocol version 2 from height {} on", guide.variables["HEIGHT"]);
@@ -97,10 +104,11 @@ fn launch_guide_works_as_written() {
             "Start the chain" => check_start(&guide),
             "Replace a validator's key" => check_replacement(&guide),
             "Change the fee" => check_fee(&guide),
+            "Back up the archive" => check_restored(&guide),
             "Upgrade" => check_upgrade(&mut guide),
             _ => continue,
         }
         checked += 1;
     }
-    assert_eq!(checked, 5, "a section has been renamed");
+    assert_eq!(checked, 6, "a section has been renamed");
 }
