@@ -5,6 +5,7 @@ mod gate;
 mod home;
 mod image;
 mod join;
+mod joined;
 mod monitor;
 mod peers;
 mod pruning;

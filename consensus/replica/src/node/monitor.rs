@@ -16,6 +16,7 @@ use tamandua_primitives::Hash;
 use tokio::sync::oneshot;
 
 use super::gate::Gate;
+use super::joined::Joined;
 use crate::Replica;
 
 /// A node whose latest block is older than this many block times, and than `MIN_STALL`, is stuck.
@@ -141,6 +142,7 @@ impl Watched {
 /// The server, which ends when this is dropped.
 pub(super) struct Monitor {
     _stop: oneshot::Sender<()>,
+    _thread: Joined,
 }
 
 impl Monitor {
@@ -164,8 +166,12 @@ impl Monitor {
                 _ = stopped => {}
             }
         };
-        thread::Builder::new().name("monitor".into()).spawn(move || runtime.block_on(serve))?;
-        Ok(Self { _stop: stop })
+        let thread = thread::Builder::new().name("monitor".into()).spawn(move || {
+            runtime.block_on(serve);
+            // A count of peers may be waiting for a CometBFT that hangs.
+            runtime.shutdown_background();
+        })?;
+        Ok(Self { _stop: stop, _thread: thread.into() })
     }
 }
 

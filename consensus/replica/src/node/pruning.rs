@@ -8,6 +8,7 @@ use std::{fs, io, thread};
 use tamandua_client::rpc::Rpc;
 use tamandua_ledger::Height;
 
+use super::joined::Joined;
 use crate::Replica;
 
 const BLOCKS_PER_PASS: u32 = 5;
@@ -16,6 +17,7 @@ const MIN_PAUSE: Duration = Duration::from_secs(1);
 /// A thread that ends when this is dropped.
 pub(super) struct Pruning {
     _stop: Sender<()>,
+    _thread: Joined,
 }
 
 struct Pruner {
@@ -42,13 +44,13 @@ impl Pruning {
         let mut pruner =
             Pruner { replica, retain_blocks, archives, wal: comet_home.join("data/cs.wal"), mark };
         let (stop, stopped) = mpsc::channel();
-        thread::Builder::new().name("pruning".into()).spawn(move || {
+        let thread = thread::Builder::new().name("pruning".into()).spawn(move || {
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 pruner.prune_blocks();
                 pruner.prune_wal();
             }
         })?;
-        Ok(Self { _stop: stop })
+        Ok(Self { _stop: stop, _thread: thread.into() })
     }
 }
 

@@ -52,6 +52,7 @@ fn check_replacement(guide: &Guide) {
     let refusal = guide.ask("org-d", 1, "validator vote fee 5 --from voter");
     assert_eq!(refusal["error"]["code"], "not_a_validator");
     assert_eq!(guide.ask("org-d", 4, "validator status")["running"], false);
+    check_open_proposals(guide);
 }
 
 fn check_fee(guide: &Guide) {
@@ -59,6 +60,30 @@ fn check_fee(guide: &Guide) {
     assert!((0.0019..0.0021).contains(&text(&pay(guide)["fee"]).parse::<f64>().unwrap()));
     let refusal = guide.ask("org-a", 1, "validator vote fee 1000000000000 --from voter");
     assert_eq!(refusal["error"]["code"], "price_too_high");
+}
+
+/// The votes that the page only mentions. One voter alone passes none of them.
+fn check_open_proposals(guide: &Guide) {
+    let vote = |code, words: &str| guide.ask("org-a", code, &format!("validator vote {words} --from voter"));
+    let by_key = format!("power {} 5", text(&card(guide, "org-c")["consensus_key"]));
+    for words in ["add org-d.json --power 3", "remove voter", &by_key] {
+        let sent = vote(0, words);
+        assert_eq!(
+            [&sent["passed"], &sent["power"], &sent["needed"]],
+            [&json!(false), &json!(10), &json!(27)]
+        );
+    }
+    for (words, code) in [
+        ("remove org-a.json", "already_voted"),
+        ("remove org-d.json", "unknown_validator"),
+        ("add org-b.json", "invalid_proposal"),
+        ("upgrade --cancel", "invalid_proposal"),
+    ] {
+        assert_eq!(vote(1, words)["error"]["code"], code, "{words}");
+    }
+    let open = votes(guide)["proposals"].as_array().unwrap().clone();
+    let kinds = BTreeSet::from_iter(open.iter().map(|open| text(&open["proposal"]["kind"])));
+    assert_eq!(kinds, ["add", "power", "remove"].into());
 }
 
 /// Every node stops by itself, and a restart says the same and alters nothing.

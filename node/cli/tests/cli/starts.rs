@@ -126,7 +126,7 @@ fn check_refusals(node: &Node, founder: &Node) {
     let tables = files_of(&node.home.path().join("store")).into_keys();
     let table = tables.into_iter().find(|path| path.extension().is_some_and(|kind| kind == "sst")).unwrap();
     fs::write(table, "cut short").unwrap();
-    node.refuses("damaged");
+    node.refuses("Corruption");
 }
 
 #[test]
@@ -145,6 +145,10 @@ fn archive_that_cannot_start_names_the_cause_and_alters_nothing() {
 fn node_that_gets_no_blocks_is_not_healthy() {
     let (_turn, archive) = (one_network_at_a_time(), Node::init("archive"));
     archive.found("stuck", &Node::init("validator"));
+    let settings = fs::read_to_string(archive.home.path().join("node.toml")).unwrap();
+    archive.home.file("node.toml", settings.replace("peers = []", "peers = [\"no-id:1\"]"));
+    archive.home.fails(1, "doctor", "settings");
+    archive.home.file("node.toml", settings);
     archive.home.fails(4, "archive status", "not running");
     let running = archive.start();
     wait_for("CometBFT to answer", || (archive.home.exits(1, "archive status")["peers"] == 0).then_some(()));

@@ -15,6 +15,7 @@ use tamandua_replica::node::{self, Home, Status, read_genesis};
 use super::{NodeFile, status};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
+use crate::input::card;
 use crate::output;
 
 const GIB: u64 = 1 << 30;
@@ -69,6 +70,7 @@ fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
     };
     let mut checks = vec![
         ("genesis", found),
+        ("settings", settings(file, genesis.as_ref().ok())),
         ("ports", ports(file, running.is_some())),
         ("clock", clock(running.as_ref(), genesis.ok().as_ref())),
         ("retention", retention(file)),
@@ -81,6 +83,22 @@ fn checked_genesis(home: &Home, file: &NodeFile) -> Result<Genesis> {
     let genesis = read_genesis(&home.path().join(&file.node.genesis))?;
     Ledger::genesis(&genesis)?;
     Ok(genesis)
+}
+
+/// What TOML lets through and CometBFT would refuse.
+fn settings(file: &NodeFile, genesis: Option<&Genesis>) -> Finding {
+    let mut peers = file.node.peers.iter().chain(genesis.map_or(&[][..], Genesis::peers));
+    let refusals = [
+        ("name", card::name(&file.node.name).err()),
+        (
+            "external_address",
+            file.node.external_address.as_deref().and_then(|text| card::host_and_port(text).err()),
+        ),
+        ("peers", peers.find_map(|peer| card::peer(peer).err())),
+    ];
+    let refusal = refusals.into_iter().find_map(|(key, refusal)| Some(format!("`{key}`: {}", refusal?)));
+    refusal
+        .map_or((Verdict::Ok, "the name and the addresses are usable".into()), |text| (Verdict::Failed, text))
 }
 
 /// Looks where a node would, but with no `PATH` to find Go in, so that nothing is built.
@@ -150,9 +168,10 @@ fn clock(running: Option<&Status>, genesis: Option<&Genesis>) -> Finding {
         Some(_) => {
             (Verdict::Warning, "it is well past the latest block: it is fast, or the node is behind".into())
         }
-        None if starts_in_ms > 0 => {
-            (Verdict::Warning, format!("by this clock the chain starts in {}s", starts_in_ms.div_ceil(1000)))
-        }
+        None if starts_in_ms > 0 => (
+            Verdict::Warning,
+            format!("by this clock the chain starts in {} minutes", starts_in_ms.div_ceil(60_000)),
+        ),
         None => {
             (Verdict::Ok, "run this again beside the running node, to compare it with the validators'".into())
         }
