@@ -4,6 +4,7 @@ mod crashes;
 mod founding;
 mod guide;
 mod harness;
+mod joining;
 mod launch;
 mod offline;
 mod payments;
