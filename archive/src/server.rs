@@ -177,7 +177,8 @@ async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot
 fn handle(swarm: &mut Swarm<Behaviour>, load: &mut Load, event: SwarmEvent<BehaviourEvent>) -> Option<Job> {
     match event {
         SwarmEvent::ConnectionEstablished { connection_id, endpoint, .. } => {
-            if !load.connect(connection_id, endpoint.get_remote_address()) {
+            let is_within_share = load.connect(connection_id, endpoint.get_remote_address());
+            if !is_within_share {
                 swarm.close_connection(connection_id);
             }
         }

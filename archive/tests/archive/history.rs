@@ -53,7 +53,8 @@ fn accounts_that_differ_from_the_genesis_are_refused_and_the_right_ones_then_loa
     let path = dir.path().join("accounts.bin");
     let open =
         || Archive::open(std::sync::Arc::new(store.clone()), &genesis, 0, || accounts_file::read(&path));
-    let alterations: [fn(&mut Vec<(Address, Amount)>); 4] = [
+    type Accounts = Vec<(Address, Amount)>;
+    let alterations: [fn(&mut Accounts); 4] = [
         |accounts| accounts[7].1.0 += 1,
         |accounts| accounts.swap(3, 4),
         |accounts| accounts.truncate(59),

@@ -126,7 +126,8 @@ fn another_transactions_receipt_is_caught() {
 fn false_expiry_is_caught() {
     let (network, payment) = with_old_payment();
     // True absences of another id: at every height, or leaving out or repeating the one that matters.
-    let tricks: [fn(&mut Vec<(SummaryProof, AbsenceProof)>); 3] =
+    type Absences = Vec<(SummaryProof, AbsenceProof)>;
+    let tricks: [fn(&mut Absences); 3] =
         [|_| (), |blocks| drop(blocks.remove(0)), |blocks| blocks[0] = blocks[1].clone()];
     for trick in tricks {
         let deny = move |network: &Network, request| match request {

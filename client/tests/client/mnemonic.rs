@@ -9,7 +9,7 @@ fn vectors(name: &str) -> Option<Value> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/vectors").join(name);
     if !path.exists() {
         // Not `eprintln!`, whose output the test harness hides.
-        writeln!(std::io::stderr(), "SKIPPED: {} is absent", path.display()).unwrap();
+        std::io::stderr().write_all(format!("SKIPPED: {} is absent\n", path.display()).as_bytes()).unwrap();
         return None;
     }
     Some(serde_json::from_slice(&fs::read(path).unwrap()).unwrap())

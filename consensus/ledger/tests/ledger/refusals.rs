@@ -123,7 +123,8 @@ fn bundle_with_a_slot_left_out_changes_nothing_and_its_transaction_lands_later()
 fn transaction_outside_its_terms_is_skipped_for_free() {
     let mut fixture = Fixture::new();
     let least = fixture.body(1, vec![transfer(2, 5)]).fee;
-    let cases: [(u8, fn(&mut Body), Skip); 6] = [
+    type Alteration = fn(&mut Body);
+    let cases: [(u8, Alteration, Skip); 6] = [
         (1, |body| (body.first, body.last) = (Height(0), Height(0)), Skip::Late(Height(0))),
         (1, |body| (body.first, body.last) = (Height(9), Height(9)), Skip::Early(Height(9))),
         (1, |body| body.last = body.last.next(), Skip::RangeTooLong(TAU)),

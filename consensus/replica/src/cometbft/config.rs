@@ -80,7 +80,7 @@ impl Settings {
         Ok(files::write_atomic(home.join("config/genesis.json"), genesis)?)
     }
 
-    fn check(&self) -> Result<(), CometError> {
+    pub(crate) fn check(&self) -> Result<(), CometError> {
         if self.chain_id.parse::<tendermint::chain::Id>().is_err() {
             return Err(invalid("a chain id has 1 to 50 letters, digits, `-`, `_` or `.`"));
         }

@@ -118,6 +118,7 @@ impl Prepared {
         drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
         let archives = config.archives.iter().filter(|_| role == Role::Validator);
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
+        settings(&config, &genesis, config.rpc, "").check()?;
         let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
             let ledger = crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
@@ -138,7 +139,7 @@ impl Prepared {
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
         let comet_home = self.home.cometbft();
         let keys = Keys::ensure(&comet_home)?;
-        self.settings(abci.address(), &keys.node_id).write(&comet_home)?;
+        settings(&self.config, &self.genesis, abci.address(), &keys.node_id).write(&comet_home)?;
         let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
@@ -158,26 +159,25 @@ impl Prepared {
             _lock: self.lock,
         })
     }
+}
 
-    fn settings(&self, abci_address: SocketAddr, node_id: &str) -> Settings {
-        let (config, genesis) = (&self.config, &self.genesis);
-        Settings {
-            chain_id: genesis.chain().id.clone(),
-            genesis_time_ms: genesis.summary().time_ms,
-            validators: genesis.snapshot().rules.powers(),
-            app_hash: genesis.app_hash(),
-            block_time: genesis.chain().params.block_time(),
-            p2p_address: config.p2p,
-            rpc_address: config.rpc,
-            abci_address,
-            external_address: config.external_address.clone(),
-            persistent_peers: peers::to_dial(&config.peers, genesis.peers(), node_id),
-            moniker: config.name.clone(),
-            one_host: config.private_network,
-            mempool_size: MEMPOOL_ITEMS,
-            mempool_bytes: MEMPOOL_BYTES,
-            state_sync: config.join.as_ref().map(Join::state_sync),
-        }
+fn settings(config: &Config, genesis: &Genesis, abci_address: SocketAddr, node_id: &str) -> Settings {
+    Settings {
+        chain_id: genesis.chain().id.clone(),
+        genesis_time_ms: genesis.summary().time_ms,
+        validators: genesis.snapshot().rules.powers(),
+        app_hash: genesis.app_hash(),
+        block_time: genesis.chain().params.block_time(),
+        p2p_address: config.p2p,
+        rpc_address: config.rpc,
+        abci_address,
+        external_address: config.external_address.clone(),
+        persistent_peers: peers::to_dial(&config.peers, genesis.peers(), node_id),
+        moniker: config.name.clone(),
+        one_host: config.private_network,
+        mempool_size: MEMPOOL_ITEMS,
+        mempool_bytes: MEMPOOL_BYTES,
+        state_sync: config.join.as_ref().map(Join::state_sync),
     }
 }
 

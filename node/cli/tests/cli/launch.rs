@@ -13,7 +13,7 @@ use crate::harness::text;
 use crate::starts::files_of;
 
 /// Room for three votes on a busy computer.
-const BLOCKS_TO_UPGRADE: u64 = 60;
+const BLOCKS_TO_UPGRADE: u64 = 80;
 
 fn card(guide: &Guide, party: &str) -> Value {
     serde_json::from_slice(&fs::read(guide.home(party).join("card.json")).unwrap()).unwrap()
