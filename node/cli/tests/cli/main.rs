@@ -9,3 +9,4 @@ mod launch;
 mod offline;
 mod payments;
 mod starts;
+mod treasury;
