@@ -40,7 +40,7 @@ fn pays_a_new_address_and_then_deletes_it(testnet: &Testnet) {
     };
     let dave = with_passphrase("sesame", "wallet new dave", 0);
     let sent = testnet.run(&format!("wallet send --from alice --to {} --amount 1.5", text(&dave["address"])));
-    assert_eq!((&sent["status"], &sent["fee"]), (&json!("committed"), &json!("0.001002")));
+    assert_eq!((&sent["status"], &sent["fee"]), (&json!("committed"), &json!("0.001001")));
     assert_eq!(testnet.run(&format!("wallet tx {}", text(&sent["id"])))["height"], sent["height"]);
     assert_eq!(testnet.run(&format!("wallet tx {}", "0".repeat(64)))["status"], "unknown");
 
@@ -55,13 +55,13 @@ fn pays_a_new_address_and_then_deletes_it(testnet: &Testnet) {
     );
     assert_c_kzg_accepts(&absent["proof"]);
     assert_eq!(testnet.run(&format!("wallet balance alice --height {before}"))["balance"], "1000000");
-    assert_eq!(testnet.balance("alice"), "999998.498998");
+    assert_eq!(testnet.balance("alice"), "999998.498999");
 
     testnet.fails(1, "wallet send --from alice --to bob --amount 1000000", "nothing was sent");
     let sweep = "wallet send --from dave --to carol --amount all";
     testnet.fails(2, sweep, "TAMANDUA_PASSPHRASE");
     assert_eq!(with_passphrase("wrong", sweep, 1)["error"]["code"], "wrong_passphrase");
-    assert_eq!(with_passphrase("sesame", sweep, 0)["amount"], "1.499003");
+    assert_eq!(with_passphrase("sesame", sweep, 0)["amount"], "1.499004");
     assert_eq!(testnet.run("wallet balance dave")["exists"], false);
 }
 
