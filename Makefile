@@ -2,7 +2,7 @@
 
 # Runs every test. The first end-to-end test builds CometBFT with Go, unless it is on PATH or in the cache.
 test: setup
-	cargo test --locked --workspace
+	cargo test --locked --workspace --no-fail-fast
 
 # Builds the binary, starts the testnet and makes one verified payment.
 run: setup

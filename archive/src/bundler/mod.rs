@@ -74,7 +74,7 @@ impl Archive {
     /// Those of `due` that the mempool would count. One that can no longer pay leaves the pool.
     fn payable(&self, state: &State<'_>, due: Vec<Transaction>) -> Result<Vec<Transaction>, ArchiveError> {
         let (params, mut candidates) = (self.replica.chain().params, Vec::new());
-        for transaction in due {
+        for transaction in self.replica.not_waiting(due) {
             let balance = state.balance(&transaction.body().signer)?;
             let has_terms =
                 transaction.check_terms(&params, state.summary.fee_price, state.height().next()).is_ok();

@@ -18,7 +18,7 @@ use tamandua_replica::store::Batch;
 use super::History;
 use super::state::commitment_in;
 use super::tables::{self, BucketChange};
-use super::write::{append_record, put_place};
+use super::write::{append_record, put_place, put_slot};
 use crate::ArchiveError;
 
 /// About how many slots of a file are checked and written at a time.
@@ -86,7 +86,7 @@ impl History {
         let mut batch = Batch::default();
         let first = SlotIndex::first_of(joining.stored, self.bucket_size).0;
         for (slot, index) in buckets.iter().flatten().zip((first..).map(SlotIndex)) {
-            batch.put(tables::slot(index).at(joining.height), encode(slot));
+            put_slot(slot, index, joining.height, &mut batch);
             put_place(&slot.key, index, joining.height, &mut batch);
         }
         joining.stored += buckets.len() as u64;

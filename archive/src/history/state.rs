@@ -37,14 +37,17 @@ impl State<'_> {
     /// The slot of `key`, if it was present.
     pub(super) fn present(&self, key: &Key) -> Result<Option<Placed>, ArchiveError> {
         let live = self.history.tables.get(&tables::live(key))?;
-        self.index_of(key, live)?.map(|index| self.slot(index)).transpose()
+        self.find(key, live)
     }
 
-    fn index_of(&self, key: &Key, live: Option<Live>) -> Result<Option<SlotIndex>, ArchiveError> {
-        match live {
-            Some(Live { index, since }) if since <= self.height() => Ok(Some(index)),
-            _ => Ok(self.history.tables.version::<Option<_>>(&tables::place(key), self.height())?.flatten()),
+    /// Most keys have not been written since, and then a plain get does instead of two seeks.
+    fn find(&self, key: &Key, live: Option<Live>) -> Result<Option<Placed>, ArchiveError> {
+        let tables = &self.history.tables;
+        if let Some(Live { index, written }) = live.filter(|live| live.written <= self.height()) {
+            return Ok(Some(Placed { index, slot: tables.require(&tables::slot(index).at(written))? }));
         }
+        let index = tables.version::<Option<_>>(&tables::place(key), self.height())?.flatten();
+        index.map(|index| self.slot(index)).transpose()
     }
 
     /// Goes back through today's keys to one that was there at this height, then forward along that height's
@@ -57,11 +60,11 @@ impl State<'_> {
             Direction::Backward,
             |row, live| {
                 steps.next().ok_or(ArchiveError::TooFar)?;
-                start = self.index_of(&Key::new(&row[sentinel.len()..])?, Some(decode(live)?))?;
+                start = self.find(&Key::new(&row[sentinel.len()..])?, Some(decode(live)?))?;
                 Ok(if start.is_some() { Step::Stop } else { Step::Next })
             },
         )?;
-        let mut placed = self.slot(start.ok_or_else(|| missing("the sentinel"))?)?;
+        let mut placed = start.ok_or_else(|| missing("the sentinel"))?;
         while let Some(next) = placed.slot.next.as_ref().filter(|next| *next < key) {
             steps.next().ok_or(ArchiveError::TooFar)?;
             placed = self.present(next)?.ok_or_else(|| missing("a slot's successor"))?;

@@ -6,7 +6,7 @@
 //! 0x10 ‖ 0x00               while joining: the snapshot's height, and how many of its buckets are here
 //! 0x11 ‖ index ‖ !height    the slot that was written there
 //! 0x12 ‖ key ‖ !height      the index that the key came to, or none if it went; the key has its length first
-//! 0x13 ‖ key                a live key's index, and the height since which it is there
+//! 0x13 ‖ key                a live key's index, and the height of its slot's last write
 //! 0x14 ‖ bucket ‖ !height   the new commitment, and each changed position with its old and new scalar
 //! 0x15 ‖ height             the block's summary
 //! 0x16 ‖ level ‖ index      a complete subtree of the summaries' history
@@ -98,7 +98,7 @@ pub(super) fn blob(hash: Hash) -> Vec<u8> {
 #[derive(BorshSerialize, BorshDeserialize)]
 pub(super) struct Live {
     pub(super) index: SlotIndex,
-    pub(super) since: Height,
+    pub(super) written: Height,
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use tamandua_dictionary::{Bucket, Error, Slot, SlotIndex, Source, commitment_leaf, commitment_tree};
+use tamandua_dictionary::{Bucket, Error, Placed, Slot, SlotIndex, Source, commitment_leaf, commitment_tree};
 use tamandua_ledger::{Height, Ledger, Receipt, ReceiptTree, blob_hash, modules};
 use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Point, Scalar, VectorCommitment};
 use tamandua_replica::progress;
@@ -170,9 +170,10 @@ impl History {
                 state.slots(bucket)?.iter().zip(SlotIndex::first_of(bucket, self.bucket_size).0..)
             {
                 let live = self.tables.get::<tables::Live>(&tables::live(&slot.key))?;
-                ensure(live.is_some_and(|live| live.index.0 == index), || {
-                    format!("key {:?} is not listed", slot.key)
-                })?;
+                let placed = Some(Placed { index: SlotIndex(index), slot: slot.clone() });
+                let is_listed = live.is_some_and(|live| live.written <= state.height())
+                    && state.present(&slot.key)? == placed;
+                ensure(is_listed, || format!("key {:?} is not listed as it is", slot.key))?;
                 for hash in modules::blobs_of(&slot.key, &slot.value) {
                     ensure(self.blob(hash)?.is_some_and(|blob| blob_hash(&blob) == hash), || {
                         format!("blob {hash} is wrong")

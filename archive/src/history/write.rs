@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rayon::prelude::*;
-use tamandua_dictionary::{Changes, Key, SlotIndex, Write};
+use tamandua_dictionary::{Changes, Key, Slot, SlotIndex, Write};
 use tamandua_ledger::{BlockRecord, Executed, Height, Ledger, blob_hash};
 use tamandua_primitives::codec::encode;
 use tamandua_primitives::vector::{Commitment, Scalar};
@@ -24,7 +24,7 @@ impl History {
         let changes = &block.record.changes;
         for write in &changes.writes {
             if let Some(slot) = &write.slot {
-                batch.put(tables::slot(write.index).at(changes.height), encode(slot));
+                put_slot(slot, write.index, changes.height, batch);
             }
         }
         for (bucket, writes) in changes.by_bucket(self.bucket_size) {
@@ -81,7 +81,11 @@ impl History {
 
 pub(super) fn put_place(key: &Key, index: SlotIndex, height: Height, batch: &mut Batch) {
     batch.put(tables::place(key).at(height), encode(&Some(index)));
-    batch.put(tables::live(key), encode(&Live { index, since: height }));
+}
+
+pub(super) fn put_slot(slot: &Slot, index: SlotIndex, height: Height, batch: &mut Batch) {
+    batch.put(tables::slot(index).at(height), encode(slot));
+    batch.put(tables::live(&slot.key), encode(&Live { index, written: height }));
 }
 
 pub(super) fn append_record(record: &BlockRecord, batch: &mut Batch) {

@@ -52,7 +52,7 @@ fn table_bytes(params: ChainParams, buckets: usize) -> Result<f64, Error> {
         let path = file?.path();
         let (kind, length) = (path.extension().unwrap_or_default(), path.metadata()?.len());
         ensure(kind != "log" || length == 0, "some of the state is still in the log")?;
-        bytes += if kind == "sst" { length } else { 0 };
+        bytes += if kind == "sst" || kind == "blob" { length } else { 0 };
     }
     Ok(bytes as f64)
 }

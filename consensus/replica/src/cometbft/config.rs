@@ -196,7 +196,8 @@ fn consensus(block_time: Duration) -> Value {
         "timeout_prevote_delta": "250ms",
         "timeout_precommit": go_duration(straggler_wait),
         "timeout_precommit_delta": "250ms",
-        "peer_gossip_sleep_duration": "10ms",
+        // Each peer's routines poll at this pace. At 10 ms an idle node takes 7% of a core.
+        "peer_gossip_sleep_duration": go_duration((block_time / 40).clamp(ms(10), ms(100))),
     })
 }
 

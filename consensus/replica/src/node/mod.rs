@@ -118,7 +118,7 @@ impl Prepared {
         drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
         let archives = config.archives.iter().filter(|_| role == Role::Validator);
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
-        settings(&config, &genesis, config.rpc, "").check()?;
+        comet_settings(&config, &genesis, config.rpc, "").check()?;
         let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
             let ledger = crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
@@ -139,7 +139,7 @@ impl Prepared {
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
         let comet_home = self.home.cometbft();
         let keys = Keys::ensure(&comet_home)?;
-        settings(&self.config, &self.genesis, abci.address(), &keys.node_id).write(&comet_home)?;
+        comet_settings(&self.config, &self.genesis, abci.address(), &keys.node_id).write(&comet_home)?;
         let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
@@ -161,7 +161,7 @@ impl Prepared {
     }
 }
 
-fn settings(config: &Config, genesis: &Genesis, abci_address: SocketAddr, node_id: &str) -> Settings {
+fn comet_settings(config: &Config, genesis: &Genesis, abci_address: SocketAddr, node_id: &str) -> Settings {
     Settings {
         chain_id: genesis.chain().id.clone(),
         genesis_time_ms: genesis.summary().time_ms,

@@ -89,11 +89,14 @@ impl Mempool {
         self.previous = mem::take(&mut self.books);
     }
 
+    pub(super) fn is_waiting(&self, id: TxId) -> bool {
+        self.books.ids.contains(&id) || self.previous.ids.contains(&id)
+    }
+
     pub(super) fn payable(&self, candidates: Vec<(Transaction, Amount)>) -> Vec<Transaction> {
         let mut claims = Books::default();
         let is_payable = |(transaction, balance): &(Transaction, Amount)| {
-            !self.previous.ids.contains(&transaction.id())
-                && self.claim(&mut claims, transaction, *balance).is_ok()
+            !self.is_waiting(transaction.id()) && self.claim(&mut claims, transaction, *balance).is_ok()
         };
         candidates.into_iter().filter(is_payable).map(|(transaction, _)| transaction).collect()
     }

@@ -157,6 +157,13 @@ impl Replica {
         &self.0.metrics.registry
     }
 
+    /// Those of `transactions` that no bundle in the mempool is about to execute.
+    pub fn not_waiting(&self, mut transactions: Vec<Transaction>) -> Vec<Transaction> {
+        let mempool = &self.0.state.lock().mempool;
+        transactions.retain(|transaction| !mempool.is_waiting(transaction.id()));
+        transactions
+    }
+
     /// Of `candidates`, each with its payer's balance, those whose fees the mempool would count: they are not
     /// waiting in it already, and those before them leave enough to pay.
     pub fn payable(&self, candidates: Vec<(Transaction, Amount)>) -> Vec<Transaction> {

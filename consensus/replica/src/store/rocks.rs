@@ -3,13 +3,14 @@
 use std::{ops::Bound, path::Path};
 
 use rocksdb::{
-    BlockBasedOptions, Cache, DB, DBCompressionType, LogLevel, Options, ReadOptions, WriteBatch,
-    WriteOptions, checkpoint::Checkpoint,
+    BlockBasedIndexType, BlockBasedOptions, Cache, DB, DBCompressionType, LogLevel, LruCacheOptions, Options,
+    ReadOptions, WriteBatch, WriteOptions, checkpoint::Checkpoint,
 };
 
 use super::{Batch, Direction, Span, Step, Store, StoreError};
 
 const MIB: usize = 1 << 20;
+const LARGE_VALUE_BYTES: u64 = 16 << 10;
 const READ_ONLY_CACHE_BYTES: usize = 16 * MIB;
 
 /// Leaves room for sockets under the common limit of 256 descriptors.
@@ -124,7 +125,14 @@ fn bounds(span: Span) -> ReadOptions {
 
 fn options(cache_bytes: usize) -> Result<Options, rocksdb::Error> {
     let mut table = BlockBasedOptions::default();
-    table.set_block_cache(&Cache::new_lru_cache(cache_bytes));
+    // A block that is larger than a shard of the cache is read and checksummed at every use. So there are few
+    // shards, indexes and filters come in small parts, and large values are kept out of the blocks.
+    let mut cache = LruCacheOptions::default();
+    cache.set_capacity(cache_bytes);
+    cache.set_num_shard_bits(2);
+    table.set_block_cache(&Cache::new_lru_cache_opts(&cache));
+    table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
+    table.set_partition_filters(true);
     table.set_cache_index_and_filter_blocks(true);
     table.set_pin_l0_filter_and_index_blocks_in_cache(true);
     table.set_bloom_filter(10.0, false);
@@ -133,6 +141,9 @@ fn options(cache_bytes: usize) -> Result<Options, rocksdb::Error> {
     let mut options = Options::default().get_options_from_string("allow_fallocate=false")?;
     let buffer_bytes = (cache_bytes / 4).clamp(MIB, 32 * MIB);
     options.set_block_based_table_factory(&table);
+    options.set_enable_blob_files(true);
+    options.set_min_blob_size(LARGE_VALUE_BYTES);
+    options.set_enable_blob_gc(true);
     options.set_write_buffer_size(buffer_bytes);
     options.set_max_write_buffer_number(2);
     options.set_max_total_wal_size(2 * buffer_bytes as u64);
