@@ -14,7 +14,7 @@ use tamandua_replica::store::{Direction, Step};
 
 use super::state::commitment_in;
 use super::tables::{self, BucketChange, Versions, decode};
-use super::{History, State};
+use super::{History, State, activity};
 use crate::ArchiveError;
 
 /// The heights whose changes of commitments are in memory at once.
@@ -68,11 +68,14 @@ impl History {
         let receipts: Vec<Receipt> = self.tables.get(&tables::receipts(height))?.unwrap_or_default();
         let is_true = ReceiptTree::new(receipts.clone()).root() == state.summary.receipts;
         ensure(is_true, || format!("the receipts of height {height} are wrong"))?;
-        receipts.iter().try_for_each(|receipt| {
-            ensure(self.height_of(receipt.id)? == Some(height), || {
-                format!("transaction {} is not indexed", receipt.id)
-            })
-        })
+        for receipt in &receipts {
+            let mut is_indexed = self.height_of(receipt.id)? == Some(height);
+            for row in activity::rows(receipt, height) {
+                is_indexed &= self.tables.bytes(&row)?.is_some();
+            }
+            ensure(is_indexed, || format!("transaction {} is not indexed", receipt.id))?;
+        }
+        Ok(())
     }
 
     /// For each height of `start..=end`, the buckets that it changed with their new commitments.

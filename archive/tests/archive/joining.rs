@@ -182,7 +182,7 @@ fn verification_finds_any_altered_or_missing_row_of_the_history() {
         rows.push((key.to_vec(), value.to_vec()));
         Step::Next
     };
-    store.scan((Bound::Included(&[0x11]), Bound::Excluded(&[0x1a])), Direction::Forward, &mut visit).unwrap();
+    store.scan((Bound::Included(&[0x11]), Bound::Unbounded), Direction::Forward, &mut visit).unwrap();
     let write = |key: &[u8], value: Option<&[u8]>| {
         let mut batch = Batch::default();
         match value {
@@ -194,9 +194,9 @@ fn verification_finds_any_altered_or_missing_row_of_the_history() {
     // The first rows of every table, and a sample of the rest.
     let tables = rows.chunk_by(|a, b| a.0[0] == b.0[0]);
     for (key, value) in tables.flat_map(|table| table.iter().step_by(table.len().div_ceil(4))) {
-        let mut altered = value.clone();
-        altered[0] ^= 1;
-        for damage in [Some(&altered[..]), None] {
+        // Some rows are only a key.
+        let altered = value.split_first().map(|(first, rest)| [&[first ^ 1], rest].concat());
+        for damage in [altered.as_deref(), None] {
             write(key, damage);
             assert!(verify().is_err(), "row {key:02x?} became {damage:02x?}");
         }

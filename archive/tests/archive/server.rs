@@ -1,13 +1,16 @@
 //! The archive behind libp2p, on loopback.
 
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
+use parking_lot::RwLock;
 use tamandua_archive::{ArchiveError, Service};
 use tamandua_client::ClientError;
+use tamandua_client::light::LightBlock;
 use tamandua_client::protocol::{MAX_REQUEST_BYTES, Multiaddr, Refusal, Remote, Reply, Request, Transport};
 use tamandua_ledger::Height;
 use tamandua_primitives::{Hash, codec};
+use tamandua_replica::engine::{Engine, EngineError, Sequencer};
 
 use crate::network::*;
 
@@ -60,6 +63,43 @@ fn bad_requests_get_a_reason_and_the_connection_goes_on() {
     // The archive stops reading, so the sender may see its stream closed before the refusal.
     assert!(matches!(reply(&vec![0; MAX_REQUEST_BYTES + 1]), Ok(Err(Refusal::TooLarge)) | Err(_)));
     assert!(matches!(reply(&codec::encode(&(chain, value_at(1)))), Ok(Ok(_))));
+}
+
+/// An engine whose headers wait while the test holds its gate.
+struct Gated(Arc<Sequencer>, RwLock<()>);
+
+impl Engine for Gated {
+    fn submit(&self, item: Vec<u8>) -> Result<(), EngineError> {
+        self.0.submit(item)
+    }
+
+    fn light_block(&self, height: Option<u64>) -> Result<LightBlock, EngineError> {
+        drop(self.1.read());
+        self.0.light_block(height)
+    }
+}
+
+#[test]
+fn host_past_its_share_of_the_queue_hears_busy_while_blocks_go_on() {
+    const SHARE: usize = 32;
+    let network = Network::new();
+    let engine = Arc::new(Gated(network.engine.clone(), RwLock::new(())));
+    let service = Service::start(network.archive.clone(), engine.clone(), any_port(), &key(250)).unwrap();
+    let (request, (sender, replies)) =
+        (codec::encode(&(network.genesis.chain().hash, Request::Head)), mpsc::channel());
+    std::thread::scope(|scope| {
+        let gate = engine.1.write();
+        for _ in 0..=SHARE {
+            scope.spawn(|| {
+                let reply = remote(service.address()).call(&request);
+                sender.send(reply.map(|reply| codec::decode::<Reply>(&reply, reply.len()).unwrap())).unwrap();
+            });
+        }
+        assert_eq!(replies.recv().unwrap(), Ok(Err(Refusal::Busy)));
+        assert_eq!(network.block().height, 2);
+        drop(gate);
+        assert!(replies.iter().take(SHARE).all(|reply| matches!(reply, Ok(Ok(_)))));
+    });
 }
 
 #[test]
