@@ -72,7 +72,7 @@ impl Application for Replica {
 
     fn process_proposal(&self, request: RequestProcessProposal) -> ResponseProcessProposal {
         // A vote would vouch for a block under rules that this build does not know.
-        if self.check_version().is_err() {
+        if !self.can_execute() {
             return ResponseProcessProposal { status: ProposalStatus::Reject.into() };
         }
         let status = self.review(&request.txs).map_or_else(

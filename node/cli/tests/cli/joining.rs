@@ -2,9 +2,11 @@
 
 use std::{fs, time::Duration};
 
+use rustix::process::Signal;
 use serde_json::Value;
 use tamandua_client::rpc::Rpc;
 
+use crate::guide::free_port;
 use crate::harness::*;
 
 const RETAINED: u64 = 20;
@@ -75,6 +77,46 @@ fn validator_and_archive_join_from_snapshots_and_a_validator_that_was_away_rejoi
     assert!(earliest_block(&testnet, "validator2") > stored + RETAINED);
     testnet.run("testnet stop validator1");
     testnet.run("wallet send --from carol --to payee --amount 4");
+}
+
+#[test]
+fn joining_archive_whose_source_is_down_stops_when_asked_and_resumes_later() {
+    let testnet =
+        Testnet::up("--validators 1 --archives 1 --accounts 300 --bucket-size 16 --block-time 200ms");
+    let (validator, source, home) = (testnet.node("validator0"), testnet.node("archive0"), Home::new());
+    testnet.run("testnet stop archive0");
+    let (header, config) =
+        (rpc(&validator).light_block(None).unwrap(), format!("{}/node.toml", text(&source["home"])));
+    let peer =
+        fs::read_to_string(config).unwrap().split('"').find(|word| word.contains('@')).unwrap().to_owned();
+    let ports = ["--p2p", "--rpc", "--http", "--listen"]
+        .map(|flag| format!("{flag} 127.0.0.1:{}", free_port()))
+        .join(" ");
+    let join = format!(
+        "--join-rpc {} --trust {}:{} --source {}",
+        text(&validator["rpc"]),
+        header.height(),
+        header.hash(),
+        text(&source["p2p"])
+    );
+    home.run(&format!(
+        "archive init --name late --genesis {} --peer {peer} {ports} {join}",
+        testnet.genesis().display()
+    ));
+
+    let log = home.path().join("log");
+    let run = || tethered(&home, "archive run").stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    let wait_for_log =
+        |words: &str| wait_for(words, || fs::read_to_string(&log).unwrap().contains(words).then_some(()));
+    for words in ["gave no buckets", "the state is whole"] {
+        let mut archive = run();
+        wait_for_log(words);
+        signal(archive.id().into(), Signal::TERM);
+        wait_for("the archive to stop", || archive.try_wait().unwrap());
+        assert!(archive.wait().unwrap().success());
+        testnet.run("testnet start archive0");
+    }
+    assert!(home.run("archive verify")["earliest"].as_u64() > Some(0));
 }
 
 #[test]
