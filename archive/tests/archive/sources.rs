@@ -66,6 +66,35 @@ fn fork_stops_the_wallet_with_both_headers_saved() {
 }
 
 #[test]
+fn fork_that_is_ahead_cannot_hide_behind_the_true_chains_headers() {
+    let (network, fork) = (Network::new(), Network::new());
+    fork.ask(Request::Submit { transactions: vec![fork.sign(1, transfer(2, 5))] }).unwrap();
+    network.pass_blocks(3);
+    fork.pass_blocks(6);
+    let honest = network.clone();
+    let forked = fork.archive_that("forked", move |fork, request| match request {
+        Request::Header { .. } => honest.ask(request),
+        other => fork.ask(other),
+    });
+    let error = network.client_of(vec![forked, network.honest()]).head().unwrap_err();
+    assert!(matches!(error, ClientError::Trust(_)) && error.to_string().contains("forked"), "{error}");
+}
+
+#[test]
+fn archive_that_claims_a_short_history_does_not_cut_a_statement_short() {
+    let network = Network::new();
+    network.land(1, transfer(2, 5));
+    let short = network.archive_that("short", |network, request| match request {
+        Request::Earliest => Ok(Response::Earliest(network.height())),
+        other => network.ask(other),
+    });
+    let mut client = network.client_of(vec![short, network.honest()]);
+    let head = client.head().unwrap();
+    let statement = client.statement(&head, &address(2), 0).unwrap();
+    assert_eq!((statement.entries.len(), statement.is_cut_short), (1, false));
+}
+
+#[test]
 fn archive_that_lands_one_payment_a_block_cannot_starve_the_rest() {
     let network = Network::new();
     let payments: Vec<_> = (0..40).map(|n| network.sign(1, transfer(100 + n, 5))).collect();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tamandua_ledger::SummaryProof;
+use tamandua_ledger::{Height, SummaryProof};
 
 use super::head::{Headers, verify_head};
 use super::sources::Role;
@@ -104,9 +104,21 @@ fn newer_than(
         light.compare(ours, &other.header(ours.height()).ok_or(missing(ours.height()))?)?;
         return Ok(Some((theirs, proof)));
     }
-    match theirs.height() == ours.height() {
-        true => light.compare(ours, &theirs)?,
-        false => light.compare(&first.header(theirs.height()).ok_or(missing(theirs.height()))?, &theirs)?,
+    if theirs.height() == ours.height() {
+        light.compare(ours, &theirs)?;
+        return Ok(None);
+    }
+    light.compare(&first.header(theirs.height()).ok_or(missing(theirs.height()))?, &theirs)?;
+    // Nothing ties that header to ours, so a source on a fork could show the true chain's. Its history cannot lie.
+    let (head, height) = (Height(ours.height()).minus(1), Height(theirs.height()).minus(1));
+    let past = first.past_summary(head, height);
+    let past = past
+        .as_ref()
+        .and_then(|past| past.verify(ours.app_hash(), head))
+        .filter(|past| past.height() == height);
+    let latest = proof.verify(theirs.app_hash(), height).filter(|latest| latest.height() == height);
+    if past.zip(latest).is_some_and(|(past, latest)| past != latest) && light.is_signed(&theirs) {
+        return Err(LightError::Conflict { trusted: ours.clone(), other: theirs }.into());
     }
     Ok(None)
 }

@@ -57,7 +57,8 @@ fn follow(
     mut watch: Watch,
 ) -> Result<Watch, Fault> {
     let forged = || Fault::lie("a block's changes are not those in the signed history");
-    let mut history = None;
+    // A key needs two slots. Forged records could add any number before the last one gives them away.
+    let (mut history, max_slots) = (None, watch.slots.len() + 2 * watch.keys.len());
     while watch.height < head.height() {
         let record = validator.record(watch.height.next())?;
         if record.changes.height != watch.height.next()
@@ -68,6 +69,9 @@ fn follow(
         }
         history = Some(record.history_after().0);
         watch.apply(params, &record.changes);
+        if watch.slots.len() > max_slots {
+            return Err(forged());
+        }
         settle(&mut watch, record)?;
     }
     history.filter(|history| history.root() == head.header().app_hash()).map(|_| watch).ok_or_else(forged)

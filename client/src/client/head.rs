@@ -45,6 +45,11 @@ pub(super) trait Headers {
     fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault>;
 
     fn header(&self, height: u64) -> Option<LightBlock>;
+
+    /// The summary of `height` in the history after `head`, if it keeps that history.
+    fn past_summary(&self, _head: Height, _height: Height) -> Option<SummaryProof> {
+        None
+    }
 }
 
 impl Headers for Archive {
@@ -62,6 +67,13 @@ impl Headers for Archive {
     fn header(&self, height: u64) -> Option<LightBlock> {
         match self.ask(&Request::Header { height }) {
             Ok(Response::Header(block)) => Some(block),
+            _ => None,
+        }
+    }
+
+    fn past_summary(&self, head: Height, height: Height) -> Option<SummaryProof> {
+        match self.ask(&Request::Summary { head, height }) {
+            Ok(Response::Summary(proof)) => Some(proof),
             _ => None,
         }
     }

@@ -42,7 +42,7 @@ pub struct Statement {
     pub closing: (Height, Amount),
     /// Oldest block first.
     pub entries: Vec<Entry>,
-    /// Whether it starts later than was asked, because the archive holds nothing earlier.
+    /// Whether it starts later than was asked, because no archive holds anything earlier.
     pub is_cut_short: bool,
 }
 
@@ -63,11 +63,18 @@ impl Client {
         address: &Address,
         since_ms: u64,
     ) -> Result<Statement, ClientError> {
-        let earliest = self.sources.first(|archive| match archive.ask(&Request::Earliest)? {
-            Response::Earliest(height) => Ok(height.min(head.height())),
-            _ => Err(Fault::off_topic()),
-        })?;
-        let before = self.last_before(head, earliest, since_ms)?;
+        let mut earliest = self.earliest(head)?;
+        let mut before = self.last_before(head, earliest, since_ms)?;
+        // One archive's word on where history starts must not hide what another holds.
+        for _ in 1..self.sources.len() {
+            if before.is_none() && earliest > Height(0) {
+                self.sources.rotate();
+                let lower = self.earliest(head)?;
+                if lower < earliest && self.balance(head, lower, address).is_ok() {
+                    (earliest, before) = (lower, self.last_before(head, lower, since_ms)?);
+                }
+            }
+        }
         let mut balance = |height| {
             self.balance(head, height, address).map(|proven| (height, proven.value.unwrap_or_default()))
         };
@@ -89,6 +96,13 @@ impl Client {
             self.sources.rotate();
         }
         Ok(statement)
+    }
+
+    fn earliest(&mut self, head: &Head) -> Result<Height, ClientError> {
+        self.sources.first(|archive| match archive.ask(&Request::Earliest)? {
+            Response::Earliest(height) => Ok(height.min(head.height())),
+            _ => Err(Fault::off_topic()),
+        })
     }
 
     /// The last block from `earliest` on that is dated before `time_ms`.

@@ -119,6 +119,12 @@ impl LightClient {
         })
     }
 
+    /// Whether enough of the trusted block's validators signed `block` to be held to it.
+    pub(crate) fn is_signed(&self, block: &LightBlock) -> bool {
+        let verdict = self.trust.block().map(|trusted| verify::contradiction(trusted, block));
+        matches!(verdict, Some(LightError::Conflict { .. }))
+    }
+
     /// Checks that two sources' blocks of one height, the trusted height or an earlier one, are the same.
     pub fn compare(&self, ours: &LightBlock, other: &LightBlock) -> Result<(), LightError> {
         self.check_chain(ours).and(self.check_chain(other))?;
@@ -132,8 +138,7 @@ impl LightClient {
             return Err(verify::contradiction(trusted, other));
         }
         // Neither is verified. If the trusted validators did not sign both, either source may be the liar.
-        let is_signed = |block| matches!(verify::contradiction(trusted, block), LightError::Conflict { .. });
-        Err(match is_signed(ours) && is_signed(other) {
+        Err(match self.is_signed(ours) && self.is_signed(other) {
             true => LightError::Conflict { trusted: ours.clone(), other: other.clone() },
             false => missing,
         })

@@ -25,11 +25,11 @@ pub enum LightError {
         /// The pinned height.
         height: u64,
     },
-    /// Trusted validators signed two headers for one height. The two blocks prove it to anyone.
+    /// Trusted validators signed two headers that cannot be of one chain.
     #[error(
-        "the validators signed two headers for height {}: {} and {}. The chain has forked or was reset; \
-         keep both, and trust neither until its operators explain",
-        trusted.height(), trusted.hash(), other.hash()
+        "the validators signed two headers that contradict each other: {}:{} and {}:{}. The chain has \
+         forked or was reset; keep both, and trust neither until its operators explain",
+        trusted.height(), trusted.hash(), other.height(), other.hash()
     )]
     Conflict {
         /// The block that was verified earlier.

@@ -48,7 +48,7 @@ pub enum WalletError {
     #[error("the system has no randomness to give: {0}")]
     Randomness(getrandom::Error),
     #[error(
-        "the validators signed two headers for one height, so the chain has forked or was reset. Both are saved \
+        "the validators signed two headers that contradict each other, so the chain has forked or was reset. Both are saved \
          in {}. The wallet is stopped until you move that file away; ask the chain's operators first",
         .0.display()
     )]
