@@ -1,0 +1,1 @@
+//! Anonymous credentials: the RFC 9497 VOPRF and attribute-based keys.

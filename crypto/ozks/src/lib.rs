@@ -1,0 +1,1 @@
+//! OPTIKS's ordered zero-knowledge set: VRF, tree, proofs and audit.

@@ -1,0 +1,1 @@
+//! Verifiable encryption of keys, from MPC in the head.

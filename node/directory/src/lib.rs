@@ -1,0 +1,1 @@
+//! The service that a key-transparency directory's operator runs.

@@ -1,0 +1,1 @@
+//! A bounded HTTP server with TLS, for nodes and services.

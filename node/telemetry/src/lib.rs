@@ -1,0 +1,1 @@
+//! The issuer and the collector of anonymous telemetry.
