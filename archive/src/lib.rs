@@ -8,6 +8,7 @@ mod answers;
 pub mod backup;
 mod bundler;
 mod discovery;
+mod embedded;
 mod history;
 mod join;
 mod modules;
@@ -28,6 +29,7 @@ use tamandua_replica::node::NodeError;
 use tamandua_replica::store::{Batch, Store, StoreError};
 use tamandua_replica::{Extension, Replica, ReplicaError};
 
+pub use self::embedded::Embedded;
 pub use self::node::{Config, p2p_address, run};
 pub use self::service::Service;
 use self::{bundler::Pool, history::History, join::Fetcher};
@@ -63,6 +65,10 @@ pub enum ArchiveError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Replica(#[from] ReplicaError),
+    #[error(transparent)]
+    Genesis(#[from] tamandua_ledger::GenesisError),
+    #[error(transparent)]
+    Sequencer(#[from] tamandua_replica::engine::SequencerError),
     #[error(transparent)]
     Node(#[from] NodeError),
     #[error(transparent)]

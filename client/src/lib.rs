@@ -8,6 +8,7 @@ mod clock;
 pub mod files;
 pub mod keystore;
 pub mod light;
+pub mod modules;
 pub mod protocol;
 pub mod rpc;
 mod wallet;

@@ -67,12 +67,12 @@ impl Testnet {
 
     /// Starts a node unless it is running.
     pub fn start(&self, name: &str) -> Result<(), TestnetError> {
-        self.command(Command::Start(self.node(name)?.name.clone())).map(drop)
+        self.command(Command::Start(self.process(name)?)).map(drop)
     }
 
     /// Stops a node and waits until it is gone. With `kill` it gets no warning.
     pub fn stop(&self, name: &str, kill: bool) -> Result<(), TestnetError> {
-        self.command(Command::Stop { name: self.node(name)?.name.clone(), kill }).map(drop)
+        self.command(Command::Stop { name: self.process(name)?, kill }).map(drop)
     }
 
     /// Stops every node and the supervisor. Tells whether they were running.

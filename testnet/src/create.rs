@@ -129,7 +129,7 @@ impl Testnet {
         let _lock = topology::lock(home)?;
         let existing = Self::open(home);
         let previous = existing.as_ref().ok().map(|testnet| testnet.chain().hash);
-        let testnet = match existing {
+        let mut testnet = match existing {
             Ok(testnet) if !options.reset => options.check_against(&testnet).map(|()| testnet)?,
             Err(error) if !options.reset && !matches!(error, TestnetError::Missing(_)) => return Err(error),
             _ => Self::create(home, options)?,
@@ -176,8 +176,15 @@ impl Testnet {
         tamandua_archive::accounts::write(&dir.join("accounts.bin"), accounts)?;
         let (chain, trust, funds) =
             (genesis.chain().clone(), Trust::of_genesis(&genesis), options.funds.clone());
-        let manifest =
-            Manifest { format: FORMAT, chain, trust, accounts: options.account_count(), funds, nodes };
+        let manifest = Manifest {
+            format: FORMAT,
+            chain,
+            trust,
+            accounts: options.account_count(),
+            funds,
+            nodes,
+            services: BTreeMap::new(),
+        };
         let testnet = Self { home: home.to_owned(), manifest };
         testnet.save()?;
         Ok(testnet)

@@ -5,6 +5,7 @@
 //!              genesis.json, accounts.bin
 //!              supervisor.json   how to reach the supervisor while it runs
 //!              validator0/ …     each node's home, with its node.log
+//!              issuer.log …      each service's log
 //! HOME/wallet/                   connected to it, with the test keys
 //! ```
 
@@ -14,6 +15,7 @@ mod create;
 mod keys;
 pub mod load;
 mod ports;
+mod services;
 mod status;
 mod supervisor;
 mod topology;
@@ -61,6 +63,8 @@ pub enum TestnetError {
     Timeout(String),
     #[error("{0} is running, but the testnet's keys do not hold enough power to vote it in")]
     Outvoted(String),
+    #[error("cannot set up the demo {module}: {reason}; `--no-services` starts without it")]
+    Service { module: &'static str, reason: String },
     #[error("it was interrupted")]
     Interrupted,
     #[error("the supervisor failed: {0}")]

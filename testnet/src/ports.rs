@@ -6,7 +6,7 @@ use std::ops::Range;
 use tamandua_replica::cometbft::Keys;
 
 use crate::topology::NodeFile;
-use crate::{Role, Testnet, TestnetError, random_u64};
+use crate::{Role, Testnet, TestnetError, random_u64, services};
 
 /// CometBFT's p2p and RPC, the status server, and an archive's libp2p.
 const PORTS_PER_NODE: usize = 4;
@@ -53,16 +53,23 @@ impl Testnet {
         self.manifest.nodes.iter().map(|node| self.config_of(node)).collect()
     }
 
-    /// Keeps the nodes' ports if they are all still free, and otherwise gives new ones and rewires the nodes.
-    pub(crate) fn assign_ports(&self, base_port: Option<u16>) -> Result<(), TestnetError> {
+    /// Keeps the ports if they are all still free, and otherwise gives new ones and rewires the nodes.
+    pub(crate) fn assign_ports(&mut self, base_port: Option<u16>) -> Result<(), TestnetError> {
         let mut files = self.configs()?;
-        let count = files.len() * PORTS_PER_NODE;
+        let node_ports = files.len() * PORTS_PER_NODE;
+        let count = node_ports + services::all().count();
+        let has_port = |name| self.manifest.services.get(name).is_some_and(|address| is_free(*address));
+        let are_free = files.iter_mut().flat_map(addresses).all(|address| is_free(*address))
+            && services::all().all(|service| has_port(service.name));
         let base = match base_port {
             Some(base) => check_block(base, count)?,
-            None if files.iter_mut().flat_map(addresses).all(|address| is_free(*address)) => return Ok(()),
+            None if are_free => return Ok(()),
             None => find_block(count)?,
         };
         number_ports(&mut files, base);
+        let ports = services::all().zip(base + node_ports as u16..=u16::MAX);
+        self.manifest.services = ports.map(|(service, port)| (service.name.into(), loopback(port))).collect();
+        self.save()?;
         self.wire(files)
     }
 
@@ -70,7 +77,9 @@ impl Testnet {
     pub(crate) fn wire_last(&self) -> Result<(), TestnetError> {
         let mut files = self.configs()?;
         let (older, last) = files.split_at_mut(self.manifest.nodes.len() - 1);
-        let used: Vec<u16> = older.iter_mut().flat_map(addresses).map(|address| address.port()).collect();
+        let used = older.iter_mut().flat_map(addresses).map(|address| *address);
+        let used: Vec<u16> =
+            used.chain(self.manifest.services.values().copied()).map(|address| address.port()).collect();
         let overlaps =
             |base: u16| used.iter().any(|port| usize::from(port.wrapping_sub(base)) < PORTS_PER_NODE);
         let mut base = find_block(PORTS_PER_NODE)?;

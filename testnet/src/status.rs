@@ -33,7 +33,7 @@ pub struct Status {
     pub genesis: PathBuf,
     /// The supervisor's process id, if it is running.
     pub supervisor_pid: Option<u32>,
-    /// The modules' services.
+    /// The modules' services that are running.
     pub services: Vec<ServiceStatus>,
     /// The nodes.
     pub nodes: Vec<NodeStatus>,
@@ -47,6 +47,8 @@ pub struct ServiceStatus {
     pub name: String,
     /// Where it listens.
     pub url: String,
+    /// Its process id.
+    pub pid: u32,
 }
 
 /// One node. Its height and app hash are its own word, and absent while it does not answer.
@@ -94,12 +96,19 @@ impl Testnet {
             self.manifest.nodes.iter().map(|node| self.node_status(node, pids.get(&node.name).copied()));
         let nodes: Vec<_> = nodes.collect::<Result<_, _>>()?;
         let (chain_id, genesis) = (self.chain().id.clone(), self.dir().join("genesis.json"));
+        let services = self.manifest.services.iter().filter_map(|(name, address)| {
+            Some(ServiceStatus {
+                name: name.clone(),
+                url: format!("http://{address}"),
+                pid: *pids.get(name)?,
+            })
+        });
         Ok(Status {
             chain_id,
             height: self.verified_height(&nodes),
             genesis,
             supervisor_pid,
-            services: Vec::new(),
+            services: services.collect(),
             nodes,
         })
     }
@@ -160,8 +169,11 @@ impl Testnet {
         Ok(())
     }
 
-    /// Waits until a node and its CometBFT answer.
+    /// Waits until a service, or a node and its CometBFT, answer.
     pub fn wait_for_node(&self, name: &str, stop: &AtomicBool) -> Result<(), TestnetError> {
+        if let Some(&address) = self.manifest.services.get(name) {
+            return self.wait_for_service(name, address, stop);
+        }
         let node = self.node(name)?;
         self.wait(name, stop, || Ok(self.node_status(node, Some(self.pid_of(name)?))?.peers.is_some()))
     }

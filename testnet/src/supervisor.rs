@@ -11,7 +11,7 @@ use tamandua_replica::node::HomeLock;
 use tamandua_replica::process::{Child, Launch};
 
 use crate::control::{self, Command, Endpoint, Pids};
-use crate::{Testnet, TestnetError, random_u64, topology};
+use crate::{Testnet, TestnetError, random_u64, services, topology};
 
 const STOP_GRACE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(20);
@@ -98,12 +98,17 @@ impl Supervisor {
         }
         // It may have been added since.
         self.testnet = Testnet::open(&self.testnet.home)?;
-        let node = self.testnet.node(name)?;
-        let home = self.testnet.home_of(node).path().into();
+        let (command, home) = match services::all().find(|service| service.name == name) {
+            Some(service) => (service.command.to_vec(), self.testnet.home.clone()),
+            None => {
+                let node = self.testnet.node(name)?;
+                (vec![node.role.name(), "run"], self.testnet.home_of(node).path().into())
+            }
+        };
         let launch = Launch {
             launcher: self.binary.clone(),
             program: self.binary.clone(),
-            args: vec![node.role.name().into(), "run".into(), "--home".into(), home],
+            args: command.into_iter().chain(["--home"]).map(Into::into).chain([home.into()]).collect(),
             env: Vec::new(),
             log: Some(self.testnet.log_path(name)?),
         };

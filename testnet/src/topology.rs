@@ -1,7 +1,9 @@
 //! A testnet's folder and its nodes.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -58,6 +60,8 @@ pub(crate) struct Manifest {
     pub(crate) accounts: u64,
     pub(crate) funds: Vec<(Address, Amount)>,
     pub(crate) nodes: Vec<Node>,
+    /// Where each service listens when it runs.
+    pub(crate) services: BTreeMap<String, SocketAddr>,
 }
 
 /// A testnet on disk, running or not.
@@ -119,11 +123,20 @@ impl Testnet {
 
     pub(crate) fn node(&self, name: &str) -> Result<&Node, TestnetError> {
         let nodes = &self.manifest.nodes;
-        let known = || nodes.iter().map(|node| node.name.clone()).collect();
+        let known =
+            || nodes.iter().map(|node| &node.name).chain(self.manifest.services.keys()).cloned().collect();
         nodes
             .iter()
             .find(|node| node.name == name)
             .ok_or_else(|| TestnetError::NoSuchNode { name: name.into(), known: known() })
+    }
+
+    /// `name`, if it is that of a node or a service.
+    pub(crate) fn process(&self, name: &str) -> Result<String, TestnetError> {
+        if !self.manifest.services.contains_key(name) {
+            self.node(name)?;
+        }
+        Ok(name.to_owned())
     }
 
     pub(crate) fn home_of(&self, node: &Node) -> Home {
@@ -168,8 +181,11 @@ impl Testnet {
         self.manifest.nodes.iter().filter(|node| node.role == role).count()
     }
 
-    /// The file that a node and its CometBFT log to.
+    /// The file that a service, or a node and its CometBFT, log to.
     pub fn log_path(&self, name: &str) -> Result<PathBuf, TestnetError> {
+        if self.manifest.services.contains_key(name) {
+            return Ok(self.dir().join(format!("{name}.log")));
+        }
         Ok(self.home_of(self.node(name)?).path().join("node.log"))
     }
 

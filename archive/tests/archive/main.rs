@@ -3,6 +3,7 @@
 mod absence;
 mod bundling;
 mod crashes;
+mod escrow;
 mod history;
 mod joining;
 mod lies;

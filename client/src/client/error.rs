@@ -93,6 +93,9 @@ pub enum ClientError {
     /// A listing has more entries than the caller allowed.
     #[error("there are over {0} entries; give a longer prefix")]
     TooManyEntries(usize),
+    /// A proved value is not of the form that was expected.
+    #[error("the chain has a record that this version cannot read: upgrade Tamandua")]
+    UnknownRecord,
     /// No new block came while transactions were waiting.
     #[error("the chain has stood still at height {0}; its validators may be down")]
     Standstill(Height),

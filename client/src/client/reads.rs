@@ -1,7 +1,8 @@
 //! Values, absences, listings and blobs.
 
+use borsh::BorshDeserialize;
 use tamandua_dictionary::{Key, MAX_LISTING, ReadProof, Value, VerifiedRead};
-use tamandua_ledger::modules::bank;
+use tamandua_ledger::modules::{bank, read_record};
 use tamandua_ledger::{Address, Amount, Chain, Height, blob_hash};
 use tamandua_primitives::Hash;
 
@@ -37,6 +38,12 @@ impl Client {
             let (read, proof) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
             Ok(Proven { value: read.get(key).map_err(Fault::lie)?.cloned(), height, proof })
         })
+    }
+
+    /// A module's record under `key` at the head, or `None` if it is proved absent.
+    pub fn record<T: BorshDeserialize>(&mut self, head: &Head, key: &Key) -> Result<Option<T>, ClientError> {
+        let value = self.value(head, head.height(), key)?.value;
+        value.map(|value| read_record(&value).ok_or(ClientError::UnknownRecord)).transpose()
     }
 
     /// An account's balance at `height`, or `None` if it is proved absent.

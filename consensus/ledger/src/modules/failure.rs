@@ -12,6 +12,8 @@ pub struct Failure(Cow<'static, str>);
 impl Failure {
     /// A deletion found the tail empty. The same action can be sent again after a refill.
     pub const TRY_AGAIN: Self = Self::new("tail_empty_try_again");
+    /// What the action would store does not fit in a value.
+    pub const RECORD_TOO_LARGE: Self = Self::new("record_too_large");
     /// A module went beyond the keys that it declared.
     pub(crate) const UNDECLARED_KEY: Self = Self::new("undeclared_key");
     /// A module found a value that it cannot have written.

@@ -1,9 +1,13 @@
 //! The modules. Each owns the keys that start with its prefix, and defines its own actions.
 
 pub mod bank;
+pub mod directory;
+pub mod escrow;
 mod failure;
 mod interface;
 pub mod kv;
+mod label;
+pub mod telemetry;
 pub mod validators;
 mod view;
 
@@ -16,7 +20,9 @@ use tamandua_primitives::Hash;
 pub use self::failure::Failure;
 pub(crate) use self::interface::{Context, Effects, Handler};
 pub use self::interface::{Event, blob_hash};
+pub use self::label::{InvalidLabel, Label};
 pub(crate) use self::view::View;
+pub use self::view::read_record;
 use crate::{Address, Amount, Chain, Weight};
 
 /// Defines [`Action`] and its dispatch. A module's byte is both its tag in a transaction and the first byte
@@ -89,4 +95,10 @@ modules! {
     Kv(kv) = 2,
     /// A vote on the validators, the price or the protocol version.
     Validators(validators) = 3,
+    /// A step of a key-transparency directory.
+    Directory(directory) = 5,
+    /// A telemetry tenant's settings, keys or counts.
+    Telemetry(telemetry) = 6,
+    /// A receiver's key, or a secret key encrypted to it.
+    Escrow(escrow) = 7,
 }

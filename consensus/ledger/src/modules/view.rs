@@ -1,8 +1,15 @@
 //! A transaction's own copy of its keys. Nothing reaches the dictionary until all of its actions succeed.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Key, KeySet, Value};
+use tamandua_primitives::codec;
 
 use super::Failure;
+
+/// The record that a module stored as `value`.
+pub fn read_record<T: BorshDeserialize>(value: &Value) -> Option<T> {
+    codec::decode(value, Value::MAX_LEN).ok()
+}
 
 #[derive(Clone)]
 struct Cell {
@@ -42,6 +49,18 @@ impl<'a> View<'a> {
         self.deletions_left += usize::from(cell.was_present && cell.value.is_none());
         (cell.is_written, cell.value) = (true, Some(value));
         Ok(())
+    }
+
+    /// [`get`](Self::get), decoded.
+    #[allow(dead_code)]
+    pub(crate) fn record<T: BorshDeserialize>(&self, key: &Key) -> Result<Option<T>, Failure> {
+        self.get(key)?.map(|value| read_record(value).ok_or(Failure::MALFORMED_VALUE)).transpose()
+    }
+
+    /// [`put`](Self::put), encoded.
+    #[allow(dead_code)]
+    pub(crate) fn put_record(&mut self, key: &Key, record: &impl BorshSerialize) -> Result<(), Failure> {
+        self.put(key, Value::new(&codec::encode(record)).map_err(|_| Failure::RECORD_TOO_LARGE)?)
     }
 
     /// Fails with [`Failure::TRY_AGAIN`], and changes nothing, if the tail has no slot to fill the gap.

@@ -1,9 +1,12 @@
 //! The ledger, driven with bytes as a consensus engine would.
 
+mod directory;
+mod escrow;
 mod execution;
 mod fixture;
 mod proofs;
 mod refusals;
 mod state;
+mod telemetry;
 mod text;
 mod votes;

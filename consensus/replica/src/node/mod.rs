@@ -1,7 +1,6 @@
 //! A replica as a running node: its home, its CometBFT child and its status server.
 
 mod config;
-mod gate;
 mod home;
 mod image;
 mod join;
@@ -69,6 +68,8 @@ pub enum NodeError {
     #[error("cannot start a server: {0}")]
     Server(io::Error),
     #[error(transparent)]
+    Http(#[from] tamandua_http::HttpError),
+    #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -97,7 +98,6 @@ pub struct Prepared {
     pub config: Config,
     home: Home,
     binary: PathBuf,
-    http: TcpListener,
     archives: Vec<Rpc>,
     lock: HomeLock,
 }
@@ -113,8 +113,8 @@ impl Prepared {
     ) -> Result<Self, NodeError> {
         let lock = home.lock()?;
         let genesis = read_genesis(&home.path().join(&config.genesis))?;
-        let http = listen("http", config.http)?;
-        let others = [("p2p", config.p2p), ("rpc", config.rpc)].into_iter().chain(settings.iter().copied());
+        let others = [("http", config.http), ("p2p", config.p2p), ("rpc", config.rpc)];
+        let others = others.into_iter().chain(settings.iter().copied());
         drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
         let archives = config.archives.iter().filter(|_| role == Role::Validator);
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
@@ -126,7 +126,7 @@ impl Prepared {
         }
         raise_open_file_limit();
         let store = Arc::new(RocksStore::open(home.store(), config.store_cache_mb.saturating_mul(1 << 20))?);
-        Ok(Self { genesis, store, config, home: home.clone(), binary, http, archives, lock })
+        Ok(Self { genesis, store, config, home: home.clone(), binary, archives, lock })
     }
 
     /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](crate::process::tether) command.
@@ -143,7 +143,7 @@ impl Prepared {
         let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
-        let monitor = Monitor::start(self.http, replica.clone(), rpc.clone()).map_err(NodeError::Server)?;
+        let monitor = Monitor::start(self.config.http, replica.clone(), rpc.clone())?;
         let pruning = Pruning::start(replica.clone(), self.config.retain_blocks, self.archives, &comet_home);
         let servers = (abci, monitor, pruning.map_err(NodeError::Server)?);
         let tip = replica.tip();

@@ -1,22 +1,20 @@
 //! `/status`, `/health` and `/metrics`: what a node says of itself, for its operator.
 
-use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
+use std::net::SocketAddr;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{io, thread};
 
-use axum::http::{StatusCode, header};
-use axum::{Json, Router, extract::State, middleware, response::Response, routing::get};
+use axum::{Json, Router, extract::State, http::StatusCode, routing::get};
 use parking_lot::Mutex;
 use prometheus::{IntGauge, Registry, TextEncoder};
 use serde::{Deserialize, Serialize};
 use tamandua_client::rpc::Rpc;
+use tamandua_http::{Config, Limits, Server};
 use tamandua_ledger::PROTOCOL_VERSION;
 use tamandua_primitives::Hash;
-use tokio::sync::oneshot;
 
-use super::gate::Gate;
-use super::joined::Joined;
+use super::NodeError;
 use crate::Replica;
 
 /// A node whose latest block is older than this many block times, and than `MIN_STALL`, is stuck.
@@ -24,7 +22,7 @@ const STALL_BLOCKS: u32 = 10;
 const MIN_STALL: Duration = Duration::from_secs(10);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_CONNECTIONS: usize = 32;
-const CONNECTION_LIFETIME: Duration = Duration::from_secs(5);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 const PEERS_REFRESH: Duration = Duration::from_secs(1);
 const PEERS_RETRY: Duration = Duration::from_millis(100);
 
@@ -127,58 +125,44 @@ impl Watched {
             healthy: peers.is_some() && rules.is_some() && is_recent,
         }
     }
+}
 
-    async fn count_peers(self, rpc: Rpc) {
-        loop {
-            let rpc = rpc.clone();
-            let count = tokio::task::spawn_blocking(move || rpc.peers().ok().map(|peers| peers.len()));
-            let count = count.await.ok().flatten();
-            *self.peers.lock() = count;
-            tokio::time::sleep(if count.is_some() { PEERS_REFRESH } else { PEERS_RETRY }).await;
-        }
+/// Keeps `peers` fresh for as long as anyone reads it.
+fn count_peers(peers: &Weak<Mutex<Option<usize>>>, rpc: &Rpc) {
+    loop {
+        let count = rpc.peers().ok().map(|peers| peers.len());
+        let Some(peers) = peers.upgrade() else { return };
+        *peers.lock() = count;
+        thread::sleep(if count.is_some() { PEERS_REFRESH } else { PEERS_RETRY });
     }
 }
 
 /// The server, which ends when this is dropped.
 pub(super) struct Monitor {
-    _stop: oneshot::Sender<()>,
-    _thread: Joined,
+    _server: Server,
 }
 
 impl Monitor {
-    pub(super) fn start(listener: TcpListener, replica: Replica, rpc: Rpc) -> io::Result<Self> {
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().max_blocking_threads(1).enable_all().build()?;
-        listener.set_nonblocking(true)?;
-        let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+    pub(super) fn start(address: SocketAddr, replica: Replica, rpc: Rpc) -> Result<Self, NodeError> {
         let node = Watched { replica, peers: Arc::default() };
+        let peers = Arc::downgrade(&node.peers);
+        // Never joined, since it may be waiting for a CometBFT that hangs.
+        let counting = thread::Builder::new().name("peers".into()).spawn(move || count_peers(&peers, &rpc));
+        counting.map_err(NodeError::Server)?;
         let routes = Router::new()
             .route("/status", get(async |State(node): State<Watched>| Json(node.status())))
             .route("/health", get(health))
             .route("/metrics", get(metrics))
-            .layer(middleware::map_response(close_after))
-            .with_state(node.clone());
-        let (stop, stopped) = oneshot::channel();
-        let serve = async move {
-            tokio::select! {
-                _ = axum::serve(Gate::new(listener, MAX_CONNECTIONS, CONNECTION_LIFETIME), routes) => {}
-                _ = node.count_peers(rpc) => {}
-                _ = stopped => {}
-            }
+            .with_state(node);
+        let limits = Limits {
+            connections: MAX_CONNECTIONS,
+            body_bytes: 0,
+            read_timeout: REQUEST_TIMEOUT,
+            answer_timeout: REQUEST_TIMEOUT,
+            ..Limits::default()
         };
-        let thread = thread::Builder::new().name("monitor".into()).spawn(move || {
-            runtime.block_on(serve);
-            // A count of peers may be waiting for a CometBFT that hangs.
-            runtime.shutdown_background();
-        })?;
-        Ok(Self { _stop: stop, _thread: thread.into() })
+        Ok(Self { _server: Server::start(&Config::new(address), ".".as_ref(), limits, routes)? })
     }
-}
-
-/// A connection that was kept alive would hold a place, and be cut off in the middle of a later answer.
-async fn close_after(mut response: Response) -> Response {
-    response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
-    response
 }
 
 async fn health(State(node): State<Watched>) -> (StatusCode, Json<Status>) {

@@ -3,11 +3,14 @@
 mod archive;
 mod backup;
 mod bench;
+mod directory;
+mod escrow;
 mod genesis;
 mod kv;
 mod node;
 mod rejoin;
 mod send;
+mod telemetry;
 mod testnet;
 mod validator;
 mod wallet;
@@ -29,6 +32,15 @@ pub(crate) enum Command {
     /// Store named values on the chain
     #[command(subcommand)]
     Kv(kv::Command),
+    /// Publish users' keys so that they can catch a lie
+    #[command(subcommand)]
+    Directory(directory::Command),
+    /// Collect reports that cannot be flooded or tied to a client
+    #[command(subcommand)]
+    Telemetry(telemetry::Command),
+    /// Back up a key, with a proof that the backup will open
+    #[command(subcommand)]
+    Escrow(escrow::Command),
     /// Run a validator, which votes without storing the state
     #[command(subcommand)]
     Validator(validator::Command),
@@ -54,12 +66,14 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn is_daemon(&self) -> bool {
-        matches!(
-            self,
+        match self {
             Self::Validator(validator::Command::Run)
-                | Self::Archive(archive::Command::Run)
-                | Self::Testnet(testnet::Command::Supervise)
-        )
+            | Self::Archive(archive::Command::Run)
+            | Self::Testnet(testnet::Command::Supervise) => true,
+            Self::Directory(command) => command.is_daemon(),
+            Self::Telemetry(command) => command.is_daemon(),
+            _ => false,
+        }
     }
 
     pub(crate) fn run(self, context: &Context) -> Result<()> {
@@ -67,6 +81,9 @@ impl Command {
             Self::Testnet(command) => command.run(context),
             Self::Wallet(command) => command.run(context),
             Self::Kv(command) => command.run(context),
+            Self::Directory(command) => command.run(context),
+            Self::Telemetry(command) => command.run(context),
+            Self::Escrow(command) => command.run(context),
             Self::Validator(command) => command.run(context),
             Self::Archive(command) => command.run(context),
             Self::Genesis(command) => command.run(context),

@@ -104,14 +104,18 @@ pub(crate) struct Testnet {
 
 impl Testnet {
     pub(crate) fn up(flags: &str) -> Self {
+        Self::up_with_services(&format!("{flags} --no-services"))
+    }
+
+    pub(crate) fn up_with_services(flags: &str) -> Self {
         let (turn, home) = (one_network_at_a_time(), Home::new());
         Self { supervisor: supervise(&home, flags), home, _turn: turn }
     }
 
-    /// Starts it again, once its supervisor has ended.
+    /// Starts it again with no services, once its supervisor has ended.
     pub(crate) fn resume(&mut self) {
         self.supervisor.wait().unwrap();
-        self.supervisor = supervise(&self.home, "");
+        self.supervisor = supervise(&self.home, "--no-services");
     }
 
     pub(crate) fn nodes(&self) -> Vec<Value> {

@@ -1,6 +1,8 @@
 //! The binary, end to end, with real CometBFT.
 
 mod crashes;
+mod directory;
+mod escrow;
 mod founding;
 mod guide;
 mod harness;
@@ -9,4 +11,5 @@ mod launch;
 mod offline;
 mod payments;
 mod starts;
+mod telemetry;
 mod treasury;

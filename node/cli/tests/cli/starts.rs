@@ -183,7 +183,7 @@ fn status_server_has_the_alerts_metrics_and_outlasts_silent_connections() {
         stream.read_to_string(&mut answer).map(|_| answer).expect("the server ends every connection")
     };
     let silent: Vec<_> = (0..40).map(|_| validator.connect().unwrap()).collect();
-    assert_eq!(silent.into_iter().map(answer).filter(|answer| answer.ends_with("busy\n")).count(), 8);
+    assert_eq!(silent.into_iter().map(answer).filter(|answer| answer.contains("busy")).count(), 8);
     assert!(validator.home.run("validator status --wait 3m")["height"].as_u64().unwrap() > height);
     stop(running);
 }

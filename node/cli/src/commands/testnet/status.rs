@@ -19,11 +19,10 @@ pub(super) fn text(status: &Status) -> String {
         (_, Some(height)) => format!("is at height {height} (verified)"),
     };
     let header = ["node", "pid", "height", "app hash", "peers", "store", "rpc"].map(String::from);
-    format!(
-        "{} {state}\n{}",
-        status.chain_id,
-        output::table([header].into_iter().chain(status.nodes.iter().map(row)))
-    )
+    let nodes = output::table([header].into_iter().chain(status.nodes.iter().map(row)));
+    let services =
+        output::table(status.services.iter().map(|service| [service.name.clone(), service.url.clone()]));
+    format!("{} {state}\n{nodes}\n\n{services}", status.chain_id).trim_end().into()
 }
 
 fn row(node: &NodeStatus) -> [String; 7] {

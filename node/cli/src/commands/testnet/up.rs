@@ -52,7 +52,7 @@ pub(crate) struct Up {
     #[arg(long, value_name = "N")]
     retain_blocks: Option<u64>,
 
-    /// Use four ports a node from this one on, instead of any free ones
+    /// Use consecutive ports from this one on, instead of any free ones
     #[arg(long, value_name = "N")]
     base_port: Option<u16>,
 
@@ -89,13 +89,19 @@ impl Up {
         let spinner = output::spinner("preparing the genesis");
         let testnet = Testnet::prepare(&context.home, &options)?;
         drop(spinner);
-        if self.detach { detached(context, &testnet) } else { foreground(context, &testnet) }
+        let run = if self.detach { detached } else { foreground };
+        run(context, &testnet, !self.no_services)
     }
 }
 
-fn wait_until_ready(testnet: &Testnet, stop: &AtomicBool) -> Result<(), TestnetError> {
-    let _spinner = output::spinner("starting the nodes");
-    testnet.wait_until_ready(stop)
+fn wait_until_ready(testnet: &Testnet, has_services: bool, stop: &AtomicBool) -> Result<(), TestnetError> {
+    let spinner = output::spinner("starting the nodes");
+    testnet.wait_until_ready(stop)?;
+    if has_services {
+        spinner.set_message("starting the services");
+        testnet.start_services(stop)?;
+    }
+    Ok(())
 }
 
 fn announce(context: &Context, testnet: &Testnet, next: &str) {
@@ -103,12 +109,12 @@ fn announce(context: &Context, testnet: &Testnet, next: &str) {
     if context.json { output::note(&line) } else { output::text(&line) }
 }
 
-fn foreground(context: &Context, testnet: &Testnet) -> Result<()> {
+fn foreground(context: &Context, testnet: &Testnet, has_services: bool) -> Result<()> {
     let (stop, supervisor) = (stop_flag()?, Supervisor::start(&context.home, &own_binary()?)?);
     thread::scope(|scope| {
         let supervising = scope.spawn(|| supervisor.run(&stop));
         let result = (|| {
-            wait_until_ready(testnet, &stop)?;
+            wait_until_ready(testnet, has_services, &stop)?;
             announce(context, testnet, "Ctrl-C stops it.");
             let live = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{msg}")?);
             if context.json || live.is_hidden() {
@@ -131,7 +137,7 @@ fn foreground(context: &Context, testnet: &Testnet) -> Result<()> {
     })
 }
 
-fn detached(context: &Context, testnet: &Testnet) -> Result<()> {
+fn detached(context: &Context, testnet: &Testnet, has_services: bool) -> Result<()> {
     let (stop, log) = (stop_flag()?, testnet.dir().join("supervisor.log"));
     let mut supervisor = process::Command::new(own_binary()?)
         .args(["testnet", "supervise", "--home"])
@@ -148,7 +154,7 @@ fn detached(context: &Context, testnet: &Testnet) -> Result<()> {
         }
         thread::sleep(POLL);
     }
-    if let Err(error) = wait_until_ready(testnet, &stop) {
+    if let Err(error) = wait_until_ready(testnet, has_services, &stop) {
         testnet.down()?;
         return Err(error.into());
     }

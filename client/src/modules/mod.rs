@@ -1,0 +1,5 @@
+//! Each module's side of a wallet: its verified reads, and what it keeps.
+
+pub mod directory;
+pub mod escrow;
+pub mod telemetry;

@@ -1,0 +1,12 @@
+//! PLACEHOLDER
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Placeholder,
+}
+
+impl Command {
+    pub(super) fn run(self, _: &crate::context::Context) -> anyhow::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! A request on its way to a handler, and a handler's tools.
+
+use axum::Router;
+use axum::body::{self, Body, HttpBody};
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use crate::{ApiError, Limits};
+
+/// Parses a body. Its errors say where, and have the form of all others.
+pub fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).map_err(|error| {
+        ApiError::bad_request(format!("the body is not the JSON that this takes: {error:.300}"))
+    })
+}
+
+/// Runs `work` on a worker thread. If the caller goes or its time runs out first, the work never starts.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    let (done, result) = tokio::sync::oneshot::channel();
+    tokio::task::spawn_blocking(move || (!done.is_closed()).then(|| done.send(work()).is_ok()));
+    result.await.map_err(|_| ApiError::internal("a worker ended"))?
+}
+
+/// `routes`, with every body read whole and within the limits before its handler starts.
+pub(crate) fn bounded(routes: Router, limits: Limits) -> Router {
+    let wrong_method = async || {
+        ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", "this path takes another method")
+    };
+    routes
+        .fallback(async || ApiError::not_found("there is no such path"))
+        .method_not_allowed_fallback(wrong_method)
+        .layer(DefaultBodyLimit::disable())
+        .layer(middleware::from_fn_with_state(limits, handle))
+}
+
+async fn handle(State(limits): State<Limits>, request: Request, next: Next) -> Response {
+    let answer = async {
+        let (parts, body) = request.into_parts();
+        let request = Request::from_parts(parts, read(body, &limits).await?);
+        timeout(limits.answer_timeout, next.run(request)).await.map_err(|_| ApiError::busy())
+    };
+    let mut response = answer.await.into_response();
+    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+async fn read(body: Body, limits: &Limits) -> Result<Body, ApiError> {
+    let too_large = || {
+        let message = format!("the body is cut short, or over the limit of {} bytes", limits.body_bytes);
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
+    };
+    if body.size_hint().lower() > limits.body_bytes as u64 {
+        return Err(too_large());
+    }
+    match timeout(limits.read_timeout, body::to_bytes(body, limits.body_bytes)).await {
+        Ok(bytes) => bytes.map(Body::from).map_err(|_| too_large()),
+        Err(_) => Err(ApiError::new(StatusCode::REQUEST_TIMEOUT, "too_slow", "the body came too slowly")),
+    }
+}

@@ -1,0 +1,145 @@
+//! Connections: how many, from whom, and for how long.
+
+use std::io::Write;
+use std::net::{IpAddr, SocketAddr};
+use std::{path::Path, pin::pin, sync::Arc, time::Duration};
+
+use axum::{Router, serve::Listener};
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper::{Request, body::Incoming};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use ipnet::IpNet;
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::{runtime::Runtime, time::timeout};
+use tokio_rustls::TlsAcceptor;
+
+use crate::{ApiError, Caller, Config, HttpError, Limits, request, tls};
+
+/// After this a connection ends with its present request, so that nobody keeps a place for ever.
+const KEEP_ALIVE: Duration = Duration::from_secs(60);
+const MAX_HEAD_BYTES: usize = 32 << 10;
+const THREADS: usize = 2;
+
+/// Serves on threads of its own until it is dropped, which waits for any [`blocking`](crate::blocking) work.
+pub struct Server {
+    address: SocketAddr,
+    is_tls: bool,
+    _runtime: Runtime,
+}
+
+struct Shared {
+    routes: Router,
+    limits: Limits,
+    proxies: Vec<IpNet>,
+    tls: Option<TlsAcceptor>,
+    /// The host of each open connection.
+    hosts: Mutex<Vec<IpAddr>>,
+}
+
+/// A connection's place among the open ones.
+struct Place {
+    shared: Arc<Shared>,
+    peer: Caller,
+}
+
+impl Server {
+    /// Starts serving `routes`. The paths in `config` are relative to `base`.
+    pub fn start(config: &Config, base: &Path, limits: Limits, routes: Router) -> Result<Self, HttpError> {
+        let tls = config.tls.as_ref().map(|tls| tls::acceptor(tls, base)).transpose()?;
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        runtime.worker_threads(THREADS).max_blocking_threads(limits.workers.max(1)).thread_name("http");
+        let runtime = runtime.enable_all().build().map_err(HttpError::Start)?;
+        let listener = runtime
+            .block_on(TcpListener::bind(config.listen))
+            .map_err(|cause| HttpError::Listen { address: config.listen, cause })?;
+        let (address, is_tls) = (listener.local_addr().map_err(HttpError::Start)?, tls.is_some());
+        let (routes, proxies) = (request::bounded(routes, limits), config.trusted_proxies.clone());
+        runtime.spawn(accept(
+            listener,
+            Arc::new(Shared { routes, limits, proxies, tls, hosts: Mutex::default() }),
+        ));
+        Ok(Self { address, is_tls, _runtime: runtime })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// That address as a URL, with no slash at its end.
+    pub fn url(&self) -> String {
+        format!("{}://{}", if self.is_tls { "https" } else { "http" }, self.address)
+    }
+}
+
+async fn accept(mut listener: TcpListener, shared: Arc<Shared>) {
+    let body = ApiError::busy().body().to_string();
+    let busy = format!(
+        "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-type: application/json\r\n\
+         content-length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    loop {
+        let (stream, peer) = Listener::accept(&mut listener).await;
+        if let Some(place) = Place::take(&shared, Caller(peer.ip().to_canonical())) {
+            tokio::spawn(place.serve(stream));
+        } else if shared.tls.is_none() {
+            // The socket does not block, and a new one has room for this much.
+            stream.into_std().and_then(|mut stream| stream.write_all(busy.as_bytes())).ok();
+        }
+    }
+}
+
+impl Place {
+    fn take(shared: &Arc<Shared>, peer: Caller) -> Option<Self> {
+        let (mut hosts, limits) = (shared.hosts.lock(), &shared.limits);
+        let is_within_share = peer.0.is_loopback()
+            || peer.is_in(&shared.proxies)
+            || hosts.iter().filter(|&&host| host == peer.host()).count() < limits.connections_per_host;
+        (is_within_share && hosts.len() < limits.connections).then(|| {
+            hosts.push(peer.host());
+            Self { shared: shared.clone(), peer }
+        })
+    }
+
+    async fn serve(self, stream: TcpStream) {
+        stream.set_nodelay(true).ok();
+        let Some(tls) = &self.shared.tls else { return self.converse(stream).await };
+        if let Ok(Ok(stream)) = timeout(self.shared.limits.read_timeout, tls.accept(stream)).await {
+            self.converse(stream).await;
+        }
+    }
+
+    async fn converse(&self, stream: impl AsyncRead + AsyncWrite + Unpin + 'static) {
+        let (shared, peer, limits) = (self.shared.clone(), self.peer.0, self.shared.limits);
+        let routes = TowerToHyperService::new(shared.routes.clone());
+        let service = service_fn(move |mut request: Request<Incoming>| {
+            let caller = Caller::of(peer, request.headers(), &shared.proxies);
+            request.extensions_mut().insert(caller);
+            routes.call(request)
+        });
+        let mut builder = http1::Builder::new();
+        builder
+            .timer(TokioTimer::new())
+            .header_read_timeout(limits.read_timeout)
+            .max_buf_size(MAX_HEAD_BYTES);
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        if timeout(KEEP_ALIVE, connection.as_mut()).await.is_err() {
+            connection.as_mut().graceful_shutdown();
+            timeout(2 * (limits.read_timeout + limits.answer_timeout), connection).await.ok();
+        }
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        let mut hosts = self.shared.hosts.lock();
+        if let Some(place) = hosts.iter().position(|&host| host == self.peer.host()) {
+            hosts.swap_remove(place);
+        }
+    }
+}

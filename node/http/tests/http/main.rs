@@ -1,0 +1,121 @@
+//! The server, over real sockets on loopback.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::Command;
+use std::{fs, path::Path, sync::Arc, time::Duration};
+
+use axum::http::HeaderMap;
+use axum::routing::{get, post};
+use axum::{Router, body::Bytes};
+use tamandua_http::*;
+
+fn loopback() -> Config {
+    Config::new(([127, 0, 0, 1], 0).into())
+}
+
+fn start(config: &Config, base: &Path, limits: Limits) -> Result<Server, HttpError> {
+    let rate = Arc::new(RateLimit::new(1.try_into().unwrap(), 3.try_into().unwrap()));
+    let routes = Router::new()
+        .route("/who", get(async |Caller(address): Caller| address.to_string()))
+        .route("/limited", get(async move |caller: Caller| rate.admit(caller)))
+        .route("/secret", get(async |headers: HeaderMap| Token::new("sesame\n").check(&headers)))
+        .route("/sum", post(sum));
+    Server::start(config, base, limits, routes)
+}
+
+async fn sum(body: Bytes) -> Result<String, ApiError> {
+    blocking(move || Ok(json::<Vec<u32>>(&body)?.iter().sum::<u32>().to_string())).await
+}
+
+fn answer(mut stream: TcpStream) -> (u16, String) {
+    let mut text = String::new();
+    stream.read_to_string(&mut text).unwrap();
+    (text[9..12].parse().unwrap(), text.split_once("\r\n\r\n").unwrap().1.to_owned())
+}
+
+fn ask(server: &Server, line: &str, headers: &str, body: &str) -> (u16, String) {
+    let mut stream = TcpStream::connect(server.address()).unwrap();
+    stream
+        .write_all(format!("{line} HTTP/1.1\r\nconnection: close\r\n{headers}\r\n{body}").as_bytes())
+        .unwrap();
+    answer(stream)
+}
+
+#[test]
+fn forwarded_address_is_believed_only_as_far_as_proxies_are_trusted() {
+    let forwarded = "x-forwarded-for: 192.0.2.1\r\nx-forwarded-for: 192.0.2.2:80, 10.0.0.1\r\n";
+    for (proxies, caller) in [
+        (&[][..], "127.0.0.1"),
+        (&["127.0.0.1/32"], "10.0.0.1"),
+        (&["127.0.0.1/32", "10.0.0.0/8"], "192.0.2.2"),
+    ] {
+        let mut config = loopback();
+        config.trusted_proxies = proxies.iter().map(|network| network.parse().unwrap()).collect();
+        let server = start(&config, ".".as_ref(), Limits::default()).unwrap();
+        assert_eq!(ask(&server, "GET /who", forwarded, ""), (200, caller.into()));
+    }
+}
+
+#[test]
+fn each_host_behind_a_proxy_has_its_own_rate() {
+    let mut config = loopback();
+    config.trusted_proxies = vec!["127.0.0.1/32".parse().unwrap()];
+    let server = start(&config, ".".as_ref(), Limits::default()).unwrap();
+    let from = |host: &str| ask(&server, "GET /limited", &format!("x-forwarded-for: {host}\r\n"), "").0;
+    let admitted = (0..1000).take_while(|n| from(&format!("2001:db8::{n}")) == 200).count();
+    assert!((3..1000).contains(&admitted), "{admitted}");
+    assert_eq!(from("2001:db8:0:1::"), 200);
+}
+
+#[test]
+fn every_refusal_is_json_with_its_own_code() {
+    let limits = Limits { body_bytes: 10, read_timeout: Duration::from_secs(1), ..Limits::default() };
+    let server = start(&loopback(), ".".as_ref(), limits).unwrap();
+    assert_eq!(ask(&server, "POST /sum", "content-length: 5\r\n", "[1,2]"), (200, "3".into()));
+    assert_eq!(ask(&server, "GET /secret", "authorization: bearer sesame\r\n", "").0, 200);
+    for (line, headers, body, status, code) in [
+        ("POST /sum", "content-length: 3\r\n", "[1,", 400, "bad_request"),
+        ("POST /sum", "content-length: 11\r\n", "", 413, "too_large"),
+        ("POST /sum", "transfer-encoding: chunked\r\n", "b\r\n[1,2,3,4,5]\r\n0\r\n\r\n", 413, "too_large"),
+        ("POST /sum", "content-length: 5\r\n", "[", 408, "too_slow"),
+        ("GET /sum", "", "", 405, "wrong_method"),
+        ("GET /nowhere", "", "", 404, "not_found"),
+        ("GET /secret", "", "", 401, "unauthorized"),
+        ("GET /secret", "authorization: Bearer sesam\r\n", "", 401, "unauthorized"),
+    ] {
+        let (found, body) = ask(&server, line, headers, body);
+        let error = &serde_json::from_str::<serde_json::Value>(&body).unwrap()["error"];
+        assert_eq!((found, error["code"].as_str()), (status, Some(code)), "{line} {headers}");
+    }
+}
+
+#[test]
+fn connection_past_the_limit_hears_busy() {
+    let server = start(&loopback(), ".".as_ref(), Limits { connections: 2, ..Limits::default() }).unwrap();
+    let [_first, _second, third] = [(); 3].map(|()| TcpStream::connect(server.address()).unwrap());
+    let (status, body) = answer(third);
+    assert!(status == 503 && body.contains("busy"), "{body}");
+}
+
+#[test]
+fn serves_https_with_a_certificate_from_openssl_and_names_a_file_that_is_wrong() {
+    let dir = tempfile::tempdir().unwrap();
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem \
+        -out cert.pem -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:false";
+    let made = Command::new("openssl").args(request.split_whitespace()).current_dir(dir.path()).output();
+    assert!(made.unwrap().status.success());
+    let mut config = loopback();
+    config.tls = Some(Tls { certificate: "cert.pem".into(), key: "key.pem".into() });
+    let server = start(&config, dir.path(), Limits::default()).unwrap();
+
+    let root = ureq::tls::Certificate::from_pem(&fs::read(dir.path().join("cert.pem")).unwrap()).unwrap();
+    let tls = ureq::tls::TlsConfig::builder().root_certs([root].into()).build();
+    let agent = ureq::config::Config::builder().proxy(None).tls_config(tls).build().new_agent();
+    let mut response = agent.get(format!("{}/who", server.url())).call().unwrap();
+    assert_eq!(response.body_mut().read_to_string().unwrap(), "127.0.0.1");
+
+    config.tls = Some(Tls { certificate: "cert.pem".into(), key: "cert.pem".into() });
+    let error = start(&config, dir.path(), Limits::default()).err().unwrap().to_string();
+    assert!(error.contains("cert.pem") && error.contains("no private key"), "{error}");
+}
