@@ -6,6 +6,7 @@
 mod client;
 mod clock;
 pub mod files;
+pub mod http;
 pub mod keystore;
 pub mod light;
 pub mod modules;

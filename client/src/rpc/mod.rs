@@ -9,7 +9,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tamandua_primitives::Hash;
 
-use self::transport::{Transport, printable};
+use self::transport::Transport;
+pub(crate) use self::transport::printable;
 use crate::light::{LightBlock, MAX_VALIDATORS, Validators, time_to_ms};
 
 /// The largest page that CometBFT serves.

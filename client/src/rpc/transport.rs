@@ -88,6 +88,6 @@ impl Transport {
 }
 
 /// A stranger's text, made short and unable to steer a terminal.
-pub(super) fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars().take(MAX_TEXT_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
