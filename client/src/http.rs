@@ -1,6 +1,6 @@
 //! Calls to a module's service, over HTTP or HTTPS, to the one address that was given.
 
-use std::time::Duration;
+use std::{io::ErrorKind, time::Duration};
 
 use serde::Deserialize;
 use ureq::http::{Request, Uri, header, request::Builder};
@@ -21,9 +21,12 @@ pub enum HttpError {
     /// The URL or the certificates cannot be used.
     #[error("{0}")]
     BadUrl(String),
-    /// No whole answer came. The request may still have arrived.
+    /// There was no connection, so nothing was sent.
     #[error("{0}")]
     Unreachable(String),
+    /// No whole answer came. The request may still have arrived.
+    #[error("{0}")]
+    NoAnswer(String),
     /// The service said no.
     #[error("the service refused: {message}")]
     Refused {
@@ -108,6 +111,20 @@ impl Http {
         )
     }
 
+    fn silent(&self, error: &ureq::Error) -> HttpError {
+        use ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
+        let is_unsent = match error {
+            ureq::Error::Io(cause) => {
+                // The resolver's failure has no kind of its own.
+                matches!(cause.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable)
+                    || cause.to_string().starts_with("failed to lookup address")
+            }
+            other => matches!(other, ureq::Error::HostNotFound | ureq::Error::ConnectionFailed),
+        };
+        let message = printable(&format!("no answer from {}: {error}", self.url));
+        if is_unsent { HttpError::Unreachable(message) } else { HttpError::NoAnswer(message) }
+    }
+
     fn call(&self, mut request: Builder, body: impl AsSendBody, limit: usize) -> Result<Vec<u8>, HttpError> {
         if let Some(authorization) = &self.authorization {
             request = request.header(header::AUTHORIZATION, authorization.as_str());
@@ -116,15 +133,12 @@ impl Http {
             request = request.header(header::CONNECTION, "close");
         }
         let request = request.body(body).map_err(|error| HttpError::BadUrl(error.to_string()))?;
-        let silent = |error: ureq::Error| {
-            HttpError::Unreachable(printable(&format!("no answer from {}: {error}", self.url)))
-        };
-        let mut response = self.agent.run(request).map_err(silent)?;
+        let mut response = self.agent.run(request).map_err(|error| self.silent(&error))?;
         let status = response.status();
         let limit = if status.is_success() { limit } else { MAX_REFUSAL_BYTES };
         let body = response.body_mut().with_config().limit((limit as u64).saturating_add(1)).read_to_vec();
         if status.is_success() {
-            return body.map_err(silent);
+            return body.map_err(|error| self.silent(&error));
         }
         let cause = body.ok().and_then(|body| serde_json::from_slice::<Refusal>(&body).ok());
         let Cause { code, message } = cause.map_or_else(
