@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use tamandua_client::protocol::{
     MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
 };
-use tamandua_dictionary::{ReadProof, Source};
-use tamandua_ledger::modules::validators;
+use tamandua_dictionary::{Access, ReadProof, Source};
 use tamandua_ledger::{Height, TxId};
 use tamandua_primitives::{Hash, codec};
 use tamandua_replica::engine::{Engine, EngineError};
 
 use crate::history::State;
-use crate::{Archive, ArchiveError};
+use crate::{Archive, ArchiveError, modules};
 
 /// What one request may have read and hashed, in bytes of receipts. The block that crosses it is the last.
 const WORK_BYTES: usize = 4 << 20;
@@ -50,10 +49,11 @@ impl Archive {
             Request::Fate { head, id, first, last } => self.fate(head, id, first, last),
             Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
             Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
-            Request::Module { prefix: validators::PREFIX, query } => self.rules(&query),
+            Request::Module { prefix, query } => modules::answer(self, prefix, &query),
             Request::Buckets { height, first, count } => self.buckets(height, first, count),
-            Request::Module { prefix, .. } => {
-                Err(Refusal::BadRequest(format!("module {prefix} has no index here")))
+            Request::Values { head, height, keys } => {
+                let keys = keys.into_iter().map(|key| (key, Access::Read)).collect();
+                self.read(head, height, |state| self.prover.values(state, &keys))
             }
             Request::Summary { head, height } => {
                 check_order(height, head)?;

@@ -6,12 +6,12 @@ use tamandua_client::protocol::{
     MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Refusal, Reply, Request, Response, Transport,
 };
 use tamandua_dictionary::{Slot, Source};
-use tamandua_ledger::{Chain, Height, blob_hash, modules};
+use tamandua_ledger::{Chain, Height, blob_hash};
 use tamandua_primitives::{Hash, codec};
 use tamandua_replica::halt::Halt;
 
 use crate::history::{History, Joining};
-use crate::{Archive, ArchiveError};
+use crate::{Archive, ArchiveError, modules};
 
 const PAUSE: Duration = Duration::from_secs(2);
 
@@ -29,11 +29,26 @@ impl Archive {
 }
 
 /// Why one source's part was not taken.
-enum Miss {
+pub(crate) enum Miss {
     /// It may do better later.
     Unable(String),
     Lied(&'static str),
     Own(ArchiveError),
+}
+
+impl From<ArchiveError> for Miss {
+    fn from(error: ArchiveError) -> Self {
+        Self::Own(error)
+    }
+}
+
+/// The archive that is being asked.
+pub(crate) struct Peer<'a> {
+    link: &'a dyn Transport,
+    chain: Hash,
+    halt: &'a Halt,
+    /// The snapshot's.
+    pub(crate) height: Height,
 }
 
 /// The fetching side.
@@ -50,7 +65,8 @@ impl Fetcher {
         let mut misses = 0;
         while joining.stored < joining.buckets {
             let source = self.sources.first().ok_or(ArchiveError::NoSources)?.clone();
-            match self.fetch_next(&*source, history, &mut joining) {
+            let peer = Peer { link: &*source, chain: self.chain.hash, halt, height: joining.height };
+            match self.fetch_next(&peer, history, &mut joining) {
                 Ok(()) => misses = 0,
                 Err(Miss::Own(error)) => return Err(error),
                 Err(Miss::Lied(about)) => {
@@ -58,7 +74,7 @@ impl Fetcher {
                     self.sources.remove(0);
                 }
                 Err(Miss::Unable(reason)) => {
-                    tracing::warn!("archive {} gave no buckets: {reason}", source.name());
+                    tracing::warn!("archive {} gave nothing: {reason}", source.name());
                     self.sources.rotate_left(1);
                     misses += 1;
                 }
@@ -72,40 +88,38 @@ impl Fetcher {
         Ok(())
     }
 
-    fn fetch_next(
-        &self,
-        source: &dyn Transport,
-        history: &History,
-        joining: &mut Joining,
-    ) -> Result<(), Miss> {
+    fn fetch_next(&self, source: &Peer<'_>, history: &History, joining: &mut Joining) -> Result<(), Miss> {
         let count = (MAX_BUCKET_SLOTS / self.chain.params.bucket_size()) as u16;
         let request = Request::Buckets { height: joining.height, first: joining.stored, count };
-        let Response::Buckets(refills) = self.ask(source, request)? else {
+        let Response::Buckets(refills) = source.ask(request)? else {
             return Err(Miss::Lied("what was asked"));
         };
         let buckets: Vec<Vec<Arc<Slot>>> = refills.into_iter().map(|refill| refill.slots).collect();
-        if !history.are_next(&self.chain.params.scheme(), joining, &buckets).map_err(Miss::Own)? {
+        if !history.are_next(&self.chain.params.scheme(), joining, &buckets)? {
             return Err(Miss::Lied("a bucket"));
         }
-        // Before their buckets, so that a stored slot never names a blob that is not here.
-        for hash in buckets.iter().flatten().flat_map(|slot| modules::blobs_of(&slot.key, &slot.value)) {
-            self.fetch_blob(source, history, hash)?;
-        }
-        history.store_next(joining, &buckets).map_err(Miss::Own)
+        // Before their buckets, so that a stored slot never vouches for something that is not here.
+        buckets.iter().flatten().try_for_each(|slot| modules::fetch(history, slot, source))?;
+        Ok(history.store_next(joining, &buckets)?)
     }
+}
 
-    fn fetch_blob(&self, source: &dyn Transport, history: &History, hash: Hash) -> Result<(), Miss> {
-        if history.blob(hash).map_err(Miss::Own)?.is_some() {
+impl Peer<'_> {
+    pub(crate) fn fetch_blob(&self, history: &History, hash: Hash) -> Result<(), Miss> {
+        if history.blob(hash)?.is_some() {
             return Ok(());
         }
-        match self.ask(source, Request::Blob { hash })? {
-            Response::Bytes(blob) if blob_hash(&blob) == hash => history.store_blob(blob).map_err(Miss::Own),
+        match self.ask(Request::Blob { hash })? {
+            Response::Bytes(blob) if blob_hash(&blob) == hash => Ok(history.store_blob(blob)?),
             _ => Err(Miss::Lied("a blob")),
         }
     }
 
-    fn ask(&self, source: &dyn Transport, request: Request) -> Result<Response, Miss> {
-        let reply = source.call(&codec::encode(&(self.chain.hash, request))).map_err(Miss::Unable)?;
+    pub(crate) fn ask(&self, request: Request) -> Result<Response, Miss> {
+        if let Some(reason) = self.halt.reason() {
+            return Err(ArchiveError::Interrupted(reason).into());
+        }
+        let reply = self.link.call(&codec::encode(&(self.chain, request))).map_err(Miss::Unable)?;
         let reply: Reply =
             codec::decode(&reply, MAX_REPLY_BYTES).map_err(|error| Miss::Unable(error.to_string()))?;
         reply.map_err(|refusal| Miss::Unable(refusal.to_string()))

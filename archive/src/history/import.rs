@@ -96,7 +96,7 @@ impl History {
             batch.delete(tables::JOINING);
             batch.put(tables::EARLIEST, encode(&joining.height));
         }
-        self.tables.0.write(batch)?;
+        self.tables.write(batch)?;
         progress::report("loading the state", joining.stored, joining.buckets);
         self.resume(joining.height).map(drop)
     }
@@ -104,7 +104,7 @@ impl History {
     pub(crate) fn store_blob(&self, blob: Vec<u8>) -> Result<(), ArchiveError> {
         let mut batch = Batch::default();
         batch.put(tables::blob(blob_hash(&blob)), blob);
-        Ok(self.tables.0.write(batch)?)
+        self.tables.write(batch)
     }
 
     pub(crate) fn import(
@@ -130,7 +130,7 @@ impl History {
             None => {
                 let mut batch = Batch::default();
                 let joining = self.begin(genesis.snapshot(), &mut batch)?;
-                self.tables.0.write(batch).map(|()| joining)?
+                self.tables.write(batch).map(|()| joining)?
             }
         };
         let entries = accounts.map(|(address, balance)| bank::account_entry(&address, balance));

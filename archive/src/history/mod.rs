@@ -8,7 +8,7 @@ mod buckets;
 mod cache;
 mod import;
 mod state;
-mod tables;
+pub(crate) mod tables;
 mod verify;
 mod write;
 
@@ -63,6 +63,11 @@ impl History {
     /// Lets readers at a height that is now on disk.
     pub(crate) fn advance(&self, latest: Height) {
         self.latest.store(latest.0, Ordering::Release);
+    }
+
+    /// The store, for the modules' own rows.
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.tables
     }
 
     pub(crate) fn earliest(&self) -> Height {

@@ -14,6 +14,7 @@
 //! 0x18 ‖ id                 the height of the transaction's receipt
 //! 0x19 ‖ hash               a blob
 //! 0x20 ‖ address ‖ height ‖ id   nothing: the account signed that transaction, or was paid by it
+//! 0x21 and on               the modules' indexes, each described in its file
 //! ```
 
 use std::{ops::Bound, sync::Arc};
@@ -24,7 +25,7 @@ use tamandua_ledger::{Address, Height, TxId};
 use tamandua_primitives::history::NodeId;
 use tamandua_primitives::vector::{Point, Scalar};
 use tamandua_primitives::{Hash, codec};
-use tamandua_replica::store::{Direction, Step, Store};
+use tamandua_replica::store::{Batch, Direction, Step, Store};
 
 use crate::ArchiveError;
 
@@ -108,23 +109,27 @@ pub(super) struct BucketChange {
     pub(super) scalars: Vec<(u16, Scalar, Scalar)>,
 }
 
-pub(super) fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T, ArchiveError> {
+pub(crate) fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T, ArchiveError> {
     codec::decode(bytes, bytes.len()).map_err(|error| ArchiveError::Damaged(error.to_string()))
 }
 
-pub(super) fn missing(what: &str) -> ArchiveError {
+pub(crate) fn missing(what: &str) -> ArchiveError {
     ArchiveError::Damaged(format!("{what} is missing"))
 }
 
 /// The store, with decoding.
-pub(super) struct Tables(pub(super) Arc<dyn Store>);
+pub(crate) struct Tables(Arc<dyn Store>);
 
 impl Tables {
     pub(super) fn new(store: Arc<dyn Store>) -> Self {
         Self(store)
     }
 
-    pub(super) fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, ArchiveError> {
+    pub(crate) fn write(&self, batch: Batch) -> Result<(), ArchiveError> {
+        Ok(self.0.write(batch)?)
+    }
+
+    pub(crate) fn bytes(&self, key: &[u8]) -> Result<Option<Vec<u8>>, ArchiveError> {
         Ok(self.0.get(key)?)
     }
 
@@ -132,12 +137,12 @@ impl Tables {
         self.bytes(key)?.as_deref().map(decode).transpose()
     }
 
-    pub(super) fn require<T: BorshDeserialize>(&self, key: &[u8]) -> Result<T, ArchiveError> {
+    pub(crate) fn require<T: BorshDeserialize>(&self, key: &[u8]) -> Result<T, ArchiveError> {
         self.get(key)?.ok_or_else(|| missing("a row"))
     }
 
     /// A scan from `low` to `high` whose visitor may fail.
-    pub(super) fn scan(
+    pub(crate) fn scan(
         &self,
         (low, high): (&[u8], Bound<&[u8]>),
         direction: Direction,

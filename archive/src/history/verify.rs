@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 
 use tamandua_dictionary::{Bucket, Error, Placed, Slot, SlotIndex, Source, commitment_leaf, commitment_tree};
-use tamandua_ledger::{Height, Ledger, Receipt, ReceiptTree, blob_hash, modules};
+use tamandua_ledger::{Height, Ledger, Receipt, ReceiptTree};
 use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Point, Scalar, VectorCommitment};
 use tamandua_replica::progress;
 use tamandua_replica::store::{Direction, Step};
@@ -15,7 +15,7 @@ use tamandua_replica::store::{Direction, Step};
 use super::state::commitment_in;
 use super::tables::{self, BucketChange, Versions, decode};
 use super::{History, State, activity};
-use crate::ArchiveError;
+use crate::{ArchiveError, modules};
 
 /// The heights whose changes of commitments are in memory at once.
 const HEIGHTS_AT_ONCE: u64 = 256;
@@ -166,7 +166,7 @@ impl History {
         verify_place(&state, &slot, index).map(|()| 1)
     }
 
-    /// Every key of the latest state, and no other, is live; and every blob that it names is here.
+    /// Every key of the latest state, and no other, is live; and all that it vouches for is here.
     fn verify_live(&self, state: &State<'_>) -> Result<(), ArchiveError> {
         for bucket in 0..state.buckets() {
             for (slot, index) in
@@ -177,11 +177,7 @@ impl History {
                 let is_listed = live.is_some_and(|live| live.written <= state.height())
                     && state.present(&slot.key)? == placed;
                 ensure(is_listed, || format!("key {:?} is not listed as it is", slot.key))?;
-                for hash in modules::blobs_of(&slot.key, &slot.value) {
-                    ensure(self.blob(hash)?.is_some_and(|blob| blob_hash(&blob) == hash), || {
-                        format!("blob {hash} is wrong")
-                    })?;
-                }
+                modules::verify(self, slot)?;
             }
         }
         let listed = self.count(&tables::live(&[]), &tables::live(&[0xff; 97]))?;

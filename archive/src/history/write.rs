@@ -11,7 +11,7 @@ use tamandua_replica::store::Batch;
 
 use super::tables::{self, BucketChange, Live};
 use super::{History, activity};
-use crate::ArchiveError;
+use crate::{ArchiveError, modules};
 
 impl History {
     /// Adds the rows of `block`, which follows the latest height.
@@ -40,7 +40,7 @@ impl History {
         self.append_places(changes, batch)?;
         append_record(&block.record, batch);
         block.blobs.iter().for_each(|blob| batch.put(tables::blob(blob_hash(blob)), blob.clone()));
-        Ok(())
+        modules::index(self, &block.notes, batch)
     }
 
     /// Records the keys that came, moved or went. Most writes leave their key where it was.

@@ -9,12 +9,14 @@ use tamandua_archive::backup::verify_store;
 use tamandua_client::protocol::{Refusal, Request, Response};
 use tamandua_ledger::{Amount, Height, Snapshot};
 use tamandua_primitives::{Hasher, codec};
+use tamandua_replica::engine::Block;
 use tamandua_replica::store::{Batch, Direction, MemoryStore, Step, Store};
 use tamandua_replica::{Replica, read_snapshot};
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::response_apply_snapshot_chunk::Result as Applied;
 use tendermint_proto::v0_38::abci::{self, *};
 
+use crate::log;
 use crate::network::*;
 
 /// A network whose window has creations, deletions and receipts.
@@ -45,7 +47,7 @@ fn apply(joiner: &Replica, chunk: Vec<u8>) -> ResponseApplySnapshotChunk {
 }
 
 /// Does what CometBFT's state sync does.
-fn sync(network: &Network, joiner: &Replica) {
+pub(crate) fn sync(network: &Network, joiner: &Replica) {
     network.validator.serve_snapshots(1);
     let snapshot = network.validator.list_snapshots().snapshots.pop().unwrap();
     let request = RequestLoadSnapshotChunk { height: snapshot.height, format: snapshot.format, chunk: 0 };
@@ -56,6 +58,18 @@ fn sync(network: &Network, joiner: &Replica) {
     assert_eq!((refused.result(), refused.reject_senders), (Applied::Retry, vec!["peer".to_owned()]));
     assert_eq!(apply(joiner, chunk).result(), Applied::Accept);
     assert_eq!(joiner.tip(), network.validator.tip());
+}
+
+/// Commits the empty block after a snapshot. Gives the reason if the archive halts instead.
+pub(crate) fn follow(joiner: &Archive, block: &Block) -> Option<String> {
+    let time = Some(tamandua_client::light::time_from_ms(block.time_ms).unwrap().into());
+    joiner.replica().finalize_block(RequestFinalizeBlock {
+        height: block.height as i64,
+        time,
+        ..Default::default()
+    });
+    joiner.replica().commit();
+    joiner.replica().halt().reason()
 }
 
 #[test]
@@ -133,16 +147,7 @@ fn archive_joins_past_a_liar_and_resumes_after_an_interruption() {
     let joiner = open(vec![liar.clone()]);
     sync(&network, joiner.replica());
     let block = network.block();
-    let follow = |joiner: &Archive| {
-        let time = Some(tamandua_client::light::time_from_ms(block.time_ms).unwrap().into());
-        joiner.replica().finalize_block(RequestFinalizeBlock {
-            height: block.height as i64,
-            time,
-            ..Default::default()
-        });
-        joiner.replica().commit();
-        joiner.replica().halt().reason()
-    };
+    let follow = |joiner: &Archive| follow(joiner, &block);
     assert!(follow(&joiner).unwrap().contains("no honest archive") && !joiner.has_state());
 
     let lowest_asked = Arc::new(AtomicUsize::new(usize::MAX));
@@ -170,11 +175,13 @@ fn archive_joins_past_a_liar_and_resumes_after_an_interruption() {
 #[test]
 fn verification_finds_any_altered_or_missing_row_of_the_history() {
     let network = busy_network();
+    log::create(&network);
+    network.land(log::OWNER, log::append(0..5));
     let store = &network.stores[1];
     let verify = || verify_store(Arc::new(store.clone()), &network.genesis);
     assert_eq!(
         verify().map(|contents| (Height(contents.height), contents.keys)).unwrap(),
-        (network.height(), 62)
+        (network.height(), 64)
     );
 
     let mut rows = Vec::new();

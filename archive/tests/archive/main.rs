@@ -7,6 +7,7 @@ mod escrow;
 mod history;
 mod joining;
 mod lies;
+mod log;
 mod mempool;
 mod network;
 mod payments;

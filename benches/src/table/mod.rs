@@ -5,6 +5,7 @@
 mod archive;
 mod bench;
 mod kvstore;
+mod log;
 mod memory;
 mod network;
 mod peers;
@@ -34,6 +35,7 @@ const GROUPS: &[(&str, Rows)] = &[
     ("disk", store::rows),
     ("cache", network::archive_memory),
     ("network", network::against_kvstore),
+    ("log", log::rows),
 ];
 
 /// The names of the groups of rows, in the table's order.

@@ -22,7 +22,7 @@ fn binary() -> Result<PathBuf, Error> {
 }
 
 /// Runs `measure` on a new testnet with one archive, whose settings `configure` may change.
-fn on_testnet<T>(
+pub(super) fn on_testnet<T>(
     mut options: Options,
     configure: impl Fn(&mut tamandua_archive::Config),
     measure: impl FnOnce(&Testnet) -> Result<T, Error>,

@@ -1,13 +1,13 @@
 //! Values, absences, listings and blobs.
 
-use borsh::BorshDeserialize;
+use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Key, MAX_LISTING, ReadProof, Value, VerifiedRead};
 use tamandua_ledger::modules::{bank, read_record};
 use tamandua_ledger::{Address, Amount, Chain, Height, blob_hash};
-use tamandua_primitives::Hash;
+use tamandua_primitives::{Hash, codec};
 
 use super::{Client, ClientError, Fault, Head};
-use crate::protocol::{Request, Response};
+use crate::protocol::{MAX_BATCH, Request, Response};
 
 /// Keys with their values, in order of key.
 pub type Entries = Vec<(Key, Value)>;
@@ -37,6 +37,37 @@ impl Client {
         self.sources.first(|archive| {
             let (read, proof) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
             Ok(Proven { value: read.get(key).map_err(Fault::lie)?.cloned(), height, proof })
+        })
+    }
+
+    /// The value of each of `keys` at the head. For three keys or more it is cheaper than asking for each.
+    pub fn values(&mut self, head: &Head, keys: &[Key]) -> Result<Vec<Option<Value>>, ClientError> {
+        let (height, mut values) = (head.height(), Vec::new());
+        for keys in keys.chunks(MAX_BATCH) {
+            let request = Request::Values { head: height, height, keys: keys.to_vec() };
+            values.extend(self.sources.first(|archive| {
+                let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
+                keys.iter()
+                    .map(|key| Ok(read.get(key).map_err(Fault::lie)?.cloned()))
+                    .collect::<Result<Vec<_>, _>>()
+            })?);
+        }
+        Ok(values)
+    }
+
+    /// Asks the index of the module with this `prefix`. `verify` takes the answer, or says how it lies.
+    pub(crate) fn ask_module<R: BorshDeserialize, T>(
+        &mut self,
+        prefix: u8,
+        query: &impl BorshSerialize,
+        verify: impl Fn(R) -> Result<T, &'static str>,
+    ) -> Result<T, ClientError> {
+        let request = Request::Module { prefix, query: codec::encode(query) };
+        self.sources.first(|archive| match archive.ask(&request)? {
+            Response::Bytes(bytes) => {
+                verify(codec::decode(&bytes, bytes.len()).map_err(Fault::lie)?).map_err(Fault::lie)
+            }
+            _ => Err(Fault::off_topic()),
         })
     }
 

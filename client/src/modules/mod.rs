@@ -2,4 +2,5 @@
 
 pub mod directory;
 pub mod escrow;
+pub mod log;
 pub mod telemetry;

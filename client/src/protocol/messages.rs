@@ -65,6 +65,13 @@ pub enum Request {
     Activity { address: Address, after: (Height, TxId), last: Height },
     /// The addresses of other archives of this chain.
     Archives,
+    /// The values or the absence of `keys` at `height`, under one proof.
+    Values {
+        head: Height,
+        height: Height,
+        #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")]
+        keys: Vec<Key>,
+    },
 }
 
 /// An archive's answer, or its reason for giving none.
@@ -78,7 +85,7 @@ pub enum Response {
     Head(LightBlock, SummaryProof),
     /// To [`Request::Header`].
     Header(LightBlock),
-    /// To [`Request::Value`], [`Request::Listing`] and [`Request::Predecessor`].
+    /// To [`Request::Value`], [`Request::Values`], [`Request::Listing`] and [`Request::Predecessor`].
     Read(SummaryProof, ReadProof),
     /// To [`Request::Receipts`], and to [`Request::Fate`] if there is a receipt: block by block.
     Receipts(

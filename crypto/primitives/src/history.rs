@@ -26,8 +26,19 @@ fn peak_ids(first: u64, end: u64) -> impl DoubleEndedIterator<Item = NodeId> {
     levels.map(move |level| NodeId { level, index: (end >> level) - 1 })
 }
 
-fn join_peaks(peaks: &[Hash]) -> Option<Hash> {
+/// The hash of an inner node.
+type Parent = fn(&Hash, &Hash) -> Hash;
+
+fn join_peaks(peaks: &[Hash], parent: Parent) -> Option<Hash> {
     peaks.iter().rev().copied().reduce(|right, left| parent(&left, &right))
+}
+
+/// The stored subtrees that make up the leaves `first..end`, as a tree of their own.
+pub(crate) fn subtree<E>(
+    (first, end): (u64, u64),
+    stored: impl FnMut(NodeId) -> Result<Hash, E>,
+) -> Result<Frontier, E> {
+    Ok(Frontier { count: end - first, peaks: peak_ids(first, end).map(stored).collect::<Result<_, _>>()? })
 }
 
 /// The roots of a tree's largest complete subtrees: all that it takes to append and to know the root.
@@ -45,7 +56,11 @@ impl Frontier {
 
     /// The tree's root.
     pub fn root(&self) -> Hash {
-        counted_root(self.count, join_peaks(&self.peaks).as_ref())
+        counted_root(self.count, self.top(parent).as_ref())
+    }
+
+    pub(crate) fn top(&self, parent: Parent) -> Option<Hash> {
+        join_peaks(&self.peaks, parent)
     }
 
     /// The peaks with their names.
@@ -55,15 +70,20 @@ impl Frontier {
 
     /// Appends a leaf, and returns the subtrees that it completes, the leaf itself first.
     pub fn push(&mut self, leaf: Hash) -> Vec<(NodeId, Hash)> {
+        let mut completed = Vec::new();
+        self.push_with(leaf, parent, |id, node| completed.push((id, node)));
+        completed
+    }
+
+    pub(crate) fn push_with(&mut self, leaf: Hash, parent: Parent, mut completed: impl FnMut(NodeId, Hash)) {
         let (mut id, mut node) = (NodeId { level: 0, index: self.count }, leaf);
-        let mut completed = vec![(id, node)];
+        completed(id, node);
         while let Some(left) = self.peaks.pop_if(|_| id.index % 2 == 1) {
             (id, node) = (NodeId { level: id.level + 1, index: id.index / 2 }, parent(&left, &node));
-            completed.push((id, node));
+            completed(id, node);
         }
         self.peaks.push(node);
         self.count += 1;
-        completed
     }
 }
 
@@ -89,8 +109,7 @@ pub fn path<E>(
         let first = ((index >> level) ^ 1) << level;
         if first < count {
             let end = count.min(first.saturating_add(1 << level));
-            let peaks: Vec<Hash> = peak_ids(first, end).map(&mut stored).collect::<Result<_, _>>()?;
-            siblings.extend(join_peaks(&peaks));
+            siblings.extend(subtree((first, end), &mut stored)?.top(parent));
         }
     }
     Ok(MerklePath(siblings))

@@ -6,6 +6,7 @@ pub mod codec;
 mod hash;
 pub mod history;
 pub mod merkle;
+pub mod rfc6962;
 mod signature;
 pub mod vector;
 

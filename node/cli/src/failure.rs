@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tamandua_archive::ArchiveError;
 use tamandua_client::files::FileError;
 use tamandua_client::keystore::{KeystoreError, MnemonicError};
+use tamandua_client::modules::log::LogError;
 use tamandua_client::{ClientError, Fault, WalletError, WatchError};
 use tamandua_replica::ReplicaError;
 use tamandua_replica::node::NodeError;
@@ -89,6 +90,7 @@ fn classify(error: &anyhow::Error) -> Kind {
     (error.downcast_ref().map(of_client))
         .or(error.downcast_ref().map(of_wallet))
         .or(error.downcast_ref().map(of_keystore))
+        .or(error.downcast_ref().map(of_log))
         .or(error.downcast_ref().map(of_node))
         .or(error.downcast_ref().map(of_archive))
         .or(error.downcast_ref().map(of_testnet))
@@ -136,6 +138,15 @@ fn of_keystore(error: &KeystoreError) -> Kind {
         KeystoreError::Exists(_) => (Exit::Refused, "key_exists"),
         KeystoreError::WrongPassphrase(_) => (Exit::Refused, "wrong_passphrase"),
         _ => FAILED,
+    }
+}
+
+fn of_log(error: &LogError) -> Kind {
+    match error {
+        LogError::Client(error) => of_client(error),
+        LogError::NoSuchLog(_) => (Exit::Refused, "no_such_log"),
+        LogError::OutOfRange { .. } => (Exit::Usage, "out_of_range"),
+        _ => (Exit::Refused, "key_not_current"),
     }
 }
 

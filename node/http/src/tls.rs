@@ -18,7 +18,9 @@ pub(crate) fn acceptor(tls: &Tls, base: &Path) -> Result<TlsAcceptor, HttpError>
     let chain = chain.ok_or_else(|| unusable(&certificate_path, "it holds no certificate in PEM"))?;
     let key = PrivateKeyDer::from_pem_slice(&read(&key_path)?)
         .map_err(|_| unusable(&key_path, "it holds no private key in PEM without a passphrase"))?;
-    let mut config = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but libp2p links it already")]
+    let provider = Arc::new(ring::default_provider());
+    let mut config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| unusable(&key_path, error))?;

@@ -7,7 +7,7 @@ use super::check::{CheckedActions, Verified};
 use super::{BlockRecord, CheckedItem, Ledger, Seen};
 use crate::modules::{Context, Effects, View, bank};
 use crate::{
-    Amount, ChainParams, Failure, FeePrice, Height, Outcome, Receipt, ReceiptTree, Rules, Summary,
+    Amount, ChainParams, Event, Failure, FeePrice, Height, Outcome, Receipt, ReceiptTree, Rules, Summary,
     Transaction,
 };
 
@@ -21,6 +21,8 @@ pub struct Executed {
     pub record: BlockRecord,
     /// The blobs of its applied transactions, and any rules that it superseded, for archives to keep.
     pub blobs: Vec<Vec<u8>>,
+    /// What its applied transactions have for the archives' indexes, in order.
+    pub notes: Vec<Event>,
     /// The net change of voting powers.
     pub validator_updates: Vec<(PublicKey, u64)>,
 }
@@ -45,10 +47,11 @@ impl Ledger {
             seen: &mut self.seen,
             receipts: Vec::new(),
             blobs: Vec::new(),
+            notes: Vec::new(),
         };
         let ((), changes) =
             self.dictionary.apply_block(|block| items.into_iter().for_each(|item| run.item(block, item)));
-        let Run { rules, mut receipts, mut blobs, .. } = run;
+        let Run { rules, mut receipts, mut blobs, notes, .. } = run;
         if rules != self.rules {
             // Earlier summaries name them, and wallets are always a block or more behind.
             blobs.push(codec::encode(&self.rules));
@@ -72,7 +75,7 @@ impl Ledger {
         let validator_updates = rules.updates_since(&self.rules);
         self.rules = rules;
         self.seen.expire(self.dictionary.params().window_start(height));
-        Executed { record, blobs, validator_updates }
+        Executed { record, blobs, notes, validator_updates }
     }
 }
 
@@ -88,6 +91,7 @@ struct Run<'a> {
     seen: &'a mut Seen,
     receipts: Vec<Receipt>,
     blobs: Vec<Vec<u8>>,
+    notes: Vec<Event>,
 }
 
 impl Run<'_> {
@@ -139,7 +143,7 @@ impl Run<'_> {
         Some(Receipt { id, signer: body.signer, fee: body.fee, outcome })
     }
 
-    /// Applies every action to `view`. Their blobs and rules are kept only if all succeed.
+    /// Applies every action to `view`. Their effects are kept only if all succeed.
     fn actions(
         &mut self,
         view: &mut View<'_>,
@@ -154,9 +158,11 @@ impl Run<'_> {
             outputs.push(effects.output);
             all.events.extend(effects.events);
             all.blobs.extend(effects.blobs);
+            all.notes.extend(effects.notes);
             all.rules = effects.rules.or(all.rules);
         }
         self.blobs.extend(all.blobs);
+        self.notes.extend(all.notes);
         if let Some(rules) = all.rules {
             self.rules = rules;
         }

@@ -65,6 +65,9 @@ pub(crate) struct Effects {
     pub(crate) events: Vec<Event>,
     /// Data too large for a value. Archives keep it, and the module stores its [`blob_hash`].
     pub(crate) blobs: Vec<Vec<u8>>,
+    /// For the module's index in archives. Unlike events these are in no receipt, so validators keep nothing of
+    /// them, and the module's own records must be able to vouch for them.
+    pub(crate) notes: Vec<Event>,
     /// A new validator set or price.
     pub(crate) rules: Option<Rules>,
 }

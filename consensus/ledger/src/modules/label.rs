@@ -33,7 +33,6 @@ impl Label {
     }
 
     /// The key `prefix ‖ table ‖ label ‖ rest`, for a `rest` of at most 61 bytes.
-    #[allow(dead_code)]
     pub(super) fn key(&self, prefix: super::Prefix, table: u8, rest: &[u8]) -> Key {
         Key::join(&[&[prefix as u8, table, self.0.len() as u8], self.0.as_bytes(), rest])
             .expect("a module's keys are within the limit")

@@ -7,6 +7,7 @@ mod failure;
 mod interface;
 pub mod kv;
 mod label;
+pub mod log;
 pub mod telemetry;
 pub mod validators;
 mod view;
@@ -95,6 +96,8 @@ modules! {
     Kv(kv) = 2,
     /// A vote on the validators, the price or the protocol version.
     Validators(validators) = 3,
+    /// A step of a transparency log.
+    Log(log) = 4,
     /// A step of a key-transparency directory.
     Directory(directory) = 5,
     /// A telemetry tenant's settings, keys or counts.

@@ -52,13 +52,11 @@ impl<'a> View<'a> {
     }
 
     /// [`get`](Self::get), decoded.
-    #[allow(dead_code)]
     pub(crate) fn record<T: BorshDeserialize>(&self, key: &Key) -> Result<Option<T>, Failure> {
         self.get(key)?.map(|value| read_record(value).ok_or(Failure::MALFORMED_VALUE)).transpose()
     }
 
     /// [`put`](Self::put), encoded.
-    #[allow(dead_code)]
     pub(crate) fn put_record(&mut self, key: &Key, record: &impl BorshSerialize) -> Result<(), Failure> {
         self.put(key, Value::new(&codec::encode(record)).map_err(|_| Failure::RECORD_TOO_LARGE)?)
     }

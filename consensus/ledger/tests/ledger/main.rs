@@ -4,6 +4,7 @@ mod directory;
 mod escrow;
 mod execution;
 mod fixture;
+mod log;
 mod proofs;
 mod refusals;
 mod state;

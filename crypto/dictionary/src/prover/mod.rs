@@ -91,6 +91,12 @@ impl<S: VectorCommitment> Prover<S> {
         self.with_paths(source, self.singles(source, vec![source.covering(key)?])?)
     }
 
+    /// Proves the values or the absence of `keys`, at about the cost of two single proofs. A reader takes
+    /// at most [`MAX_LISTING`] slots.
+    pub fn values<D: Source>(&self, source: &D, keys: &KeySet) -> Result<ReadProof, D::Error> {
+        self.with_paths(source, self.witness(source, keys)?)
+    }
+
     /// Proves the first `limit` entries under `prefix` from `start` on, at most [`MAX_LISTING`].
     pub fn listing<D: Source>(
         &self,

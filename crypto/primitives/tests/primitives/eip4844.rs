@@ -1,8 +1,5 @@
 //! KZG against Ethereum's implementation and test vectors.
 
-use std::io::{self, Write};
-use std::path::Path;
-
 use ark_bls12_381::{Fr, G1Affine};
 use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::{BigInteger, Field, PrimeField};
@@ -12,7 +9,7 @@ use c_kzg::{Blob, FIELD_ELEMENTS_PER_BLOB};
 use serde_json::Value;
 use tamandua_primitives::vector::{Commitment, Kzg, Opening, Point, Scalar, VectorCommitment};
 
-use crate::support::Seeded;
+use crate::support::{Seeded, vectors};
 
 /// The vector's polynomial as EIP-4844 gives it: its values over 4,096 roots, in bit-reversed order.
 fn blob(values: &[Scalar]) -> Blob {
@@ -86,14 +83,7 @@ fn verdict(input: &Value) -> Option<bool> {
 
 #[test]
 fn every_published_case_gets_its_verdict() {
-    const VECTORS: &str = "../shared/vectors/eip4844-verify-kzg-proof.json";
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(VECTORS);
-    if !path.exists() {
-        // The harness hides what a passing test prints with `eprintln!`.
-        writeln!(io::stderr(), "SKIPPED the EIP-4844 test vectors: {VECTORS} is absent").unwrap();
-        return;
-    }
-    let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let Some(file) = vectors("eip4844-verify-kzg-proof.json") else { return };
     let cases = file["cases"].as_array().unwrap();
     assert!(!cases.is_empty());
     for case in cases {

@@ -7,6 +7,7 @@ mod history;
 mod kzg;
 mod libert_yung;
 mod merkle;
+mod rfc6962;
 mod schemes;
 mod signature;
 mod support;

@@ -7,6 +7,7 @@ mod directory;
 mod escrow;
 mod genesis;
 mod kv;
+mod log;
 mod node;
 mod rejoin;
 mod send;
@@ -32,6 +33,9 @@ pub(crate) enum Command {
     /// Store named values on the chain
     #[command(subcommand)]
     Kv(kv::Command),
+    /// Keep a public log that only grows, with several leaves in one step
+    #[command(subcommand)]
+    Log(log::Command),
     /// Publish users' keys so that they can catch a lie
     #[command(subcommand)]
     Directory(directory::Command),
@@ -81,6 +85,7 @@ impl Command {
             Self::Testnet(command) => command.run(context),
             Self::Wallet(command) => command.run(context),
             Self::Kv(command) => command.run(context),
+            Self::Log(command) => command.run(context),
             Self::Directory(command) => command.run(context),
             Self::Telemetry(command) => command.run(context),
             Self::Escrow(command) => command.run(context),

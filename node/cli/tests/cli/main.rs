@@ -8,6 +8,7 @@ mod guide;
 mod harness;
 mod joining;
 mod launch;
+mod log;
 mod offline;
 mod payments;
 mod starts;

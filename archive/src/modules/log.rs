@@ -1,0 +1,194 @@
+//! The logs' leaves, and every complete subtree over them. A row never changes, so a reader needs no lock.
+//!
+//! ```text
+//! 0x21 ‖ log ‖ index           a leaf
+//! 0x22 ‖ log ‖ level ‖ index   a subtree's root
+//! ```
+
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::ops::Bound;
+
+use tamandua_client::modules::log::{Ask, Consistency, Included, Page, Query};
+use tamandua_client::protocol::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
+use tamandua_dictionary::Slot;
+use tamandua_ledger::Event;
+use tamandua_ledger::modules::log::{self, Note};
+use tamandua_ledger::modules::{Label, read_record};
+use tamandua_primitives::history::NodeId;
+use tamandua_primitives::rfc6962::{self, Tree, leaf_hash};
+use tamandua_primitives::{Hash, codec};
+use tamandua_replica::progress;
+use tamandua_replica::store::{Batch, Direction, Step};
+
+use crate::ArchiveError;
+use crate::history::History;
+use crate::history::tables::{Tables, decode, missing};
+use crate::join::{Miss, Peer};
+
+/// The leaf that takes a reply past this is its last.
+const REPLY_BYTES: usize = MAX_REPLY_BYTES / 4;
+
+/// One log's rows.
+struct Rows<'a> {
+    tables: &'a Tables,
+    name: Vec<u8>,
+}
+
+impl<'a> Rows<'a> {
+    fn of(tables: &'a Tables, log: &Label) -> Self {
+        Self { tables, name: codec::encode(log) }
+    }
+
+    fn leaf_row(&self, index: u64) -> Vec<u8> {
+        [&[0x21], &self.name[..], &index.to_be_bytes()].concat()
+    }
+
+    fn node_row(&self, node: NodeId) -> Vec<u8> {
+        [&[0x22], &self.name[..], &[node.level], &node.index.to_be_bytes()].concat()
+    }
+
+    fn stored(&self) -> impl Fn(NodeId) -> Result<Hash, ArchiveError> {
+        |node| self.tables.require(&self.node_row(node))
+    }
+
+    /// The number of leaves that are here.
+    fn size(&self) -> Result<u64, ArchiveError> {
+        let mut size = 0;
+        self.tables.scan(
+            (&self.leaf_row(0), Bound::Included(&self.leaf_row(u64::MAX))),
+            Direction::Backward,
+            |row, _| {
+                size = row.last_chunk().map_or(0, |&index| u64::from_be_bytes(index).saturating_add(1));
+                Ok(Step::Stop)
+            },
+        )?;
+        Ok(size)
+    }
+
+    fn append(&self, tree: &mut Tree, leaves: Vec<Vec<u8>>, batch: &mut Batch) {
+        for leaf in leaves {
+            let row = self.leaf_row(tree.size());
+            tree.push(leaf_hash(&leaf), |node, hash| batch.put(self.node_row(node), hash.0));
+            batch.put(row, leaf);
+        }
+    }
+
+    /// Leaves from `first` on and below `end`, as many as fit in a reply.
+    fn run(&self, first: u64, end: u64) -> Result<Vec<Vec<u8>>, ArchiveError> {
+        let (mut leaves, mut bytes) = (Vec::new(), 0);
+        self.tables.scan(
+            (&self.leaf_row(first), Bound::Excluded(&self.leaf_row(end))),
+            Direction::Forward,
+            |_, leaf| {
+                bytes += leaf.len();
+                leaves.push(leaf.to_vec());
+                Ok(if bytes < REPLY_BYTES && leaves.len() < log::MAX_LEAVES {
+                    Step::Next
+                } else {
+                    Step::Stop
+                })
+            },
+        )?;
+        if leaves.is_empty() { Err(missing("a log's leaf")) } else { Ok(leaves) }
+    }
+
+    fn included(&self, indexes: &[u64], size: u64) -> Result<Vec<Included>, ArchiveError> {
+        // Paths share their upper nodes.
+        let (mut found, mut bytes, mut seen) = (Vec::new(), 0, BTreeMap::new());
+        let mut stored = |node| match seen.entry(node) {
+            Entry::Occupied(known) => Ok(*known.get()),
+            Entry::Vacant(new) => self.stored()(node).map(|hash| *new.insert(hash)),
+        };
+        for &index in indexes {
+            let leaf = self.tables.bytes(&self.leaf_row(index))?.ok_or_else(|| missing("a log's leaf"))?;
+            bytes += leaf.len();
+            found.push(Included { leaf, path: rfc6962::inclusion_path(index, size, &mut stored)? });
+            if bytes >= REPLY_BYTES {
+                break;
+            }
+        }
+        Ok(found)
+    }
+}
+
+pub(super) fn index(tables: &Tables, notes: &[Event], batch: &mut Batch) -> Result<(), ArchiveError> {
+    let mut trees = BTreeMap::new();
+    for (log, note) in notes.iter().filter_map(|note| Some((log::log_of(&note.subject)?, note))) {
+        let (rows, note) = (Rows::of(tables, &log), decode::<Note>(&note.data)?);
+        let tree = match trees.entry(log) {
+            Entry::Occupied(tree) => tree.into_mut(),
+            Entry::Vacant(place) => place.insert(Tree::load(note.first_index, rows.stored())?),
+        };
+        rows.append(tree, note.leaves, batch);
+    }
+    Ok(())
+}
+
+pub(super) fn answer(history: &History, query: &[u8]) -> Reply {
+    let Query { log, height, size, ask } =
+        codec::decode(query, MAX_REQUEST_BYTES).map_err(|error| Refusal::BadRequest(error.to_string()))?;
+    // It has all the leaves of the heights before its earliest too.
+    history.check_held(height.max(history.earliest()))?;
+    let rows = Rows::of(history.tables(), &log);
+    if size > rows.size()? {
+        return Err(Refusal::NotFound);
+    }
+    Ok(Response::Bytes(match ask {
+        Ask::Inclusion { indexes } if indexes.iter().all(|&index| index < size) => {
+            codec::encode(&rows.included(&indexes, size)?)
+        }
+        Ask::Consistency { old } if old <= size => {
+            let root = Tree::load(old, rows.stored())?.checkpoint().root;
+            codec::encode(&Consistency { root, path: rfc6962::consistency_path(old, size, rows.stored())? })
+        }
+        Ask::Leaves { first } if first < size => {
+            let (before, leaves) = (Tree::load(first, rows.stored())?, rows.run(first, size)?);
+            let path = rfc6962::consistency_path(first + leaves.len() as u64, size, rows.stored())?;
+            codec::encode(&Page { before, leaves, path })
+        }
+        _ => return Err(Refusal::BadRequest(format!("it asks beyond a tree of {size} leaves"))),
+    }))
+}
+
+fn tree_in(slot: &Slot) -> Option<(Label, Tree)> {
+    Some((log::log_of(&slot.key)?, read_record(&slot.value)?))
+}
+
+pub(super) fn fetch(tables: &Tables, slot: &Slot, source: &Peer<'_>) -> Result<(), Miss> {
+    let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
+    let rows = Rows::of(tables, &log);
+    let mut tree = Tree::load(rows.size()?, rows.stored())?;
+    while tree.size() < whole.size() {
+        let ask = Ask::Leaves { first: tree.size() };
+        let query =
+            codec::encode(&Query { log: log.clone(), height: source.height, size: whole.size(), ask });
+        let page = match source.ask(Request::Module { prefix: log::PREFIX, query })? {
+            Response::Bytes(bytes) => decode::<Page>(&bytes).ok(),
+            _ => None,
+        };
+        let page = page
+            .filter(|page| page.is_of(whole.checkpoint(), tree.size()))
+            .ok_or(Miss::Lied("a log's leaves"))?;
+        let mut batch = Batch::default();
+        rows.append(&mut tree, page.leaves, &mut batch);
+        tables.write(batch)?;
+        progress::report("loading a log", tree.size(), whole.size());
+    }
+    Ok(())
+}
+
+pub(super) fn verify(tables: &Tables, slot: &Slot) -> Result<(), ArchiveError> {
+    let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
+    let (rows, mut tree) = (Rows::of(tables, &log), Tree::default());
+    let mut is_sound = rows.size()? == whole.size();
+    while is_sound && tree.size() < whole.size() {
+        for leaf in rows.run(tree.size(), whole.size())? {
+            tree.push(leaf_hash(&leaf), |node, hash| {
+                is_sound &= rows.stored()(node).is_ok_and(|found| found == hash)
+            });
+        }
+    }
+    (is_sound && tree == whole)
+        .then_some(())
+        .ok_or_else(|| ArchiveError::Damaged(format!("log `{log}` is wrong")))
+}

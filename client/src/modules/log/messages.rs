@@ -1,0 +1,90 @@
+//! What is asked of an archive's index of a log, and what it answers.
+
+use borsh::{BorshDeserialize, BorshSerialize};
+use tamandua_ledger::Height;
+use tamandua_ledger::modules::Label;
+use tamandua_ledger::modules::log::MAX_LEAVES;
+use tamandua_primitives::rfc6962::{Checkpoint, Tree, leaf_hash};
+use tamandua_primitives::{Hash, codec};
+
+use crate::protocol::MAX_BATCH;
+
+const MAX_PATH: usize = 64;
+
+/// A question about the first `size` leaves of a log.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Query {
+    /// The log.
+    pub log: Label,
+    /// A height at which it had that many. An archive that is behind says so.
+    pub height: Height,
+    /// The size of the tree that proofs lead to.
+    pub size: u64,
+    /// The question.
+    pub ask: Ask,
+}
+
+/// What can be asked.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Ask {
+    /// A list with an [`Included`] for each of `indexes`. It may stop early, but not before the first.
+    Inclusion {
+        #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")]
+        indexes: Vec<u64>,
+    },
+    /// The [`Consistency`] of the first `old` leaves.
+    Consistency { old: u64 },
+    /// A [`Page`] that starts at `first`.
+    Leaves { first: u64 },
+}
+
+/// A leaf with its audit path.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Included {
+    /// The leaf.
+    pub leaf: Vec<u8>,
+    /// Its path.
+    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_PATH>")]
+    pub path: Vec<Hash>,
+}
+
+#[derive(BorshDeserialize)]
+pub(super) struct Inclusions(
+    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] pub(super) Vec<Included>,
+);
+
+/// An earlier tree, and the proof that the later one extends it.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Consistency {
+    /// The earlier tree's root.
+    pub root: Hash,
+    /// The proof.
+    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_PATH>")]
+    pub path: Vec<Hash>,
+}
+
+/// A run of leaves, under one proof.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub struct Page {
+    /// The tree of the leaves before them.
+    pub before: Tree,
+    /// At least one.
+    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_LEAVES>")]
+    pub leaves: Vec<Vec<u8>>,
+    /// The consistency proof from the tree that ends with them.
+    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_PATH>")]
+    pub path: Vec<Hash>,
+}
+
+impl Page {
+    /// Whether these are the leaves of `tree` from `first` on.
+    pub fn is_of(&self, tree: Checkpoint, first: u64) -> bool {
+        let mut after = self.before.clone();
+        self.leaves.iter().for_each(|leaf| after.push(leaf_hash(leaf), |_, _| ()));
+        self.before.size() == first
+            && !self.leaves.is_empty()
+            && tree.extends(&after.checkpoint(), &self.path)
+    }
+}

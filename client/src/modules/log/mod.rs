@@ -1,0 +1,114 @@
+//! Reading a transparency log. The chain vouches for its checkpoint, and the checkpoint for every leaf.
+
+mod bindings;
+mod messages;
+
+use tamandua_ledger::modules::Label;
+use tamandua_ledger::modules::log::{self, Settings};
+use tamandua_primitives::Hash;
+pub use tamandua_primitives::rfc6962::Checkpoint;
+use tamandua_primitives::rfc6962::{Tree, leaf_hash};
+
+pub use self::bindings::Version;
+pub use self::messages::{Ask, Consistency, Included, Page, Query};
+use crate::protocol::MAX_BATCH;
+use crate::{Client, ClientError, Head};
+
+/// Why a log has no verified answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum LogError {
+    #[error("there is no log named `{0}`; make one with `log create`")]
+    NoSuchLog(Label),
+    #[error("{what} {asked} is out of range for a tree of {size} leaves")]
+    OutOfRange { what: &'static str, asked: u64, size: u64 },
+    #[error("no device has that key in this log; bind it first")]
+    KeyNotBound,
+    #[error("that key was rotated away, and cannot be used again; `log lookup` shows the present one")]
+    KeyRetired,
+    #[error(transparent)]
+    Client(#[from] ClientError),
+}
+
+/// One log, as of one head.
+pub struct Log<'a> {
+    client: &'a mut Client,
+    head: Head,
+    name: Label,
+}
+
+impl<'a> Log<'a> {
+    /// The log `name`. Nothing is asked yet.
+    pub fn new(client: &'a mut Client, head: Head, name: Label) -> Self {
+        Self { client, head, name }
+    }
+
+    /// Its size and root.
+    pub fn checkpoint(&mut self) -> Result<Checkpoint, LogError> {
+        let tree: Option<Tree> = self.client.record(&self.head, &log::tree_key(&self.name))?;
+        tree.map(|tree| tree.checkpoint()).ok_or_else(|| self.missing())
+    }
+
+    /// Its owner and writers.
+    pub fn settings(&mut self) -> Result<Settings, LogError> {
+        self.client.record(&self.head, &log::settings_key(&self.name))?.ok_or_else(|| self.missing())
+    }
+
+    /// The tree of the first `size` leaves of `tree`, with the proof that `tree` extends it.
+    pub fn earlier(&mut self, tree: Checkpoint, size: u64) -> Result<(Checkpoint, Vec<Hash>), LogError> {
+        check_range("size", size, size <= tree.size, tree)?;
+        self.ask(tree, Ask::Consistency { old: size }, |Consistency { root, path }| {
+            let old = Checkpoint { size, root };
+            tree.extends(&old, &path).then_some((old, path)).ok_or("its consistency proof does not hold")
+        })
+    }
+
+    /// The leaves of `tree` at `indexes`, each with its audit path.
+    pub fn prove(&mut self, tree: Checkpoint, indexes: &[u64]) -> Result<Vec<Included>, LogError> {
+        indexes.iter().try_for_each(|&index| check_range("index", index, index < tree.size, tree))?;
+        let mut proved = Vec::new();
+        while proved.len() < indexes.len() {
+            let asked: Vec<_> = indexes[proved.len()..].iter().copied().take(MAX_BATCH).collect();
+            proved.extend(self.ask(
+                tree,
+                Ask::Inclusion { indexes: asked.clone() },
+                |answer: messages::Inclusions| {
+                    let holds = |(found, &index): (&Included, _)| {
+                        tree.includes(index, leaf_hash(&found.leaf), &found.path)
+                    };
+                    let is_true =
+                        (1..=asked.len()).contains(&answer.0.len()) && answer.0.iter().zip(&asked).all(holds);
+                    is_true.then_some(answer.0).ok_or("its inclusion proof does not hold")
+                },
+            )?);
+        }
+        Ok(proved)
+    }
+
+    /// Consecutive leaves of `tree` from `first` on: at least one, and as many as an archive sends at once.
+    pub fn leaves(&mut self, tree: Checkpoint, first: u64) -> Result<Vec<Vec<u8>>, LogError> {
+        check_range("index", first, first < tree.size, tree)?;
+        self.ask(tree, Ask::Leaves { first }, |page: Page| {
+            page.is_of(tree, first).then_some(page.leaves).ok_or("its leaves are not the log's")
+        })
+    }
+
+    fn ask<R: borsh::BorshDeserialize, T>(
+        &mut self,
+        tree: Checkpoint,
+        ask: Ask,
+        verify: impl Fn(R) -> Result<T, &'static str>,
+    ) -> Result<T, LogError> {
+        let query = Query { log: self.name.clone(), height: self.head.height(), size: tree.size, ask };
+        Ok(self.client.ask_module(log::PREFIX, &query, verify)?)
+    }
+
+    fn missing(&self) -> LogError {
+        LogError::NoSuchLog(self.name.clone())
+    }
+}
+
+fn check_range(what: &'static str, asked: u64, is_within: bool, tree: Checkpoint) -> Result<(), LogError> {
+    is_within.then_some(()).ok_or(LogError::OutOfRange { what, asked, size: tree.size })
+}
