@@ -1,8 +1,9 @@
 .PHONY: test run bench setup
 
 # Runs every test. The first end-to-end test builds CometBFT with Go, unless it is on PATH or in the cache.
+# Those tests mostly wait for blocks, so more of them run at once than there are cores.
 test: setup
-	cargo test --locked --workspace --no-fail-fast
+	RUST_TEST_THREADS=$${RUST_TEST_THREADS:-$$(($$(getconf _NPROCESSORS_ONLN) + 2))} cargo test --locked --workspace --no-fail-fast
 
 # Builds the binary, starts the testnet and makes one verified payment.
 run: setup

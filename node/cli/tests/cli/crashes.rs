@@ -99,7 +99,7 @@ fn detached_testnet_outlives_its_command_and_resets_to_a_new_chain() {
             self.0.command("testnet down").output().ok();
         }
     }
-    let (_turn, home) = (one_network_at_a_time(), Home::new());
+    let home = Home::new();
     let _down = Down(&home);
     let funded = home.run("wallet new funded --no-passphrase")["address"].take();
     let up = "testnet up --detach --validators 1 --archives 1 --accounts 10 --bucket-size 4 --block-time 200ms --no-services";

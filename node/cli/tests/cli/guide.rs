@@ -6,33 +6,18 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::MutexGuard;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, thread};
 
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::harness::{Home, json_of, one_network_at_a_time, signal, wait_for};
+use crate::harness::{Home, free_port, json_of, signal, wait_for};
 
 const STOP: &str = "kill %% && wait";
 /// The network that RFC 5737 sets aside for documentation.
 const EXAMPLE_NET: &str = "192.0.2.";
-
-/// A free port below those that the system hands to outgoing connections.
-pub(crate) fn free_port() -> u16 {
-    static TRIED: AtomicU32 = AtomicU32::new(0);
-    let next = || {
-        (10_000 + (std::process::id() % 220 * 100 + TRIED.fetch_add(1, Ordering::Relaxed)) % 22_000) as u16
-    };
-    std::iter::repeat_with(next)
-        .take(22_000)
-        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
-        .unwrap()
-}
 
 pub(crate) struct Section {
     pub(crate) title: String,
@@ -65,13 +50,12 @@ pub(crate) struct Guide {
     pub(crate) rewrites: Vec<(&'static str, &'static str)>,
     ports: BTreeMap<String, u16>,
     nodes: BTreeMap<String, Child>,
-    _turn: MutexGuard<'static, ()>,
 }
 
 impl Guide {
     pub(crate) fn new() -> Self {
         let (variables, rewrites, ports, nodes) = Default::default();
-        Self { folder: Home::new(), variables, rewrites, ports, nodes, _turn: one_network_at_a_time() }
+        Self { folder: Home::new(), variables, rewrites, ports, nodes }
     }
 
     pub(crate) fn home(&self, party: &str) -> PathBuf {

@@ -1,8 +1,9 @@
 //! Runs `tamandua` in a home of its own.
 
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, io::BufRead, io::BufReader, ops::Deref, thread};
 
@@ -12,6 +13,9 @@ use tempfile::TempDir;
 
 /// Only a test that has already failed waits this long.
 const DEADLINE: Duration = Duration::from_secs(180);
+
+/// Enough for the default testnet.
+const PORTS: u16 = 40;
 
 /// Waits until `probe` gives something.
 #[track_caller]
@@ -89,17 +93,24 @@ pub(crate) fn json_of(command: &mut Command, code: i32) -> Value {
     serde_json::from_str(&stdout).unwrap_or_else(|error| panic!("{command:?} printed {stdout}: {error}"))
 }
 
-/// Held by each test that runs nodes: side by side, several networks would starve each other.
-pub(crate) fn one_network_at_a_time() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+/// The first of `count` free ports in a row. They lie below those that a testnet picks by itself, and no two tests
+/// get the same, so none can take the port of another's stopped node.
+fn free_ports(count: u16) -> u16 {
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    let offset = || std::process::id() % 7 * 1000 + TRIED.fetch_add(count.into(), Ordering::Relaxed);
+    let are_free =
+        |&first: &u16| (first..first + count).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok());
+    std::iter::repeat_with(|| (2000 + offset() % 7900) as u16).take(7900).find(are_free).unwrap()
+}
+
+pub(crate) fn free_port() -> u16 {
+    free_ports(1)
 }
 
 /// A testnet in the foreground of a child that cannot outlive the test.
 pub(crate) struct Testnet {
     pub(crate) supervisor: Child,
     home: Home,
-    _turn: MutexGuard<'static, ()>,
 }
 
 impl Testnet {
@@ -108,8 +119,8 @@ impl Testnet {
     }
 
     pub(crate) fn up_with_services(flags: &str) -> Self {
-        let (turn, home) = (one_network_at_a_time(), Home::new());
-        Self { supervisor: supervise(&home, flags), home, _turn: turn }
+        let (home, flags) = (Home::new(), format!("{flags} --base-port {}", free_ports(PORTS)));
+        Self { supervisor: supervise(&home, &flags), home }
     }
 
     /// Starts it again with no services, once its supervisor has ended.

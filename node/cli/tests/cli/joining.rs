@@ -6,7 +6,6 @@ use rustix::process::Signal;
 use serde_json::Value;
 use tamandua_client::rpc::Rpc;
 
-use crate::guide::free_port;
 use crate::harness::*;
 
 const RETAINED: u64 = 20;
@@ -108,7 +107,7 @@ fn joining_archive_whose_source_is_down_stops_when_asked_and_resumes_later() {
     let run = || tethered(&home, "archive run").stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
     let wait_for_log =
         |words: &str| wait_for(words, || fs::read_to_string(&log).unwrap().contains(words).then_some(()));
-    for words in ["gave no buckets", "the state is whole"] {
+    for words in ["gave nothing", "the state is whole"] {
         let mut archive = run();
         wait_for_log(words);
         signal(archive.id().into(), Signal::TERM);

@@ -10,7 +10,6 @@ use std::{fs, time::Duration};
 use rustix::process::Signal;
 use tamandua_replica::store::{Batch, RocksStore, Store};
 
-use crate::guide::free_port;
 use crate::harness::*;
 
 /// Every file under `folder`, with its bytes.
@@ -131,19 +130,18 @@ fn check_refusals(node: &Node, founder: &Node) {
 
 #[test]
 fn validator_that_cannot_start_names_the_cause_and_alters_nothing() {
-    let (_turn, validator) = (one_network_at_a_time(), Node::init("validator"));
+    let validator = Node::init("validator");
     check_refusals(&validator, &validator);
 }
 
 #[test]
 fn archive_that_cannot_start_names_the_cause_and_alters_nothing() {
-    let _turn = one_network_at_a_time();
     check_refusals(&Node::init("archive"), &Node::init("validator"));
 }
 
 #[test]
 fn node_that_gets_no_blocks_is_not_healthy() {
-    let (_turn, archive) = (one_network_at_a_time(), Node::init("archive"));
+    let archive = Node::init("archive");
     archive.found("stuck", &Node::init("validator"));
     let settings = fs::read_to_string(archive.home.path().join("node.toml")).unwrap();
     archive.home.file("node.toml", settings.replace("peers = []", "peers = [\"no-id:1\"]"));
@@ -161,7 +159,7 @@ fn node_that_gets_no_blocks_is_not_healthy() {
 
 #[test]
 fn status_server_has_the_alerts_metrics_and_outlasts_silent_connections() {
-    let (_turn, validator) = (one_network_at_a_time(), Node::init("validator"));
+    let validator = Node::init("validator");
     validator.found("watched", &validator);
     let running = validator.start();
     let height = validator.home.run("validator status --wait 3m")["height"].as_u64().unwrap();
