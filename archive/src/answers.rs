@@ -28,7 +28,7 @@ impl Archive {
         codec::encode(&reply)
     }
 
-    fn reply(&self, engine: &dyn Engine, request: Request) -> Reply {
+    pub(crate) fn reply(&self, engine: &dyn Engine, request: Request) -> Reply {
         let history = &self.shared.history;
         match request {
             Request::Head => {

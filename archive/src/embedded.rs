@@ -1,6 +1,7 @@
 //! A whole chain in this process: an archive that orders its own blocks, and signs them as the one validator.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -12,12 +13,11 @@ use tamandua_ledger::{
 };
 use tamandua_primitives::SigningKey;
 use tamandua_replica::engine::{Block, Sequencer};
+use tamandua_replica::node::Monitor;
 use tamandua_replica::store::MemoryStore;
 
 use crate::{Archive, ArchiveError, Service};
 
-/// Of the validator's key, which is the archive's libp2p identity too. It is no secret.
-const SEED: [u8; 32] = [0; 32];
 const CACHE_BYTES: usize = 64 << 20;
 
 /// Makes blocks and serves wallets over libp2p until it is dropped. It is for development and tests: nothing
@@ -42,16 +42,22 @@ pub struct Embedded {
     service: Service,
     trust: Trust,
     blocks: Option<JoinHandle<()>>,
+    pub(crate) monitor: Option<Monitor>,
 }
 
 impl Embedded {
+    /// The key of the one validator. It is no secret.
+    pub fn validator_key() -> SigningKey {
+        SigningKey::from_seed(&[0; 32])
+    }
+
     /// A new chain that is kept in memory, on a free loopback port. `on_block` sees each block once it is committed.
     pub fn in_memory(
         params: ChainParams,
         mut accounts: Vec<(Address, Amount)>,
         on_block: impl FnMut(Block) + Send + 'static,
     ) -> Result<Self, ArchiveError> {
-        let key = SigningKey::from_seed(&SEED);
+        let key = Self::validator_key();
         let validator =
             Validator { consensus_key: key.public_key(), voter: Address(key.public_key()), power: 1 };
         let rules = Rules::new(vec![validator], FeePrice::default()).map_err(GenesisError::from)?;
@@ -60,7 +66,7 @@ impl Embedded {
         let genesis = Genesis::new(spec, accounts.iter().copied())?;
         let accounts = || Ok(accounts.into_iter().map(Ok));
         let archive = Archive::open(Arc::new(MemoryStore::new()), &genesis, CACHE_BYTES, accounts)?;
-        Self::start(archive, &genesis, (Ipv4Addr::LOCALHOST, 0).into(), on_block)
+        Self::start(archive, &genesis, (Ipv4Addr::LOCALHOST, 0).into(), &key, on_block)
     }
 
     /// Goes on with the chain in `archive`.
@@ -68,17 +74,18 @@ impl Embedded {
         archive: Archive,
         genesis: &Genesis,
         listen: SocketAddr,
+        identity: &SigningKey,
         mut on_block: impl FnMut(Block) + Send + 'static,
     ) -> Result<Self, ArchiveError> {
         let (replica, chain) = (archive.replica().clone(), genesis.chain());
         let power = replica.rules()?.powers().iter().map(|(_, power)| power).sum();
-        let validators = vec![(SigningKey::from_seed(&SEED), power)];
+        let validators = vec![(Self::validator_key(), power)];
         let engine =
             Arc::new(Sequencer::new(&chain.id, genesis.summary().time_ms, validators, [replica.clone()])?);
         // So that there is a header to serve from the first moment.
         on_block(engine.produce_block(SystemClock.now_ms())?);
         let (archive, block_time) = (Arc::new(archive), chain.params.block_time());
-        let service = Service::start(archive.clone(), engine.clone(), listen, &SigningKey::from_seed(&SEED))?;
+        let service = Service::start(archive.clone(), engine.clone(), listen, identity)?;
         let produce = move || {
             let mut took = Duration::ZERO;
             while replica.halt().wait_timeout(block_time.saturating_sub(took)).is_none() {
@@ -92,7 +99,16 @@ impl Embedded {
         };
         let blocks = thread::Builder::new().name("sequencer".into()).spawn(produce);
         let blocks = Some(blocks.map_err(|error| ArchiveError::Server(error.to_string()))?);
-        Ok(Self { archive, service, trust: Trust::of_genesis(genesis), blocks })
+        Ok(Self { archive, service, trust: Trust::of_genesis(genesis), blocks, monitor: None })
+    }
+
+    /// As [`Service::serve_http`].
+    pub fn serve_http(
+        &mut self,
+        config: &tamandua_http::Config,
+        home: &Path,
+    ) -> Result<String, ArchiveError> {
+        self.service.serve_http(config, home)
     }
 
     /// Its archive.

@@ -5,6 +5,7 @@
 
 pub mod accounts;
 mod answers;
+mod api;
 pub mod backup;
 mod bundler;
 mod discovery;
@@ -30,7 +31,7 @@ use tamandua_replica::store::{Batch, Store, StoreError};
 use tamandua_replica::{Extension, Replica, ReplicaError};
 
 pub use self::embedded::Embedded;
-pub use self::node::{Config, p2p_address, run};
+pub use self::node::{Config, p2p_address, run, run_embedded};
 pub use self::service::Service;
 use self::{bundler::Pool, history::History, join::Fetcher};
 
@@ -65,6 +66,8 @@ pub enum ArchiveError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Replica(#[from] ReplicaError),
+    #[error(transparent)]
+    Http(#[from] tamandua_http::HttpError),
     #[error(transparent)]
     Genesis(#[from] tamandua_ledger::GenesisError),
     #[error(transparent)]

@@ -11,10 +11,11 @@ use tamandua_client::files::{self, FileError};
 use tamandua_client::protocol::{Remote, Transport};
 use tamandua_primitives::SigningKey;
 use tamandua_replica::Role;
-use tamandua_replica::node::{self, Home, Prepared};
+use tamandua_replica::node::{self, Home, Monitor, Prepared};
+use tamandua_replica::store::RocksStore;
 use zeroize::Zeroizing;
 
-use crate::{Archive, ArchiveError, Service, accounts, server, service};
+use crate::{Archive, ArchiveError, Embedded, Service, accounts, server, service};
 
 const IDENTITY: &str = "archive.key";
 
@@ -29,9 +30,10 @@ pub struct Config {
     pub accounts: PathBuf,
     /// Memory for buckets and trees. Proving is fastest while it has 40 bytes for each key.
     pub cache_mb: usize,
-
     /// Other archives. It names them to wallets, and fetches the state from them if it joins from a snapshot.
     pub sources: Vec<Multiaddr>,
+    /// The HTTP API and the explorer, if it is to serve them.
+    pub http: Option<tamandua_http::Config>,
 }
 
 impl Default for Config {
@@ -40,8 +42,8 @@ impl Default for Config {
             listen: (Ipv4Addr::UNSPECIFIED, 26670).into(),
             accounts: "accounts.bin".into(),
             cache_mb: 512,
-
             sources: Vec::new(),
+            http: None,
         }
     }
 }
@@ -60,7 +62,9 @@ pub fn run(
     launcher: &Path,
     stop: &AtomicBool,
 ) -> Result<(), ArchiveError> {
-    let mut prepared = Prepared::new(home, node, Role::Archive, &[("listen", config.listen)])?;
+    let http = config.http.iter().map(|http| ("archive.http.listen", http.listen));
+    let ports: Vec<_> = http.chain([("listen", config.listen)]).collect();
+    let mut prepared = Prepared::new(home, node, Role::Archive, &ports)?;
     let (store, genesis, cache_bytes) =
         (prepared.store.clone(), &prepared.genesis, config.cache_mb.saturating_mul(1 << 20));
     let archive = if prepared.config.join.is_some() {
@@ -75,14 +79,31 @@ pub fn run(
         return Err(ArchiveError::NoSources);
     }
     let mut node = prepared.start(archive.replica().clone(), launcher)?;
-    let service = Service::start(
+    let mut service = Service::start(
         Arc::new(archive.with_peers(&config.sources)),
         node.engine(),
         config.listen,
         &identity(home)?,
     )?;
     tracing::info!(address = %service.address(), "serving wallets");
+    if let Some(http) = &config.http {
+        let url = service.serve_http(http, home.path())?;
+        tracing::info!(%url, "serving the HTTP API and the explorer");
+    }
     Ok(node.run(stop)?)
+}
+
+/// Runs the chain of the archive in `home` on the embedded sequencer, with no CometBFT. Its genesis must have the
+/// one validator of [`Embedded::validator_key`].
+pub fn run_embedded(home: &Home, node: &node::Config, config: &Config) -> Result<Embedded, ArchiveError> {
+    let genesis = node::read_genesis(&home.path().join(&node.genesis))?;
+    let store = Arc::new(RocksStore::open(home.store(), node.store_cache_mb.saturating_mul(1 << 20))?);
+    let accounts = || accounts::read(&home.path().join(&config.accounts));
+    let archive = Archive::open(store, &genesis, config.cache_mb.saturating_mul(1 << 20), accounts)?;
+    let mut chain = Embedded::start(archive, &genesis, config.listen, &identity(home)?, drop)?;
+    chain.monitor = Some(Monitor::start(node.http, chain.archive().replica().clone(), None)?);
+    config.http.iter().try_for_each(|http| chain.serve_http(http, home.path()).map(drop))?;
+    Ok(chain)
 }
 
 /// The seed of the libp2p identity, as 32 bytes. Nothing rests on it but a stable address.

@@ -1,6 +1,7 @@
 //! An archive at work: its server, and the thread that bundles.
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{thread, time::Duration};
@@ -10,6 +11,7 @@ use libp2p::identity::Keypair;
 use tamandua_primitives::SigningKey;
 use tamandua_replica::engine::Engine;
 
+use crate::api::Api;
 use crate::server::{self, Server};
 use crate::{Archive, ArchiveError};
 
@@ -22,6 +24,8 @@ const STOP_POLL: Duration = Duration::from_millis(100);
 /// Serves wallets and bundles for them until it is dropped.
 pub struct Service {
     server: Server,
+    api: Api,
+    http: Option<tamandua_http::Server>,
     stop: Arc<AtomicBool>,
     bundler: Option<thread::JoinHandle<()>>,
 }
@@ -40,7 +44,8 @@ impl Service {
     ) -> Result<Self, ArchiveError> {
         // Threads of their own, so that no block and no bundle waits behind a queue of proofs.
         let provers = rayon::ThreadPoolBuilder::new().num_threads(server::workers()).build();
-        let provers = provers.map_err(|error| ArchiveError::Server(error.to_string()))?;
+        let provers = Arc::new(provers.map_err(|error| ArchiveError::Server(error.to_string()))?);
+        let api = Api { archive: archive.clone(), engine: engine.clone(), provers: provers.clone() };
         let answer = {
             let (archive, engine) = (archive.clone(), engine.clone());
             move |request: &[u8]| provers.install(|| archive.answer(&*engine, request))
@@ -54,9 +59,20 @@ impl Service {
         let bundler = thread::Builder::new().name("bundler".into()).spawn(bundle);
         Ok(Self {
             server,
+            api,
+            http: None,
             stop,
             bundler: Some(bundler.map_err(|error| ArchiveError::Server(error.to_string()))?),
         })
+    }
+
+    /// Serves the HTTP API and the explorer too, and gives their URL. The paths in `config` are relative to `home`.
+    pub fn serve_http(
+        &mut self,
+        config: &tamandua_http::Config,
+        home: &Path,
+    ) -> Result<String, ArchiveError> {
+        Ok(self.http.insert(self.api.clone().serve(config, home)?).url())
     }
 
     /// Where it listens, with its peer id.

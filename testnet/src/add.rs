@@ -33,6 +33,11 @@ pub struct Added {
 impl Testnet {
     /// Adds a node and waits until it has caught up. A validator is then voted in, and waited for until it signs.
     pub fn add(&mut self, role: Role, stop: &AtomicBool) -> Result<Added, TestnetError> {
+        if self.manifest.is_embedded {
+            return Err(TestnetError::Options(
+                "`dev` has one node and can have no more: use `testnet up`".into(),
+            ));
+        }
         self.command(Command::List)?;
         let adding = Home::new(self.dir().join("adding"));
         std::fs::create_dir_all(adding.path())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::{fs, path::Path, time::Duration};
 
 use rayon::prelude::*;
+use tamandua_archive::Embedded;
 use tamandua_client::files::{self, FileError};
 use tamandua_client::keystore::KeystoreError;
 use tamandua_client::light::Trust;
@@ -22,6 +23,10 @@ pub(crate) const MAX_NODES: usize = 32;
 pub(crate) const POWER: u64 = 10;
 /// Short, so that a node that is added has little to replay.
 const SNAPSHOT_INTERVAL: u64 = 10;
+/// Small buckets need small tables, which is most of a start. τ is two minutes, as it is by default.
+const EMBEDDED_BUCKET_SIZE: u32 = 64;
+const EMBEDDED_BLOCK_TIME: Duration = Duration::from_millis(100);
+const EMBEDDED_TAU: u64 = 1200;
 const MAX_ACCOUNTS: u64 = 20_000_000;
 const TEST_KEY_BALANCE: Amount = Amount(1_000_000 * Amount::TAM.0);
 const ACCOUNT_BALANCE: Amount = Amount(1_000 * Amount::TAM.0);
@@ -48,6 +53,8 @@ pub struct Options {
     pub retain_blocks: Option<u64>,
     /// The first of the consecutive ports to use, instead of any free ones.
     pub base_port: Option<u16>,
+    /// Whether to run one archive on the embedded sequencer, with no CometBFT, short blocks and no other accounts.
+    pub is_embedded: bool,
     /// Whether to delete the testnet that is there.
     pub reset: bool,
 }
@@ -60,7 +67,23 @@ impl Options {
         ChainParams::new(bucket_size, tau, base.dictionary().tail_buckets(), block_time)
     }
 
+    fn default_params(&self) -> Result<ChainParams, GenesisError> {
+        let usual = ChainParams::default();
+        if !self.is_embedded {
+            return Ok(usual);
+        }
+        ChainParams::new(
+            EMBEDDED_BUCKET_SIZE,
+            EMBEDDED_TAU,
+            usual.dictionary().tail_buckets(),
+            EMBEDDED_BLOCK_TIME,
+        )
+    }
+
     fn nodes(&self) -> Result<Vec<Node>, TestnetError> {
+        if self.is_embedded {
+            return Ok(vec![Node { name: "archive0".into(), role: Role::Archive }]);
+        }
         let mut nodes = Vec::new();
         for (role, count) in
             [(Role::Validator, self.validators.unwrap_or(4)), (Role::Archive, self.archives.unwrap_or(2))]
@@ -98,12 +121,19 @@ impl Options {
     }
 
     fn account_count(&self) -> u64 {
-        self.accounts.unwrap_or(100_000)
+        self.accounts.unwrap_or(if self.is_embedded { 0 } else { 100_000 })
     }
 
     /// Refuses to resume a testnet that is not what was asked for.
     fn check_against(&self, testnet: &Testnet) -> Result<(), TestnetError> {
         let Manifest { chain, accounts, funds, .. } = &testnet.manifest;
+        if testnet.manifest.is_embedded != self.is_embedded {
+            let (home, maker) = (testnet.home.display(), if self.is_embedded { "testnet up" } else { "dev" });
+            let advice = format!(
+                "the chain in {home} is that of `tamandua {maker}`: run that, give another --home, or add --reset"
+            );
+            return Err(TestnetError::Options(advice));
+        }
         let retain_blocks = testnet.config_of(&testnet.manifest.nodes[0])?.node.retain_blocks;
         let differs = [
             ("--retain-blocks", self.retain_blocks.is_some_and(|blocks| blocks != retain_blocks)),
@@ -143,7 +173,7 @@ impl Testnet {
 
     fn create(home: &Path, options: &Options) -> Result<Self, TestnetError> {
         let (dir, params, nodes) =
-            (topology::dir(home), options.params(ChainParams::default())?, options.nodes()?);
+            (topology::dir(home), options.params(options.default_params()?)?, options.nodes()?);
         let accounts = options.accounts(&nodes)?;
         // The keys come first, and apart, so that options that make no genesis delete nothing.
         let staging = dir.join("new");
@@ -159,8 +189,17 @@ impl Testnet {
                 power: POWER,
             }));
         }
+        if options.is_embedded {
+            let voter = Address(test_key(TEST_KEYS[0]).public_key());
+            validators.push(Validator {
+                consensus_key: Embedded::validator_key().public_key(),
+                voter,
+                power: POWER,
+            });
+        }
         let rules = Rules::new(validators, FeePrice::default()).map_err(GenesisError::from)?;
-        let chain_id = format!("testnet-{:08x}", random_u64() as u32);
+        let chain_id =
+            format!("{}-{:08x}", if options.is_embedded { "dev" } else { "testnet" }, random_u64() as u32);
         let genesis = Genesis::new(
             GenesisSpec { chain_id, time_ms: SystemClock.now_ms(), params, rules },
             accounts.iter().copied(),
@@ -183,6 +222,7 @@ impl Testnet {
             accounts: options.account_count(),
             funds,
             nodes,
+            is_embedded: options.is_embedded,
             services: BTreeMap::new(),
         };
         let testnet = Self { home: home.to_owned(), manifest };
@@ -228,6 +268,7 @@ pub(crate) fn write_node(
         (node.name.clone(), "../genesis.json".into(), true);
     (config.retain_blocks, config.snapshot_interval, config.join) = (retain_blocks, SNAPSHOT_INTERVAL, join);
     archive.accounts = "../accounts.bin".into();
+    archive.http = Some(tamandua_http::Config::new(archive.listen));
     NodeFile::new(config, (node.role == Role::Archive).then_some(archive)).write(home)?;
     Ok(Keys::ensure(&home.cometbft())?)
 }

@@ -8,8 +8,8 @@ use tamandua_replica::cometbft::Keys;
 use crate::topology::NodeFile;
 use crate::{Role, Testnet, TestnetError, random_u64, services};
 
-/// CometBFT's p2p and RPC, the status server, and an archive's libp2p.
-const PORTS_PER_NODE: usize = 4;
+/// CometBFT's p2p and RPC, the status server, and an archive's libp2p and HTTP.
+const PORTS_PER_NODE: usize = 5;
 /// Below the ports that systems hand to outgoing connections, which could take a stopped node's.
 const SEARCHED: Range<u16> = 10_000..32_000;
 const ATTEMPTS: usize = 100;
@@ -24,7 +24,10 @@ fn is_free(address: SocketAddr) -> bool {
 
 fn addresses(file: &mut NodeFile) -> impl Iterator<Item = &mut SocketAddr> {
     let node = [&mut file.node.p2p, &mut file.node.rpc, &mut file.node.http];
-    node.into_iter().chain(file.archive.as_mut().map(|archive| &mut archive.listen))
+    let archive = file.archive.iter_mut().flat_map(|archive| {
+        [&mut archive.listen].into_iter().chain(archive.http.as_mut().map(|http| &mut http.listen))
+    });
+    node.into_iter().chain(archive)
 }
 
 fn check_block(base: u16, count: usize) -> Result<u16, TestnetError> {

@@ -13,11 +13,11 @@ use tamandua_primitives::Hash;
 use tamandua_replica::node;
 
 use crate::control::{Command, Pids};
-use crate::topology::{Node, TRUSTING_PERIOD};
+use crate::topology::{Node, NodeFile, TRUSTING_PERIOD};
 use crate::{Role, Testnet, TestnetError};
 
 pub(crate) const RPC_TIMEOUT: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(50);
 /// A start may take this long, and as much again for each million accounts that archives load.
 const START_TIMEOUT: Duration = Duration::from_secs(180);
 
@@ -73,14 +73,14 @@ pub struct NodeStatus {
     pub state_bytes: u64,
     /// Its folder.
     pub home: PathBuf,
-    /// CometBFT's RPC.
-    pub rpc: String,
+    /// CometBFT's RPC, if it has a CometBFT.
+    pub rpc: Option<String>,
     /// Its Prometheus metrics.
     pub metrics: String,
     /// An archive's address for wallets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub p2p: Option<String>,
-    /// An archive's HTTP server.
+    /// An archive's HTTP API and explorer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http: Option<String>,
 }
@@ -114,7 +114,7 @@ impl Testnet {
     }
 
     fn node_status(&self, node: &Node, pid: Option<u32>) -> Result<NodeStatus, TestnetError> {
-        let (home, config) = (self.home_of(node), self.config_of(node)?.node);
+        let (home, NodeFile { node: config, archive, .. }) = (self.home_of(node), self.config_of(node)?);
         let own = pid.and_then(|_| node::Status::fetch(config.http).ok());
         Ok(NodeStatus {
             name: node.name.clone(),
@@ -126,16 +126,19 @@ impl Testnet {
             peers: own.and_then(|own| own.peers),
             state_bytes: folder_bytes(&home.store()),
             home: home.path().to_owned(),
-            rpc: format!("http://{}", config.rpc),
+            rpc: (!self.manifest.is_embedded).then(|| format!("http://{}", config.rpc)),
             metrics: format!("http://{}/metrics", config.http),
             p2p: self.p2p_of(node)?.map(|address| address.to_string()),
-            http: (node.role == Role::Archive).then(|| format!("http://{}", config.http)),
+            http: archive.and_then(|archive| archive.http).map(|http| format!("http://{}", http.listen)),
         })
     }
 
     /// From the node that is furthest. Any age will do, so that a halted chain still shows where it stands.
     fn verified_height(&self, nodes: &[NodeStatus]) -> Option<u64> {
         let mut answering: Vec<_> = nodes.iter().filter(|node| node.peers.is_some()).collect();
+        if self.manifest.is_embedded && !answering.is_empty() {
+            return Some(self.clients().ok()?.first_mut()?.head().ok()?.header().height());
+        }
         answering.sort_by_key(|node| node.height);
         let options = Options {
             trusting_period: TRUSTING_PERIOD,
@@ -144,7 +147,7 @@ impl Testnet {
         };
         answering.into_iter().rev().find_map(|node| {
             let (rpc, mut light) = (
-                Rpc::new(&node.rpc, RPC_TIMEOUT).ok()?,
+                Rpc::new(node.rpc.as_ref()?, RPC_TIMEOUT).ok()?,
                 LightClient::new(self.manifest.trust.clone(), options),
             );
             let mut fetch = |height| rpc.light_block(Some(height)).ok();

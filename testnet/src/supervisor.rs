@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io, thread, time::Duration};
 
+use tamandua_archive::Embedded;
 use tamandua_client::files;
 use tamandua_replica::node::HomeLock;
 use tamandua_replica::process::{Child, Launch};
@@ -17,9 +18,39 @@ const STOP_GRACE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(20);
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(1);
 
+enum Running {
+    Child(Child),
+    /// The one node of `dev`, in this process.
+    Embedded(Box<Embedded>),
+}
+
+impl Running {
+    fn pid(&self) -> u32 {
+        match self {
+            Self::Child(child) => child.pid(),
+            Self::Embedded(_) => std::process::id(),
+        }
+    }
+
+    /// How it ended, if it has.
+    fn ended(&mut self) -> Option<String> {
+        match self {
+            Self::Child(child) => child.exited().map(|status| status.to_string()),
+            Self::Embedded(chain) => chain.archive().replica().halt().reason(),
+        }
+    }
+
+    fn stop(self, kill: bool) -> Result<(), TestnetError> {
+        if let Self::Child(mut child) = self {
+            if kill { child.kill() } else { child.stop(STOP_GRACE) }?;
+        }
+        Ok(())
+    }
+}
+
 /// Starts a testnet's nodes and obeys commands. It does not restart a node that ends: a test may want it down.
 pub struct Supervisor {
-    children: BTreeMap<String, Child>,
+    children: BTreeMap<String, Running>,
     testnet: Testnet,
     binary: PathBuf,
     listener: TcpListener,
@@ -60,7 +91,9 @@ impl Supervisor {
             }
         }
         thread::scope(|scope| {
-            self.children.values_mut().for_each(|child| drop(scope.spawn(|| child.stop(STOP_GRACE))))
+            std::mem::take(&mut self.children)
+                .into_values()
+                .for_each(|child| drop(scope.spawn(|| child.stop(false))))
         });
         fs::remove_file(self.testnet.endpoint_path()).ok();
         // Before the reply, so that an `up` straight after a `down` finds the home free.
@@ -88,7 +121,7 @@ impl Supervisor {
 
     fn reap(&mut self) {
         self.children.retain(|name, child| {
-            child.exited().inspect(|status| tracing::warn!("{name} ended: {status}")).is_none()
+            child.ended().inspect(|status| tracing::warn!("{name} ended: {status}")).is_none()
         });
     }
 
@@ -102,6 +135,13 @@ impl Supervisor {
             Some(service) => (service.command.to_vec(), self.testnet.home.clone()),
             None => {
                 let node = self.testnet.node(name)?;
+                let file = self.testnet.config_of(node)?;
+                if let Some(archive) = file.archive.filter(|_| self.testnet.manifest.is_embedded) {
+                    let chain =
+                        tamandua_archive::run_embedded(&self.testnet.home_of(node), &file.node, &archive)?;
+                    self.children.insert(name.to_owned(), Running::Embedded(chain.into()));
+                    return Ok(());
+                }
                 (vec![node.role.name(), "run"], self.testnet.home_of(node).path().into())
             }
         };
@@ -112,14 +152,11 @@ impl Supervisor {
             env: Vec::new(),
             log: Some(self.testnet.log_path(name)?),
         };
-        self.children.insert(name.to_owned(), Child::spawn(&launch)?);
+        self.children.insert(name.to_owned(), Running::Child(Child::spawn(&launch)?));
         Ok(())
     }
 
     fn stop_node(&mut self, name: &str, kill: bool) -> Result<(), TestnetError> {
-        if let Some(mut child) = self.children.remove(name) {
-            if kill { child.kill() } else { child.stop(STOP_GRACE) }?;
-        }
-        Ok(())
+        self.children.remove(name).map_or(Ok(()), |child| child.stop(kill))
     }
 }

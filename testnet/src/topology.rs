@@ -60,6 +60,8 @@ pub(crate) struct Manifest {
     pub(crate) accounts: u64,
     pub(crate) funds: Vec<(Address, Amount)>,
     pub(crate) nodes: Vec<Node>,
+    /// Whether its one archive makes the blocks, inside the supervisor.
+    pub(crate) is_embedded: bool,
     /// Where each service listens when it runs.
     pub(crate) services: BTreeMap<String, SocketAddr>,
 }
@@ -186,7 +188,17 @@ impl Testnet {
         if self.manifest.services.contains_key(name) {
             return Ok(self.dir().join(format!("{name}.log")));
         }
-        Ok(self.home_of(self.node(name)?).path().join("node.log"))
+        let node = self.node(name)?;
+        Ok(if self.manifest.is_embedded {
+            self.supervisor_log()
+        } else {
+            self.home_of(node).path().join("node.log")
+        })
+    }
+
+    /// The file that a detached supervisor logs to.
+    pub fn supervisor_log(&self) -> PathBuf {
+        self.dir().join("supervisor.log")
     }
 
     /// The last `lines` of a node's log, and the length of the file that they end at.

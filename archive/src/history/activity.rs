@@ -36,10 +36,31 @@ impl History {
         limit: usize,
     ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
         self.check_held(after.0).and(self.check_held(last))?;
+        self.scan_activity(address, after, last, limit, Direction::Forward)
+    }
+
+    /// The last `limit` transactions of `address` up to the block `last`, the latest first.
+    pub(crate) fn recent_activity(
+        &self,
+        address: &Address,
+        last: Height,
+        limit: usize,
+    ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
+        self.scan_activity(address, (Height(0), TxId(Hash::default())), last, limit, Direction::Backward)
+    }
+
+    fn scan_activity(
+        &self,
+        address: &Address,
+        after: (Height, TxId),
+        last: Height,
+        limit: usize,
+        direction: Direction,
+    ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
         let low = [tables::activity(address, after.0, after.1), vec![0]].concat();
         let high = tables::activity(address, last, TxId(Hash([0xff; 32])));
         let mut found = Vec::new();
-        self.tables.scan((&low, Bound::Included(&high)), Direction::Forward, |row, _| {
+        self.tables.scan((&low, Bound::Included(&high)), direction, |row, _| {
             found.push(entry_of(row).ok_or_else(|| tables::missing("a transaction's id"))?);
             Ok(if found.len() < limit { Step::Next } else { Step::Stop })
         })?;

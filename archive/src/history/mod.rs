@@ -15,7 +15,7 @@ mod write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tamandua_ledger::{Height, ReceiptTree, Summary, SummaryProof, TxId};
+use tamandua_ledger::{Height, Receipt, ReceiptTree, Summary, SummaryProof, TxId};
 use tamandua_primitives::merkle::MerkleTree;
 use tamandua_primitives::{Hash, history};
 use tamandua_replica::store::Store;
@@ -123,6 +123,17 @@ impl History {
         // In memory, with its tree, a receipt is about three times its encoding.
         self.receipt_trees.put(height, tree.clone(), 3 * bytes.map_or(0, |bytes| bytes.len()));
         Ok(tree)
+    }
+
+    /// The number of transactions that block `height` executed, without building their tree.
+    pub(crate) fn count_receipts(&self, height: Height) -> Result<usize, ArchiveError> {
+        let bytes = self.tables.bytes(&tables::receipts(height))?.unwrap_or_default();
+        Ok(bytes.first_chunk().map_or(0, |&count| u32::from_le_bytes(count) as usize))
+    }
+
+    /// Those receipts, in order of id.
+    pub(crate) fn list_receipts(&self, height: Height) -> Result<Vec<Receipt>, ArchiveError> {
+        Ok(self.tables.get(&tables::receipts(height))?.unwrap_or_default())
     }
 
     pub(crate) fn blob(&self, hash: Hash) -> Result<Option<Vec<u8>>, ArchiveError> {

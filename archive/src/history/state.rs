@@ -11,7 +11,7 @@ use tamandua_primitives::vector::Point;
 use tamandua_replica::store::{Direction, Step};
 
 use super::History;
-use super::tables::{self, Live, decode, missing};
+use super::tables::{self, Live, Versions, decode, missing};
 use crate::ArchiveError;
 
 /// The most keys that one search steps over. Each was created or deleted since the height in question, so
@@ -72,7 +72,22 @@ impl State<'_> {
         Ok(placed)
     }
 
-    pub(super) fn buckets(&self) -> u64 {
+    /// A bucket's commitment, and the height that gave it that one.
+    pub(crate) fn latest_change(&self, bucket: u64) -> Result<(Point, Height), ArchiveError> {
+        let (versions, mut found) = (tables::bucket(bucket), None);
+        let (newest, oldest) = (versions.at(self.height()), versions.at(Height(0)));
+        self.history.tables.scan(
+            (&newest, Bound::Included(&oldest)),
+            Direction::Forward,
+            |row, change| {
+                found = Some((commitment_in(change)?, Versions::split(row)?.1));
+                Ok(Step::Stop)
+            },
+        )?;
+        found.ok_or_else(|| missing("a commitment"))
+    }
+
+    pub(crate) fn buckets(&self) -> u64 {
         self.summary.dictionary.buckets(self.history.bucket_size)
     }
 

@@ -1,6 +1,7 @@
 //! A validator, archives and wallets in one process, on the sequencer and a clock of the test's own.
 
 mod absence;
+mod api;
 mod bundling;
 mod crashes;
 mod escrow;

@@ -26,8 +26,7 @@ pub use self::config::{Config, ConfigFile};
 pub use self::home::{Home, HomeLock, read_genesis};
 pub use self::image::Image;
 pub use self::join::{Join, Pin};
-use self::monitor::Monitor;
-pub use self::monitor::{PendingUpgrade, Status};
+pub use self::monitor::{Monitor, PendingUpgrade, Status};
 use self::pruning::Pruning;
 pub use self::running::Node;
 use crate::abci::server::Server;
@@ -143,7 +142,7 @@ impl Prepared {
         let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
-        let monitor = Monitor::start(self.config.http, replica.clone(), rpc.clone())?;
+        let monitor = Monitor::start(self.config.http, replica.clone(), Some(rpc.clone()))?;
         let pruning = Pruning::start(replica.clone(), self.config.retain_blocks, self.archives, &comet_home);
         let servers = (abci, monitor, pruning.map_err(NodeError::Server)?);
         let tip = replica.tip();

@@ -137,18 +137,22 @@ fn count_peers(peers: &Weak<Mutex<Option<usize>>>, rpc: &Rpc) {
     }
 }
 
-/// The server, which ends when this is dropped.
-pub(super) struct Monitor {
+/// A node's status server, which ends when this is dropped.
+pub struct Monitor {
     _server: Server,
 }
 
 impl Monitor {
-    pub(super) fn start(address: SocketAddr, replica: Replica, rpc: Rpc) -> Result<Self, NodeError> {
-        let node = Watched { replica, peers: Arc::default() };
-        let peers = Arc::downgrade(&node.peers);
-        // Never joined, since it may be waiting for a CometBFT that hangs.
-        let counting = thread::Builder::new().name("peers".into()).spawn(move || count_peers(&peers, &rpc));
-        counting.map_err(NodeError::Server)?;
+    /// Starts it on `address`. `rpc` is that of the node's CometBFT, if it has one.
+    pub fn start(address: SocketAddr, replica: Replica, rpc: Option<Rpc>) -> Result<Self, NodeError> {
+        let node = Watched { replica, peers: Arc::new(Mutex::new(rpc.is_none().then_some(0))) };
+        if let Some(rpc) = rpc {
+            let peers = Arc::downgrade(&node.peers);
+            // Never joined, since it may be waiting for a CometBFT that hangs.
+            let counting =
+                thread::Builder::new().name("peers".into()).spawn(move || count_peers(&peers, &rpc));
+            counting.map_err(NodeError::Server)?;
+        }
         let routes = Router::new()
             .route("/status", get(async |State(node): State<Watched>| Json(node.status())))
             .route("/health", get(health))

@@ -17,8 +17,10 @@ mod validator;
 mod wallet;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 use crate::context::Context;
 
@@ -27,6 +29,8 @@ pub(crate) enum Command {
     /// Run a whole network on this computer
     #[command(subcommand)]
     Testnet(testnet::Command),
+    /// Run a chain in one process, with no CometBFT; `testnet status` and `testnet down` serve it too
+    Dev(testnet::Dev),
     /// Keep keys, read balances and pay
     #[command(subcommand)]
     Wallet(wallet::Command),
@@ -59,6 +63,8 @@ pub(crate) enum Command {
     /// Measure this computer
     #[command(subcommand)]
     Bench(bench::Command),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Become PROGRAM, tied to the life of the parent process
     #[command(hide = true)]
     Tether {
@@ -66,6 +72,13 @@ pub(crate) enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         program: Vec<OsString>,
     },
+}
+
+fn completions(shell: clap_complete::Shell) {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut crate::Cli::command(), "tamandua", &mut script);
+    // A closed pipe is the reader's choice.
+    io::stdout().write_all(&script).ok();
 }
 
 impl Command {
@@ -83,6 +96,11 @@ impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Testnet(command) => command.run(context),
+            Self::Dev(command) => command.run(context),
+            Self::Completions { shell } => {
+                completions(shell);
+                Ok(())
+            }
             Self::Wallet(command) => command.run(context),
             Self::Kv(command) => command.run(context),
             Self::Log(command) => command.run(context),

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 const DEADLINE: Duration = Duration::from_secs(180);
 
 /// Enough for the default testnet.
-const PORTS: u16 = 40;
+const PORTS: u16 = 48;
 
 /// Waits until `probe` gives something.
 #[track_caller]

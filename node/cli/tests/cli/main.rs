@@ -1,6 +1,7 @@
 //! The binary, end to end, with real CometBFT.
 
 mod crashes;
+mod dev;
 mod directory;
 mod escrow;
 mod founding;

@@ -6,9 +6,12 @@ use tamandua_primitives::PublicKey;
 use crate::modules::Prefix;
 use crate::{Address, Amount};
 
+/// The module's byte.
+pub const PREFIX: u8 = Prefix::Bank as u8;
+
 /// The key of an account.
 pub fn account_key(address: &Address) -> Key {
-    Key::join(&[&[Prefix::Bank as u8], &address.0.0]).expect("33 bytes fit in a key")
+    Key::join(&[&[PREFIX], &address.0.0]).expect("33 bytes fit in a key")
 }
 
 /// An account as an entry of the dictionary.
@@ -22,5 +25,5 @@ pub fn balance(value: Option<&Value>) -> Option<Amount> {
 }
 
 pub(super) fn account_of(key: &Key) -> Option<Address> {
-    Some(Address(PublicKey(key.strip_prefix(&[Prefix::Bank as u8])?.try_into().ok()?)))
+    Some(Address(PublicKey(key.strip_prefix(&[PREFIX])?.try_into().ok()?)))
 }

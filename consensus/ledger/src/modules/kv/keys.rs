@@ -10,6 +10,8 @@ use tamandua_primitives::codec;
 use crate::Address;
 use crate::modules::Prefix;
 
+/// The module's byte.
+pub const PREFIX: u8 = Prefix::Kv as u8;
 const NAMESPACE_LEN: usize = 33;
 
 /// A key within a namespace, or the start of one.
@@ -51,7 +53,7 @@ impl BorshDeserialize for Name {
 
 /// The dictionary's key for a name. It is also the prefix of the keys of all names that start with it.
 pub fn entry_key(owner: &Address, name: &Name) -> Key {
-    Key::join(&[&[Prefix::Kv as u8], &owner.0.0, name]).expect("a name leaves room for its namespace")
+    Key::join(&[&[PREFIX], &owner.0.0, name]).expect("a name leaves room for its namespace")
 }
 
 /// The name in a key that [`entry_key`] made.

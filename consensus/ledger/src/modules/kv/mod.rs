@@ -4,4 +4,4 @@ mod action;
 mod keys;
 
 pub use action::{ASSERTION_FAILED, Action, Condition, read_output};
-pub use keys::{Name, NameTooLong, entry_key, name_of};
+pub use keys::{Name, NameTooLong, PREFIX, entry_key, name_of};

@@ -1,5 +1,7 @@
 //! What validators can decide.
 
+use std::fmt;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::PublicKey;
 
@@ -104,6 +106,25 @@ impl Proposal {
         match next.checked()? {
             next if next == *rules => Err(InvalidProposal::NoChange),
             next => Ok(Rules { set_version: rules.set_version.saturating_add(1), ..next }),
+        }
+    }
+}
+
+/// What it would do, to follow "to".
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named =
+            |new: &Validator| format!("{} (voter {}, power {})", new.consensus_key, new.voter, new.power);
+        match self {
+            Self::Add(new) => write!(f, "add {}", named(new)),
+            Self::Remove(key) => write!(f, "remove {key}"),
+            Self::Reweigh(key, power) => write!(f, "give {key} a power of {power}"),
+            Self::Replace(key, new) => write!(f, "replace {key} with {}", named(new)),
+            Self::FeePrice(price) => write!(f, "set the fee price to {}", price.0),
+            Self::Upgrade(Some(Upgrade { version, height })) => {
+                write!(f, "move to protocol version {version} at height {height}")
+            }
+            Self::Upgrade(None) => f.write_str("call off the upgrade"),
         }
     }
 }

@@ -18,6 +18,10 @@ pub(crate) struct ArchiveInit {
     #[arg(long, value_name = "IP:PORT")]
     listen: Option<SocketAddr>,
 
+    /// Where to serve the HTTP API and the explorer [default: nowhere]
+    #[arg(long, value_name = "IP:PORT")]
+    api: Option<SocketAddr>,
+
     /// The accounts.bin from `genesis new`, which must stay until the first start has loaded it
     #[arg(long, value_name = "FILE")]
     accounts: Option<PathBuf>,
@@ -34,6 +38,7 @@ impl ArchiveInit {
     pub(crate) fn run(self, context: &Context) -> Result<()> {
         let mut config = Config::default();
         (config.listen, config.sources) = (self.listen.unwrap_or(config.listen), self.sources);
+        config.http = self.api.map(tamandua_http::Config::new);
         if self.node.joins() && config.sources.is_empty() {
             return Err(Failure::usage(
                 "an archive that joins from a snapshot needs a --source for the state",

@@ -1,5 +1,6 @@
 //! `tamandua testnet`.
 
+mod launch;
 mod logs;
 mod status;
 mod up;
@@ -10,6 +11,7 @@ use anyhow::Result;
 use serde_json::json;
 use tamandua_testnet::{Role, Testnet, TestnetError, load};
 
+pub(super) use self::up::Dev;
 use crate::context::{Context, stop_flag};
 use crate::output;
 
@@ -60,7 +62,7 @@ impl Command {
         let testnet = || Testnet::open(&context.home);
         match self {
             Self::Up(command) => command.run(context),
-            Self::Supervise => up::supervise(context),
+            Self::Supervise => launch::supervise(context),
             Self::Status => status::print(context, &testnet()?),
             Self::Logs(command) => command.run(context, &testnet()?),
             Self::Down => {

@@ -20,9 +20,14 @@ pub(super) fn text(status: &Status) -> String {
     };
     let header = ["node", "pid", "height", "app hash", "peers", "store", "rpc"].map(String::from);
     let nodes = output::table([header].into_iter().chain(status.nodes.iter().map(row)));
-    let services =
-        output::table(status.services.iter().map(|service| [service.name.clone(), service.url.clone()]));
-    format!("{} {state}\n{nodes}\n\n{services}", status.chain_id).trim_end().into()
+    let explorer = status
+        .nodes
+        .iter()
+        .filter(|node| node.running)
+        .find_map(|node| Some(["explorer".into(), node.http.clone()?]));
+    let services = status.services.iter().map(|service| [service.name.clone(), service.url.clone()]);
+    let links = output::table(explorer.into_iter().chain(services));
+    format!("{} {state}\n{nodes}\n\n{links}", status.chain_id).trim_end().into()
 }
 
 fn row(node: &NodeStatus) -> [String; 7] {
@@ -34,6 +39,6 @@ fn row(node: &NodeStatus) -> [String; 7] {
         or_dash(node.app_hash.map(|hash| format!("{:.12}", hash.to_string()))),
         or_dash(node.peers.map(|peers| peers.to_string())),
         DecimalBytes(node.state_bytes).to_string(),
-        node.rpc.clone(),
+        or_dash(node.rpc.clone()),
     ]
 }

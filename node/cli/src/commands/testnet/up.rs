@@ -1,22 +1,14 @@
-//! `testnet up`, in the foreground or detached.
+//! `testnet up` and `dev`.
 
-use std::fs::File;
-use std::process::{self, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::{thread, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
+use anyhow::{Context as _, Result, anyhow};
 use tamandua_ledger::{Address, Amount};
 use tamandua_replica::cometbft;
-use tamandua_testnet::{Options, Supervisor, Testnet, TestnetError};
+use tamandua_testnet::Options;
 
-use super::status;
-use crate::context::{Context, own_binary, stop_flag};
-use crate::output;
-
-const POLL: Duration = Duration::from_millis(50);
-const POLLS_PER_REFRESH: usize = 20;
+use super::launch::launch;
+use crate::context::Context;
 
 #[derive(clap::Args)]
 pub(crate) struct Up {
@@ -77,7 +69,9 @@ fn fund(text: &str) -> Result<(Address, Amount)> {
 impl Up {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         // Once and first, or every node would wait for the same build, and fail alike without Go.
-        cometbft::locate(None, &cometbft::default_cache_dir())?;
+        cometbft::locate(None, &cometbft::default_cache_dir()).map_err(|error| {
+            anyhow!("{error}\nOr run `tamandua dev`: a chain in one process, which needs neither.")
+        })?;
         let mut options = Options::default();
         (options.validators, options.archives, options.accounts) =
             (self.validators, self.archives, self.accounts);
@@ -85,88 +79,38 @@ impl Up {
             (self.block_time, self.tau, self.bucket_size);
         options.retain_blocks = self.retain_blocks;
         (options.funds, options.base_port, options.reset) = (self.fund, self.base_port, self.reset);
-
-        let spinner = output::spinner("preparing the genesis");
-        let testnet = Testnet::prepare(&context.home, &options)?;
-        drop(spinner);
-        let run = if self.detach { detached } else { foreground };
-        run(context, &testnet, !self.no_services)
+        launch(context, &options, !self.no_services, self.detach)
     }
 }
 
-fn wait_until_ready(testnet: &Testnet, has_services: bool, stop: &AtomicBool) -> Result<(), TestnetError> {
-    let spinner = output::spinner("starting the nodes");
-    testnet.wait_until_ready(stop)?;
-    if has_services {
-        spinner.set_message("starting the services");
-        testnet.start_services(stop)?;
+#[derive(clap::Args)]
+pub(crate) struct Dev {
+    /// The time between blocks [default: 100ms]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    block_time: Option<Duration>,
+
+    /// Start an account with this balance
+    #[arg(long, value_name = "ADDRESS=AMOUNT", num_args = 1.., value_parser = fund)]
+    fund: Vec<(Address, Amount)>,
+
+    /// Run the demo directory and the demo tenant too, each service in a process of its own
+    #[arg(long)]
+    services: bool,
+
+    /// Delete the chain that is there, and start a new one. Wallet keys stay
+    #[arg(long)]
+    reset: bool,
+
+    /// Return once it is ready, and leave it running
+    #[arg(long)]
+    detach: bool,
+}
+
+impl Dev {
+    pub(crate) fn run(self, context: &Context) -> Result<()> {
+        let mut options = Options::default();
+        (options.block_time, options.funds, options.reset) = (self.block_time, self.fund, self.reset);
+        options.is_embedded = true;
+        launch(context, &options, self.services, self.detach)
     }
-    Ok(())
-}
-
-fn announce(context: &Context, testnet: &Testnet, next: &str) {
-    let line = format!("{} is ready: a wallet has verified a block. {next}", testnet.chain().id);
-    if context.json { output::note(&line) } else { output::text(&line) }
-}
-
-fn foreground(context: &Context, testnet: &Testnet, has_services: bool) -> Result<()> {
-    let (stop, supervisor) = (stop_flag()?, Supervisor::start(&context.home, &own_binary()?)?);
-    thread::scope(|scope| {
-        let supervising = scope.spawn(|| supervisor.run(&stop));
-        let result = (|| {
-            wait_until_ready(testnet, has_services, &stop)?;
-            announce(context, testnet, "Ctrl-C stops it.");
-            let live = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{msg}")?);
-            if context.json || live.is_hidden() {
-                status::print(context, testnet)?;
-            }
-            for poll in (0..).take_while(|_| !supervising.is_finished()) {
-                if poll % POLLS_PER_REFRESH == 0 && !live.is_hidden() {
-                    live.set_message(
-                        testnet
-                            .status()
-                            .map_or_else(|error| error.to_string(), |status| status::text(&status)),
-                    );
-                }
-                thread::sleep(POLL);
-            }
-            Ok(())
-        })();
-        stop.store(true, Ordering::Relaxed);
-        result
-    })
-}
-
-fn detached(context: &Context, testnet: &Testnet, has_services: bool) -> Result<()> {
-    let (stop, log) = (stop_flag()?, testnet.dir().join("supervisor.log"));
-    let mut supervisor = process::Command::new(own_binary()?)
-        .args(["testnet", "supervise", "--home"])
-        .arg(&context.home)
-        .env_remove("TAMANDUA_PASSPHRASE")
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(File::create(&log).with_context(|| format!("cannot create {}", log.display()))?)
-        .spawn()
-        .context("cannot start the supervisor")?;
-    while testnet.status()?.supervisor_pid != Some(supervisor.id()) {
-        if supervisor.try_wait()?.is_some() {
-            bail!("the supervisor ended: {}", std::fs::read_to_string(&log)?.trim());
-        }
-        thread::sleep(POLL);
-    }
-    if let Err(error) = wait_until_ready(testnet, has_services, &stop) {
-        testnet.down()?;
-        return Err(error.into());
-    }
-    status::print(context, testnet)?;
-    announce(context, testnet, "`tamandua testnet down` stops it.");
-    Ok(())
-}
-
-pub(super) fn supervise(context: &Context) -> Result<()> {
-    // A session of its own, so that closing the terminal does not stop the testnet.
-    rustix::process::setsid().context("cannot detach")?;
-    let stop = stop_flag()?;
-    Supervisor::start(&context.home, &own_binary()?)?.run(&stop);
-    Ok(())
 }

@@ -8,23 +8,6 @@ use tamandua_ledger::{Rules, Upgrade};
 use crate::context::Context;
 use crate::output;
 
-/// What a proposal would do, to follow "to".
-pub(super) fn describe(proposal: &Proposal) -> String {
-    match proposal {
-        Proposal::Add(new) => format!("add {} (voter {}, power {})", new.consensus_key, new.voter, new.power),
-        Proposal::Remove(key) => format!("remove {key}"),
-        Proposal::Reweigh(key, power) => format!("give {key} a power of {power}"),
-        Proposal::Replace(key, new) => {
-            format!("replace {key} with {} (voter {}, power {})", new.consensus_key, new.voter, new.power)
-        }
-        Proposal::FeePrice(price) => format!("set the fee price to {}", price.0),
-        Proposal::Upgrade(Some(Upgrade { version, height })) => {
-            format!("move to protocol version {version} at height {height}")
-        }
-        Proposal::Upgrade(None) => "call off the upgrade".into(),
-    }
-}
-
 fn upgrade_fields(upgrade: Option<Upgrade>) -> Value {
     json!(upgrade.map(|upgrade| json!({ "version": upgrade.version, "height": upgrade.height.0 })))
 }
@@ -68,17 +51,10 @@ pub(super) fn list(context: &Context) -> Result<()> {
                 head.summary().version
             ),
         ];
-        lines.extend(
-            rules.upgrade.map(|upgrade| format!("Passed: {}.", describe(&Proposal::Upgrade(Some(upgrade))))),
-        );
+        lines.extend(rules.upgrade.map(|upgrade| format!("Passed: {}.", Proposal::Upgrade(Some(upgrade)))));
         lines.extend(ballots.iter().map(|ballot| {
             let tally = ballot.tally(&rules);
-            format!(
-                "Open, with {} of the {} needed: {}.",
-                tally.power,
-                tally.needed,
-                describe(&ballot.proposal)
-            )
+            format!("Open, with {} of the {} needed: {}.", tally.power, tally.needed, ballot.proposal)
         }));
         lines.extend(ballots.is_empty().then(|| "No proposal is open.".into()));
         lines.join("\n")

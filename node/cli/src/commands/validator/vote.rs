@@ -171,9 +171,7 @@ fn vote(context: &Context, sender: &Sender, propose: impl FnOnce(&Rules) -> Resu
             json!({ "passed": tally.has_passed(), "power": tally.power, "needed": tally.needed }),
             format!(
                 "Voted to {}.\n{state}, with a power of {} where {} is needed.",
-                ballots::describe(&proposal),
-                tally.power,
-                tally.needed
+                proposal, tally.power, tally.needed
             ),
         )
     })

@@ -1,0 +1,70 @@
+//! The modules' records, listed by kind, with what each says in words.
+
+use serde_json::{Value, json};
+use tamandua_client::protocol::Refusal;
+use tamandua_dictionary::{Key, Slot, Source};
+use tamandua_ledger::modules::validators::{self, Ballot};
+use tamandua_ledger::modules::{Label, bank, kv, log, read_record};
+use tamandua_ledger::{Address, Amount};
+use tamandua_primitives::{codec, rfc6962::Tree};
+
+use super::{Answer, Api, Params};
+use crate::ArchiveError;
+
+const MAX_RECORDS: usize = 200;
+
+type Describe = fn(&Slot) -> Option<Value>;
+
+/// Each kind with the start of its keys.
+const KINDS: &[(&str, &[u8], Describe)] = &[
+    ("accounts", &[bank::PREFIX], account),
+    ("values", &[kv::PREFIX], value),
+    ("ballots", &[validators::PREFIX], ballot),
+    ("logs", &[log::PREFIX, 0], log),
+];
+
+pub(super) fn list(api: &Api, params: &Params) -> Answer {
+    let kind: String = params.required("kind")?;
+    let &(_, prefix, describe) = KINDS.iter().find(|(name, ..)| *name == kind).ok_or(Refusal::NotFound)?;
+    let (state, limit) =
+        (api.history().at(params.height(api.history().latest())?)?, params.limit(50, MAX_RECORDS)?);
+    let start = params.key("start")?.max(Key::new(prefix).map_err(ArchiveError::from)?);
+    let first = state.covering(&start)?.slot;
+    let (mut next, mut records) =
+        (if first.key == start { Some(start) } else { first.next.clone() }, Vec::new());
+    while let Some(key) = next.take_if(|key| key.starts_with(prefix) && records.len() < limit) {
+        let slot = state.covering(&key)?.slot;
+        records.push(json!({ "key": hex::encode(&*key), "value": hex::encode(&*slot.value), "fields": describe(&slot) }));
+        next = slot.next.clone();
+    }
+    let next = next.filter(|key| key.starts_with(prefix)).map(|key| hex::encode(&*key));
+    Ok(json!({ "height": state.height().0, "records": records, "next": next }))
+}
+
+/// The address that follows a module's byte.
+fn owner(slot: &Slot) -> Option<Address> {
+    codec::decode(slot.key.get(1..33)?, 32).ok()
+}
+
+/// The label that follows a module's byte and its table's.
+fn label(slot: &Slot) -> Option<Label> {
+    borsh::BorshDeserialize::deserialize(&mut slot.key.get(2..)?).ok()
+}
+
+fn account(slot: &Slot) -> Option<Value> {
+    Some(json!({ "address": owner(slot)?, "balance": read_record::<Amount>(&slot.value)? }))
+}
+
+fn value(slot: &Slot) -> Option<Value> {
+    let [key, value] = [kv::name_of(&slot.key), &slot.value].map(String::from_utf8_lossy);
+    Some(json!({ "owner": owner(slot)?, "key": key, "value": value }))
+}
+
+fn ballot(slot: &Slot) -> Option<Value> {
+    Some(json!({ "proposal": Ballot::of_value(&slot.value)?.proposal.to_string() }))
+}
+
+fn log(slot: &Slot) -> Option<Value> {
+    let tree = read_record::<Tree>(&slot.value)?.checkpoint();
+    Some(json!({ "name": label(slot)?, "size": tree.size, "root": tree.root }))
+}
