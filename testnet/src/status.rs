@@ -169,7 +169,9 @@ impl Testnet {
                 Ok(client.head().is_ok_and(|head| head.header().time_ms() >= started_ms))
             })?;
         }
-        Ok(())
+        // Validators may have run ahead, and a wallet takes the highest header that it finds.
+        let mut archives = self.manifest.nodes.iter().filter(|node| node.role == Role::Archive);
+        archives.try_for_each(|node| self.wait_until_caught_up(node, stop))
     }
 
     /// Waits until a service, or a node and its CometBFT, answer.

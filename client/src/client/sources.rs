@@ -11,9 +11,10 @@ use crate::Clock;
 use crate::light::LightError;
 use crate::protocol::{MAX_REPLY_BYTES, Query, Refusal, Request, Response, Transport, ValidatorLink};
 
-/// How often to go round the archives while one of them is busy or a little behind. With a pause of a
-/// quarter of a block time, that is three blocks.
-const ROUNDS: usize = 13;
+/// While an archive is busy or a little behind, all are asked again four times a block: for three blocks, and for
+/// at least three seconds.
+const ROUNDS: u128 = 12;
+const MIN_PATIENCE_MS: u128 = 3000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -112,7 +113,7 @@ impl<T> Sources<T> {
         mut attempt: impl FnMut(&Peer<T>) -> Result<A, Fault>,
     ) -> Result<A, ClientError> {
         let mut faults: Vec<Option<Fault>> = self.list.iter().map(|source| source.lie.clone()).collect();
-        for round in 0..ROUNDS {
+        for round in 0..=ROUNDS.max(MIN_PATIENCE_MS / self.pause.as_millis()) {
             let open: Vec<_> =
                 (0..faults.len()).filter(|&place| faults[place].as_ref().is_none_or(may_pass)).collect();
             if round > 0 && !open.is_empty() {
