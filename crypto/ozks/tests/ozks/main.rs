@@ -1,0 +1,7 @@
+//! The ordered zero-knowledge set, through its public interface.
+
+mod audit;
+mod names;
+mod proofs;
+mod support;
+mod vrf;
