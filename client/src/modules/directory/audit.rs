@@ -1,0 +1,55 @@
+//! An outsider's audit (§3). It repeats the validators' work from what archives keep, and needs no operator.
+
+use tamandua_ledger::limits::MAX_ITEM_BYTES;
+use tamandua_ledger::modules::directory::{Change, Step};
+use tamandua_primitives::codec;
+
+use super::reader::record_at;
+use super::{Directory, DirectoryError};
+use crate::{Client, ClientError};
+
+/// What an audit went through.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Audit {
+    /// The epoch whose roots it started from.
+    pub since: u64,
+    /// The last epoch.
+    pub epoch: u64,
+    /// The leaves that were added in between.
+    pub leaves: u64,
+    /// The periods that began in between.
+    pub periods: u64,
+}
+
+impl Directory {
+    /// Replays every epoch after `since`, newest first, from the record that the chain had one block before it.
+    /// `audited` hears of each.
+    pub fn audit(&self, client: &mut Client, since: u64, mut audited: impl FnMut(u64)) -> Result<Audit, DirectoryError> {
+        let (head, mut record) = (self.head(), self.record().clone());
+        let mut audit = Audit { since: since.min(record.state.epoch), epoch: record.state.epoch, ..Audit::default() };
+        while record.state.epoch > since {
+            let (epoch, height) = (record.state.epoch, record.height);
+            let wrong = |reason: &str| DirectoryError::Unaudited { epoch, reason: reason.into() };
+            let unavailable = |error| match error {
+                cause @ ClientError::Refused(_) => DirectoryError::Unavailable { epoch, cause },
+                error => error.into(),
+            };
+            let blob = client.blob(record.step.ok_or_else(|| wrong("it names no step"))?).map_err(unavailable)?;
+            let step: Step = codec::decode(&blob, MAX_ITEM_BYTES).map_err(|error| wrong(&error.to_string()))?;
+            let time_ms = client.summary(head, height).map_err(unavailable)?.time_ms;
+            let mut replayed = step.audit(height, time_ms).map_err(|failure| wrong(&failure.to_string()))?;
+            let mut before = record_at(client, head, height.minus(1), self.name())?;
+            // The operator may move at any time.
+            (replayed.url, before.url) = (record.url.clone(), step.before.url.clone());
+            if replayed != record || before != step.before {
+                return Err(wrong("it does not lead from the record before to the one after"));
+            }
+            audit.leaves += step.epoch.leaves() as u64;
+            audit.periods += u64::from(matches!(step.epoch.change, Change::Period(_)));
+            audited(epoch);
+            record = before;
+        }
+        Ok(audit)
+    }
+}

@@ -1,0 +1,53 @@
+//! Why a directory gave no verified answer.
+
+use tamandua_ledger::modules::Label;
+
+use crate::ClientError;
+use crate::files::FileError;
+use crate::http::HttpError;
+
+/// Why a directory gave no verified answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum DirectoryError {
+    #[error("the chain has no directory named `{0}`")]
+    NoSuchDirectory(Label),
+    #[error("the directory's answer is not to be believed: {0}")]
+    Lied(#[from] Lie),
+    #[error("epoch {epoch} is not what the validators should have accepted: {reason}")]
+    Unaudited { epoch: u64, reason: String },
+    #[error("epoch {epoch} cannot be audited, so give a later --since or an archive that holds it: {cause}")]
+    Unavailable { epoch: u64, cause: ClientError },
+    #[error("the directory's reply is not understood ({0}); it may run a newer Tamandua")]
+    Unreadable(String),
+    #[error("{0} is neither HTTPS nor this computer, so a token is not sent there")]
+    Insecure(String),
+    #[error(transparent)]
+    Http(#[from] HttpError),
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// What is wrong with an operator's answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum Lie {
+    #[error(transparent)]
+    Proof(#[from] tamandua_ozks::Error),
+    #[error("it does not have the proofs that were asked for")]
+    Incomplete,
+    #[error("it commits to a value that is no {0}")]
+    Malformed(&'static str),
+    #[error("the account is open, but its list of devices or one of their keys is gone")]
+    Dropped,
+    #[error("it is of epoch {epoch}, which was superseded {blocks} or more blocks ago; the chain is at epoch {latest}")]
+    Stale { epoch: u64, latest: u64, blocks: u64 },
+    #[error("it is of epoch {epoch}, and this client has seen the account in epoch {seen}")]
+    Rollback { epoch: u64, seen: u64 },
+    #[error("it is of epoch {epoch}, and the chain has only come to epoch {latest}")]
+    Unpublished { epoch: u64, latest: u64 },
+}

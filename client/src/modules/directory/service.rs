@@ -1,0 +1,111 @@
+//! An operator's HTTP API, from the caller's side.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tamandua_ledger::modules::Label;
+use tamandua_primitives::Hash;
+use ureq::http::Uri;
+
+use super::messages::MAX_ANSWER_BYTES;
+use super::{Answer, DirectoryError, Query, Update, UpdateResult};
+use crate::http::Http;
+
+/// Longer than a service lets an update wait for its epoch.
+const TIMEOUT: Duration = Duration::from_secs(75);
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+/// Whatever gives a directory's answers: its own API, or a messaging service that relays them.
+pub trait Operator: Send {
+    /// The answer to `query`, unverified.
+    fn ask(&self, query: &Query) -> Result<Answer, DirectoryError>;
+}
+
+/// A directory's operator or one of its replicas.
+#[derive(Clone)]
+pub struct Service {
+    http: Http,
+    url: String,
+}
+
+/// How far a service says it has come.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The hash of its chain's genesis.
+    pub chain: Hash,
+    /// Its directory.
+    pub name: Label,
+    /// The epoch that it answers from, which is on chain.
+    pub epoch: u64,
+    /// That epoch's period.
+    pub period: u64,
+    /// The last epoch on its disk.
+    pub written_epoch: u64,
+}
+
+impl Service {
+    /// The service at `url`. With `ca_pem`, only those authorities are trusted.
+    pub fn new(url: &str, ca_pem: Option<&[u8]>) -> Result<Self, DirectoryError> {
+        Ok(Self { http: Http::new(url, ca_pem, TIMEOUT)?.keep_alive(), url: url.into() })
+    }
+
+    /// Sends `token` with every call, unless it would cross a network in the clear.
+    pub fn with_token(self, token: &str) -> Result<Self, DirectoryError> {
+        let is_local = |host: &str| {
+            host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        };
+        match self.url.parse::<Uri>() {
+            Ok(uri) if uri.scheme_str() == Some("https") || uri.host().is_some_and(is_local) => {
+                Ok(Self { http: self.http.with_token(token), ..self })
+            }
+            _ => Err(DirectoryError::Insecure(self.url)),
+        }
+    }
+
+    /// Its connection, for calls that only a replica makes.
+    pub fn http(&self) -> &Http {
+        &self.http
+    }
+
+    /// Asks how far it has come.
+    pub fn progress(&self) -> Result<Progress, DirectoryError> {
+        parse(&self.http.get("/v1/status", MAX_REPLY_BYTES)?)
+    }
+
+    /// Sends up to [`MAX_UPDATES`](super::MAX_UPDATES), and waits until each is on the operator's disk or refused.
+    /// After an error, any of them may still take effect.
+    pub fn update(&self, updates: &[Update]) -> Result<Vec<UpdateResult>, DirectoryError> {
+        #[derive(Serialize)]
+        struct Request<'a> {
+            updates: &'a [Update],
+        }
+        #[derive(Deserialize)]
+        struct Reply {
+            results: Vec<UpdateResult>,
+        }
+        let Reply { results } = self.post("/v1/updates", &Request { updates }, MAX_REPLY_BYTES)?;
+        let wrong = || DirectoryError::Unreadable("it does not have one result for each update".into());
+        Some(results).filter(|results| results.len() == updates.len()).ok_or_else(wrong)
+    }
+
+    fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize, limit: usize) -> Result<T, DirectoryError> {
+        let body = serde_json::to_vec(body).expect("a request has a JSON form");
+        parse(&self.http.post(path, "application/json", &body, limit)?)
+    }
+}
+
+impl Operator for Service {
+    fn ask(&self, query: &Query) -> Result<Answer, DirectoryError> {
+        #[derive(Deserialize)]
+        struct Reply {
+            proof: String,
+        }
+        Answer::from_text(&self.post::<Reply>("/v1/lookup", query, 3 * MAX_ANSWER_BYTES / 2)?.proof)
+    }
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, DirectoryError> {
+    serde_json::from_slice(body).map_err(|error| DirectoryError::Unreadable(format!("{:.200}", error.to_string())))
+}
