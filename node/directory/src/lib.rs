@@ -1,1 +1,35 @@
-//! The service that a key-transparency directory's operator runs.
+//! The service of a key-transparency directory (OPTIKS §6): one operator, and any number of replicas.
+//!
+//! ```text
+//! updates ─▶ queue ─▶ writer ─▶ store ─▶ publisher ─▶ chain
+//!                                 │ feed                │ light client
+//!                                 ▼                     ▼
+//! look-ups ◀──────────────── the newest epoch that is both written and on chain
+//! ```
+//!
+//! The writer turns waiting updates into an epoch, which is one synced write, and only then acknowledges them.
+//! The publisher lands written epochs in order. Both go on from the store after a crash, so an acknowledged update
+//! reaches the chain whenever the crash came. Look-ups never see an epoch before the chain has it.
+
+mod answer;
+mod api;
+mod backup;
+mod config;
+mod create;
+mod epochs;
+mod error;
+mod folder;
+mod metrics;
+mod replica;
+mod running;
+mod shared;
+mod store;
+mod update;
+mod view;
+
+pub use self::backup::{Backup, backup, restore};
+pub use self::config::{Config, Lookups, Source};
+pub use self::create::{Row, create};
+pub use self::error::ServiceError;
+pub use self::folder::{Folder, TokenKind};
+pub use self::running::Running;

@@ -1,0 +1,146 @@
+//! The HTTP API, which `openapi.json` describes. Usernames travel in bodies, so that no proxy logs them.
+
+pub(crate) mod feed;
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize};
+use tamandua_client::modules::directory::{MAX_UPDATES, Progress, Query, Update, UpdateResult};
+use tamandua_http::{ApiError, Caller, IpNet, RateLimit, Token, blocking, json};
+use tamandua_ozks::Error;
+
+use crate::answer::Reply;
+use crate::shared::Shared;
+use crate::{Config, Folder, ServiceError, TokenKind};
+
+const OPENAPI: &str = include_str!("../../openapi.json");
+
+struct Api {
+    shared: Arc<Shared>,
+    /// The tokens for updates and for the feed. A replica takes neither.
+    operator_tokens: Option<(Token, Token)>,
+    lookup_token: Option<Token>,
+    lookups_from: Option<Vec<IpNet>>,
+    lookup_rate: Option<RateLimit>,
+    metrics_from: Vec<IpNet>,
+}
+
+pub(crate) fn routes(
+    shared: Arc<Shared>,
+    folder: &Folder,
+    config: &Config,
+    is_operator: bool,
+) -> Result<Router, ServiceError> {
+    let token = |kind| folder.ensure_token(kind).and_then(|()| Ok(Token::new(&folder.token(kind)?)));
+    let lookups = &config.lookups;
+    let api = Api {
+        shared,
+        operator_tokens: if is_operator { Some((token(TokenKind::Update)?, token(TokenKind::Replica)?)) } else { None },
+        lookup_token: lookups.token.then(|| token(TokenKind::Lookup)).transpose()?,
+        lookups_from: lookups.from.clone(),
+        lookup_rate: lookups.per_second.map(|rate| RateLimit::new(rate, lookups.burst.unwrap_or(rate))),
+        metrics_from: config.metrics_from.clone(),
+    };
+    Ok(Router::new()
+        .route("/v1/lookup", post(lookup))
+        .route("/v1/updates", post(updates))
+        .route("/v1/status", get(status))
+        .route(feed::PATH, post(feed))
+        .route("/metrics", get(metrics))
+        .route("/openapi.json", get(async || ([(CONTENT_TYPE, "application/json")], OPENAPI)))
+        .with_state(Arc::new(api)))
+}
+
+impl Api {
+    fn operator_tokens(&self) -> Result<&(Token, Token), ApiError> {
+        let message = "this is a replica; send that to the operator";
+        self.operator_tokens.as_ref().ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "replica", message))
+    }
+
+    /// The rate comes before the token, so that it also limits guessing.
+    fn admit(&self, caller: Caller, headers: &HeaderMap) -> Result<(), ApiError> {
+        self.lookups_from.iter().try_for_each(|networks| check_network(caller, networks))?;
+        self.lookup_rate.iter().try_for_each(|rate| rate.admit(caller))?;
+        self.lookup_token.iter().try_for_each(|token| token.check(headers))
+    }
+}
+
+fn check_network(caller: Caller, networks: &[IpNet]) -> Result<(), ApiError> {
+    let forbidden = || ApiError::new(StatusCode::FORBIDDEN, "forbidden", "this is not open to your address");
+    caller.is_in(networks).then_some(()).ok_or_else(forbidden)
+}
+
+async fn lookup(
+    State(api): State<Arc<Api>>,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Json<Reply>, ApiError> {
+    let shared = api.shared.clone();
+    let answer = move || {
+        let (query, view): (Query, _) = (json(&body)?, shared.epochs.served());
+        let reply = view.answer(&shared.epochs.disk, &query);
+        // The older of the view's periods may have been deleted under it.
+        if query.history && shared.epochs.served().state.period != view.state.period {
+            return shared.epochs.served().answer(&shared.epochs.disk, &query).map_err(refusal);
+        }
+        reply.map_err(refusal)
+    };
+    let reply = async { api.admit(caller, &headers).map(|()| blocking(answer))?.await }.await;
+    api.shared.metrics.count_lookup(reply.is_ok());
+    reply.map(Json)
+}
+
+fn refusal(error: Error) -> ApiError {
+    match error {
+        Error::TooManyVersions => ApiError::bad_request("`known` has a version that no label can have"),
+        error => ApiError::internal(error),
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Updates {
+    updates: Vec<Update>,
+}
+
+#[derive(Serialize)]
+struct Results {
+    results: Vec<UpdateResult>,
+}
+
+async fn updates(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> Result<Json<Results>, ApiError> {
+    api.operator_tokens()?.0.check(&headers)?;
+    let Updates { updates } = blocking(move || json(&body)).await?;
+    if updates.len() > MAX_UPDATES {
+        return Err(ApiError::bad_request(format!("a request has at most {MAX_UPDATES} updates")));
+    }
+    let waiting = api.shared.queue.push(updates).ok_or_else(ApiError::busy)?;
+    api.shared.wake();
+    let mut results = Vec::new();
+    for result in waiting {
+        results.push(result.await.map_err(|_| ApiError::busy())?);
+    }
+    Ok(Json(Results { results }))
+}
+
+async fn status(State(api): State<Arc<Api>>) -> Json<Progress> {
+    let (epochs, state) = (&api.shared.epochs, api.shared.epochs.served().state);
+    let (chain, name, written_epoch) = (epochs.chain, epochs.name.clone(), epochs.tip().state.epoch);
+    Json(Progress { chain, name, epoch: state.epoch, period: state.period, written_epoch })
+}
+
+async fn feed(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, ApiError> {
+    api.operator_tokens()?.1.check(&headers)?;
+    blocking(move || feed::answer(&api.shared.epochs, &body)).await
+}
+
+async fn metrics(State(api): State<Arc<Api>>, caller: Caller) -> Result<String, ApiError> {
+    check_network(caller, &api.metrics_from)?;
+    api.shared.metrics.render(&api.shared).map_err(ApiError::internal)
+}

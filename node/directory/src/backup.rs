@@ -1,0 +1,108 @@
+//! Backing up an operator or a replica, running or not, and restoring either as the operator.
+//!
+//! A backup is a [`Folder`] with its secrets, tokens and settings. Each copy is loaded, and checked against its
+//! roots, before it counts. `backup.json` is written last, so a folder without it is no backup.
+
+use std::{fs, path::Path, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use tamandua_client::files::{self, FileError};
+use tamandua_ledger::modules::Label;
+use tamandua_primitives::Hash;
+use tamandua_replica::store::RocksStore;
+use zeroize::Zeroizing;
+
+use crate::epochs::Epochs;
+use crate::store::{Disk, Lifetime, Secrets};
+use crate::{Folder, ServiceError, TokenKind};
+
+const FORMAT: u32 = 1;
+const MANIFEST: &str = "backup.json";
+const MAX_FILE_BYTES: usize = 1 << 20;
+/// A running service may compact its store, or delete a period, under the copy.
+const ATTEMPTS: usize = 3;
+
+/// What a backup holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Backup {
+    format: u32,
+    /// The hash of the chain's genesis.
+    pub chain: Hash,
+    /// The directory.
+    pub name: Label,
+    /// Its last epoch. It can take the operator's place only while the chain has no later one.
+    pub epoch: u64,
+}
+
+/// Copies `folder` to `target`, which must be new or empty.
+pub fn backup(folder: &Folder, target: &Path) -> Result<Backup, ServiceError> {
+    let target = Folder::new(target);
+    check_empty(&target)?;
+    let mut result = copy(folder, &target);
+    for _ in 1..ATTEMPTS {
+        result = result.or_else(|_| copy(folder, &target));
+    }
+    let backup = result?;
+    let manifest = serde_json::to_vec_pretty(&backup).expect("it has a JSON form");
+    files::write_secret(target.path().join(MANIFEST), manifest)?;
+    Ok(backup)
+}
+
+/// Makes the backup in `source` the operator's folder that `target` names for it, which must be new or empty.
+pub fn restore(source: &Path, target: impl FnOnce(&Backup) -> Folder) -> Result<Backup, ServiceError> {
+    let unfinished = |reason: String| ServiceError::Input(format!("{} is not a finished backup: {reason}", source.display()));
+    let text = files::read_text(source.join(MANIFEST), MAX_FILE_BYTES).map_err(|error| unfinished(error.to_string()))?;
+    let manifest: Backup = serde_json::from_str(&text).map_err(|error| unfinished(error.to_string()))?;
+    if manifest.format != FORMAT {
+        return Err(ServiceError::Input(format!("the backup has format {}: upgrade Tamandua", manifest.format)));
+    }
+    let target = target(&manifest);
+    check_empty(&target)?;
+    let staging = target.beside(".restoring");
+    let restored = copy(&Folder::new(source), &staging).and_then(|copied| {
+        if copied != manifest {
+            return Err(unfinished(format!("it ends at epoch {}, not {}", copied.epoch, manifest.epoch)));
+        }
+        TokenKind::ALL.into_iter().try_for_each(|kind| staging.ensure_token(kind))?;
+        let moved = fs::rename(staging.path(), target.path());
+        let synced = moved.and_then(|()| fs::File::open(target.path().join(".."))?.sync_all());
+        Ok(synced.map_err(|cause| FileError::new("create", target.path(), cause))?)
+    });
+    fs::remove_dir_all(staging.path()).ok();
+    restored.map(|()| manifest)
+}
+
+fn check_empty(folder: &Folder) -> Result<(), ServiceError> {
+    match fs::read_dir(folder.path()).is_ok_and(|mut files| files.next().is_some()) {
+        true => Err(ServiceError::Input(format!("{} is not empty: move it away, or give another folder", folder.path().display()))),
+        false => Ok(()),
+    }
+}
+
+fn copy(source: &Folder, target: &Folder) -> Result<Backup, ServiceError> {
+    let missing = || ServiceError::Missing(source.path().into());
+    if !RocksStore::exists(&source.store_path()) {
+        return Err(missing());
+    }
+    // A secret is written before the rows that need it, so these are read after the store's moment is fixed.
+    let store = Arc::new(RocksStore::open_read_only(source.store_path())?);
+    let from = Disk { store, secrets: Secrets::of(source), vrf_cache: 0 };
+    let (base, to) = (from.base()?.ok_or_else(missing)?, Disk::open(target, 0)?);
+    for lifetime in from.secrets.periods()?.into_iter().map(Lifetime::Period).chain([Lifetime::Persistent]) {
+        to.secrets.set(lifetime, &*from.secrets.get(lifetime)?)?;
+    }
+    let files = TokenKind::ALL.map(|kind| (source.token_path(kind), target.token_path(kind)));
+    for (from, to) in files.into_iter().chain([(source.config_path(), target.config_path())]).filter(|(from, _)| from.exists()) {
+        files::write_secret(to, Zeroizing::new(files::read_limited(from, MAX_FILE_BYTES)?).as_slice())?;
+    }
+
+    to.clear(&[], &[u8::MAX])?;
+    let mut page = from.page(&[], &[u8::MAX])?;
+    while let Some((last, _)) = page.last() {
+        let next = from.page(last, &[u8::MAX])?;
+        to.put_all(std::mem::replace(&mut page, next))?;
+    }
+    let epochs = Epochs::load(to, base)?;
+    Ok(Backup { format: FORMAT, chain: epochs.chain, name: epochs.name.clone(), epoch: epochs.tip().state.epoch })
+}

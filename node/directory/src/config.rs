@@ -1,0 +1,76 @@
+//! `directory.toml`.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::{num::NonZeroU32, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tamandua_http::IpNet;
+
+/// The settings of an operator or a replica. Paths are relative to its [`Folder`](crate::Folder).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The wallet's key that signs epochs. A replica has none.
+    pub key: Option<String>,
+    /// How many VRF proofs are kept for each set, at about 200 bytes each.
+    #[serde(default = "default_vrf_cache")]
+    pub vrf_cache: usize,
+    /// The networks that may read `/metrics`.
+    #[serde(default = "loopback")]
+    pub metrics_from: Vec<IpNet>,
+    /// The listener, with its TLS settings and trusted proxies.
+    pub http: tamandua_http::Config,
+    /// Who may look up, and how often.
+    #[serde(default)]
+    pub lookups: Lookups,
+    /// Where a replica finds the operator.
+    pub operator: Option<Source>,
+}
+
+/// The restrictions on look-ups. Without any, whoever can guess a username learns whether it is registered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Lookups {
+    /// Whether they need the token in `lookup.token`.
+    pub token: bool,
+    /// The only networks that they may come from.
+    pub from: Option<Vec<IpNet>>,
+    /// How many one address may make in a second.
+    pub per_second: Option<NonZeroU32>,
+    /// How many it may make at once. By default, a second's worth.
+    pub burst: Option<NonZeroU32>,
+}
+
+/// The operator, as a replica reaches it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    /// Its own URL, not a balancer's. It is HTTPS or this computer.
+    pub url: String,
+    /// The authorities to trust for it, in PEM, instead of the web's.
+    pub ca: Option<PathBuf>,
+}
+
+impl Config {
+    /// Plain HTTP on `listen`, with look-ups open to all.
+    pub fn new(listen: SocketAddr) -> Self {
+        Self {
+            key: None,
+            vrf_cache: default_vrf_cache(),
+            metrics_from: loopback(),
+            http: tamandua_http::Config::new(listen),
+            lookups: Lookups::default(),
+            operator: None,
+        }
+    }
+}
+
+fn default_vrf_cache() -> usize {
+    250_000
+}
+
+fn loopback() -> Vec<IpNet> {
+    vec![IpAddr::from(Ipv4Addr::LOCALHOST).into(), IpAddr::from(Ipv6Addr::LOCALHOST).into()]
+}

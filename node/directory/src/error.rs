@@ -1,0 +1,68 @@
+//! Why a service did not start, or stopped.
+
+use std::path::PathBuf;
+
+use tamandua_client::files::FileError;
+use tamandua_client::modules::directory::DirectoryError;
+use tamandua_client::{ClientError, WalletError};
+use tamandua_ledger::{Address, Failure};
+use tamandua_replica::store::StoreError;
+
+/// Why a service did not start, or stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum ServiceError {
+    #[error("{} holds no directory: run `directory create` or `directory restore`", .0.display())]
+    Missing(PathBuf),
+    #[error("{}: {reason}", path.display())]
+    Config { path: PathBuf, reason: String },
+    #[error("{0}")]
+    Input(String),
+    #[error("the directory's store is damaged: {0}; restore a backup")]
+    Damaged(String),
+    #[error(
+        "the chain is at epoch {chain}, and this store ends at epoch {written}: restore a newer backup, or one \
+         taken from a replica"
+    )]
+    Behind { written: u64, chain: u64 },
+    #[error("the chain's epoch {0} is not the one in this store; is a second operator running, or was one restored?")]
+    Diverged(u64),
+    #[error("the directory's operator is {0}, and this key is another")]
+    NotTheOperator(Address),
+    #[error("the validators refused epoch {epoch}: {failure}")]
+    Refused { epoch: u64, failure: Failure },
+    #[error("the operator no longer has what follows this replica's store: delete {} to copy it afresh", .0.display())]
+    LeftBehind(PathBuf),
+    #[error("the system failed: {0}")]
+    System(String),
+    #[error(transparent)]
+    Set(#[from] tamandua_ozks::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Http(#[from] tamandua_http::HttpError),
+    #[error(transparent)]
+    Directory(#[from] DirectoryError),
+    #[error(transparent)]
+    Wallet(#[from] WalletError),
+}
+
+impl ServiceError {
+    /// Whether it is the network's or the chain's, so that trying again may help.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self, Self::Directory(_) | Self::Wallet(_))
+    }
+
+    pub(crate) fn damaged(reason: impl std::fmt::Display) -> Self {
+        Self::Damaged(reason.to_string())
+    }
+}
+
+impl From<ClientError> for ServiceError {
+    fn from(error: ClientError) -> Self {
+        Self::Wallet(error.into())
+    }
+}

@@ -1,0 +1,84 @@
+//! What a service's threads have in common, and how they wait for each other.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::ServiceError;
+use crate::epochs::Epochs;
+use crate::metrics::Metrics;
+use crate::update::Queue;
+
+pub(crate) struct Shared {
+    pub(crate) epochs: Epochs,
+    pub(crate) queue: Queue,
+    pub(crate) metrics: Metrics,
+    /// How many periods the chain has shown to be over. Nothing, until it has been read.
+    periods_over: Mutex<Option<u64>>,
+    stopping: AtomicBool,
+    bell: (Mutex<()>, Condvar),
+}
+
+impl Shared {
+    pub(crate) fn new(epochs: Epochs, metrics: Metrics) -> Self {
+        let (queue, periods_over, stopping, bell) = Default::default();
+        Self { epochs, queue, metrics, periods_over, stopping, bell }
+    }
+
+    pub(crate) fn periods_over(&self) -> Option<u64> {
+        *self.periods_over.lock()
+    }
+
+    pub(crate) fn set_periods_over(&self, count: u64) {
+        let before = self.periods_over.lock().replace(count);
+        if before != Some(count) {
+            self.wake();
+        }
+    }
+
+    pub(crate) fn stop(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
+        self.wake();
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::SeqCst)
+    }
+
+    /// Has every waiting thread look at its condition again.
+    pub(crate) fn wake(&self) {
+        let _held = self.bell.0.lock();
+        self.bell.1.notify_all();
+    }
+
+    /// Waits until `is_ready`, or for at most `timeout`. Gives `false` once the service is stopping.
+    pub(crate) fn wait(&self, timeout: Duration, is_ready: impl Fn() -> bool) -> bool {
+        self.bell.1.wait_while_for(&mut self.bell.0.lock(), |()| !self.is_stopping() && !is_ready(), timeout);
+        !self.is_stopping()
+    }
+
+    /// Repeats `step` until the service stops or it fails for good. A passing error is logged once, and followed by
+    /// a `pause`.
+    pub(crate) fn persist(
+        &self,
+        pause: Duration,
+        mut step: impl FnMut() -> Result<(), ServiceError>,
+    ) -> Result<(), ServiceError> {
+        let mut logged = String::new();
+        while !self.is_stopping() {
+            match step() {
+                Ok(()) => logged.clear(),
+                Err(error) if error.is_passing() => {
+                    self.metrics.count_setback();
+                    if std::mem::replace(&mut logged, error.to_string()) != logged {
+                        tracing::warn!("{error}");
+                    }
+                    self.wait(pause, || false);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
