@@ -79,8 +79,11 @@ impl Insertions {
         if !are_ascending(&leaves) {
             return Err(Error::Malformed);
         }
-        let mut rest =
-            Replay { nodes: self.nodes.iter(), siblings: self.siblings.iter(), neighbours: self.neighbours.iter() };
+        let mut rest = Replay {
+            nodes: self.nodes.iter(),
+            siblings: self.siblings.iter(),
+            neighbours: self.neighbours.iter(),
+        };
         let roots = rest.subtree(&leaves, 0)?;
         let unused = rest.nodes.len() + rest.siblings.len() + rest.neighbours.len();
         if unused == 0 { Ok(roots) } else { Err(Error::Malformed) }
@@ -115,7 +118,12 @@ impl Insertions {
             _ => {
                 self.nodes.push(Node::Branch);
                 for (side, leaves) in split(leaves, depth).into_iter().enumerate() {
-                    self.describe(subtree.child(side, depth), &|| subtree.child_hash(side, depth), leaves, depth + 1);
+                    self.describe(
+                        subtree.child(side, depth),
+                        &|| subtree.child_hash(side, depth),
+                        leaves,
+                        depth + 1,
+                    );
                 }
             }
         }

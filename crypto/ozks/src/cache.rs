@@ -22,7 +22,11 @@ impl Cache {
     }
 
     /// What is kept for `input`, or else what `prove` gives. No lock is held while that runs.
-    pub(crate) fn get(&self, input: Hash, prove: impl FnOnce() -> (Position, VrfProof)) -> (Position, VrfProof) {
+    pub(crate) fn get(
+        &self,
+        input: Hash,
+        prove: impl FnOnce() -> (Position, VrfProof),
+    ) -> (Position, VrfProof) {
         let shard = &self.shards[usize::from(input.0[0]) % SHARDS];
         if let Some(&found) = shard.lock().get(&input) {
             return found;

@@ -50,7 +50,14 @@ impl FromStr for Username {
         let folded: String = if text.is_ascii() {
             text.to_ascii_lowercase()
         } else {
-            text.chars().filter(|&c| !is_invisible(c)).nfd().default_case_fold().nfkd().default_case_fold().nfkc().collect()
+            text.chars()
+                .filter(|&c| !is_invisible(c))
+                .nfd()
+                .default_case_fold()
+                .nfkd()
+                .default_case_fold()
+                .nfkc()
+                .collect()
         };
         sized(KIND, folded.split_whitespace().collect::<Vec<_>>().join(" "), Self::MAX_LEN).map(Self)
     }

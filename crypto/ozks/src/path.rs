@@ -33,7 +33,10 @@ impl BorshSerialize for Path {
         }
         (self.0.len() as u16).serialize(writer)?;
         writer.write_all(&filled[..self.0.len().div_ceil(8)])?;
-        self.0.iter().filter(|sibling| **sibling != EMPTY).try_for_each(|sibling| writer.write_all(&sibling.0))
+        self.0
+            .iter()
+            .filter(|sibling| **sibling != EMPTY)
+            .try_for_each(|sibling| writer.write_all(&sibling.0))
     }
 }
 

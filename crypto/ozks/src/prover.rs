@@ -83,7 +83,8 @@ impl Prover {
             }
         };
         let count = members.len();
-        for (place, member) in members.iter_mut().enumerate().filter(|(place, _)| reveal.opens(*place, count)) {
+        for (place, member) in members.iter_mut().enumerate().filter(|(place, _)| reveal.opens(*place, count))
+        {
             self.open(member, store.get(label, known + 1 + place as u32)?)?;
         }
         Ok(VersionsProof { members, next })
@@ -96,9 +97,12 @@ impl Prover {
             (Position::of_output(&output), proof)
         });
         match tree.path(&position) {
-            (path, Some(leaf)) if leaf.position == position => {
-                Presence::Member(Member { vrf, path, epoch: leaf.epoch, content: Content::Hidden(leaf.commitment) })
-            }
+            (path, Some(leaf)) if leaf.position == position => Presence::Member(Member {
+                vrf,
+                path,
+                epoch: leaf.epoch,
+                content: Content::Hidden(leaf.commitment),
+            }),
             (path, neighbour) => Presence::Absent(Absent { vrf, path, neighbour }),
         }
     }

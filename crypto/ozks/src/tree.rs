@@ -120,7 +120,8 @@ impl Node {
     ) -> Result<(Hash, Self), Error> {
         let sides = split(leaves, depth);
         let (left, right) = (|| child(0, sides[0]), || child(1, sides[1]));
-        let (left, right) = if leaves.len() < MIN_PARALLEL { (left(), right()) } else { rayon::join(left, right) };
+        let (left, right) =
+            if leaves.len() < MIN_PARALLEL { (left(), right()) } else { rayon::join(left, right) };
         let (left, right) = (left?, right?);
         let branch = Branch { hashes: [left.0, right.0], children: [left.1, right.1] };
         Ok((branch_hash(&branch.hashes), Self::Branch(Arc::new(branch))))

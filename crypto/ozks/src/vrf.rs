@@ -41,7 +41,11 @@ impl VrfKey {
         let expanded = Zeroizing::new(<[u8; 64]>::from(Sha512::digest(seed)));
         let (halves, _) = expanded.as_chunks::<32>();
         let scalar = Scalar::from_bytes_mod_order(clamp_integer(halves[0]));
-        Self { scalar, nonce_key: halves[1], public: VrfPublicKey(EdwardsPoint::mul_base(&scalar).compress().0) }
+        Self {
+            scalar,
+            nonce_key: halves[1],
+            public: VrfPublicKey(EdwardsPoint::mul_base(&scalar).compress().0),
+        }
     }
 
     /// The public half.

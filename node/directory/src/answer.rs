@@ -33,7 +33,9 @@ impl View {
         let presence = |set: Set, label: &[u8]| {
             self.current.provers.0[set].presence(&self.current.trees[set], &disk.table(set, period), label)
         };
-        let id = value(Set::Usernames, name)?.map(|id| AccountId::decode(&id).ok_or(Error::Missing)).transpose()?;
+        let id = value(Set::Usernames, name)?
+            .map(|id| AccountId::decode(&id).ok_or(Error::Missing))
+            .transpose()?;
         let username = query.known.is_none().then(|| presence(Set::Usernames, name)).transpose()?;
         let mut answer = Answer { epoch, username, decommissioned: None, periods: Vec::new() };
         let (mut decommissioned, mut devices) = (false, Vec::new());
@@ -56,11 +58,15 @@ impl View {
         id: AccountId,
         period: &Period,
     ) -> Result<(PeriodProof, Vec<Shown>), Error> {
-        let forest = self.previous.as_ref().filter(|_| period.number != self.state.period).unwrap_or(&self.current);
-        let value = |set, label: &[u8], version| disk.table(set, period.number).value(label, version, self.state.epoch);
+        let forest =
+            self.previous.as_ref().filter(|_| period.number != self.state.period).unwrap_or(&self.current);
+        let value = |set, label: &[u8], version| {
+            disk.table(set, period.number).value(label, version, self.state.epoch)
+        };
         let prove = |set: Set, label: &[u8], known: u32| {
             let table = disk.table(set, period.number);
-            let proof = forest.provers.0[set].versions(&forest.trees[set], &table, label, known, query.reveal())?;
+            let proof =
+                forest.provers.0[set].versions(&forest.trees[set], &table, label, known, query.reveal())?;
             Ok::<_, Error>((known + proof.new_versions(), proof))
         };
 

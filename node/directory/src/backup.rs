@@ -51,11 +51,17 @@ pub fn backup(folder: &Folder, target: &Path) -> Result<Backup, ServiceError> {
 
 /// Makes the backup in `source` the operator's folder that `target` names for it, which must be new or empty.
 pub fn restore(source: &Path, target: impl FnOnce(&Backup) -> Folder) -> Result<Backup, ServiceError> {
-    let unfinished = |reason: String| ServiceError::Input(format!("{} is not a finished backup: {reason}", source.display()));
-    let text = files::read_text(source.join(MANIFEST), MAX_FILE_BYTES).map_err(|error| unfinished(error.to_string()))?;
+    let unfinished = |reason: String| {
+        ServiceError::Input(format!("{} is not a finished backup: {reason}", source.display()))
+    };
+    let text = files::read_text(source.join(MANIFEST), MAX_FILE_BYTES)
+        .map_err(|error| unfinished(error.to_string()))?;
     let manifest: Backup = serde_json::from_str(&text).map_err(|error| unfinished(error.to_string()))?;
     if manifest.format != FORMAT {
-        return Err(ServiceError::Input(format!("the backup has format {}: upgrade Tamandua", manifest.format)));
+        return Err(ServiceError::Input(format!(
+            "the backup has format {}: upgrade Tamandua",
+            manifest.format
+        )));
     }
     let target = target(&manifest);
     check_empty(&target)?;
@@ -75,7 +81,10 @@ pub fn restore(source: &Path, target: impl FnOnce(&Backup) -> Folder) -> Result<
 
 fn check_empty(folder: &Folder) -> Result<(), ServiceError> {
     match fs::read_dir(folder.path()).is_ok_and(|mut files| files.next().is_some()) {
-        true => Err(ServiceError::Input(format!("{} is not empty: move it away, or give another folder", folder.path().display()))),
+        true => Err(ServiceError::Input(format!(
+            "{} is not empty: move it away, or give another folder",
+            folder.path().display()
+        ))),
         false => Ok(()),
     }
 }
@@ -93,7 +102,11 @@ fn copy(source: &Folder, target: &Folder) -> Result<Backup, ServiceError> {
         to.secrets.set(lifetime, &*from.secrets.get(lifetime)?)?;
     }
     let files = TokenKind::ALL.map(|kind| (source.token_path(kind), target.token_path(kind)));
-    for (from, to) in files.into_iter().chain([(source.config_path(), target.config_path())]).filter(|(from, _)| from.exists()) {
+    for (from, to) in files
+        .into_iter()
+        .chain([(source.config_path(), target.config_path())])
+        .filter(|(from, _)| from.exists())
+    {
         files::write_secret(to, Zeroizing::new(files::read_limited(from, MAX_FILE_BYTES)?).as_slice())?;
     }
 
@@ -104,5 +117,10 @@ fn copy(source: &Folder, target: &Folder) -> Result<Backup, ServiceError> {
         to.put_all(std::mem::replace(&mut page, next))?;
     }
     let epochs = Epochs::load(to, base)?;
-    Ok(Backup { format: FORMAT, chain: epochs.chain, name: epochs.name.clone(), epoch: epochs.tip().state.epoch })
+    Ok(Backup {
+        format: FORMAT,
+        chain: epochs.chain,
+        name: epochs.name.clone(),
+        epoch: epochs.tip().state.epoch,
+    })
 }

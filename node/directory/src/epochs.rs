@@ -61,7 +61,8 @@ impl Epochs {
         let tip = self.tip();
         let is_new_period = written.state.period != tip.state.period;
         let staged = if is_new_period { tip.next_period(&self.disk)? } else { tip.adding(&written.added)? };
-        let wrong = || ServiceError::damaged(format!("epoch {} does not follow the one before", written.state.epoch));
+        let wrong =
+            || ServiceError::damaged(format!("epoch {} does not follow the one before", written.state.epoch));
         Some(staged).filter(|staged| staged.view.state == written.state).ok_or_else(wrong)
     }
 

@@ -26,7 +26,9 @@ pub enum ServiceError {
          taken from a replica"
     )]
     Behind { written: u64, chain: u64 },
-    #[error("the chain's epoch {0} is not the one in this store; is a second operator running, or was one restored?")]
+    #[error(
+        "the chain's epoch {0} is not the one in this store; is a second operator running, or was one restored?"
+    )]
     Diverged(u64),
     #[error("the directory's operator is {0}, and this key is another")]
     NotTheOperator(Address),

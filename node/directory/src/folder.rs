@@ -82,15 +82,19 @@ impl Folder {
     pub fn config(&self) -> Result<Config, ServiceError> {
         let path = self.config_path();
         match files::read_text(&path, MAX_CONFIG_BYTES) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Err(ServiceError::Missing(self.path.clone())),
-            text => toml::from_str(&text?).map_err(|error| ServiceError::Config { path, reason: error.to_string() }),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(ServiceError::Missing(self.path.clone()))
+            }
+            text => toml::from_str(&text?)
+                .map_err(|error| ServiceError::Config { path, reason: error.to_string() }),
         }
     }
 
     /// Writes its settings, and makes the folder if it is new.
     pub fn set_config(&self, config: &Config) -> Result<(), ServiceError> {
         let path = self.config_path();
-        let text = toml::to_string(config).map_err(|error| ServiceError::Config { path, reason: error.to_string() })?;
+        let text = toml::to_string(config)
+            .map_err(|error| ServiceError::Config { path, reason: error.to_string() })?;
         Ok(files::write_secret(self.config_path(), text)?)
     }
 
@@ -107,7 +111,10 @@ impl Folder {
     /// Makes a token at random, unless there is one.
     pub(crate) fn ensure_token(&self, kind: TokenKind) -> Result<(), ServiceError> {
         if !self.token_path(kind).exists() {
-            files::write_secret(self.token_path(kind), Zeroizing::new(hex::encode(&random()?[..])).as_bytes())?;
+            files::write_secret(
+                self.token_path(kind),
+                Zeroizing::new(hex::encode(&random()?[..])).as_bytes(),
+            )?;
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use prometheus::core::Collector;
 use prometheus::{
-    Counter, GaugeVec, HistogramOpts, HistogramTimer, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec,
-    Opts, Registry, TextEncoder,
+    Counter, GaugeVec, HistogramOpts, HistogramTimer, HistogramVec, IntCounter, IntCounterVec, IntGauge,
+    IntGaugeVec, Opts, Registry, TextEncoder,
 };
 use tamandua_client::modules::directory::UpdateResult;
 use tamandua_ledger::Amount;
@@ -55,11 +55,17 @@ impl Metrics {
             waiting: gauge("waiting_updates", "Updates that wait for an epoch"),
             leaves: by_set("leaves", "Leaves in each tree"),
             cached_proofs: by_set("cached_vrf_proofs", "Proofs in each VRF cache"),
-            balance: register(&registry, GaugeVec::new(opts("balance_tam", "What the operator has left for fees"), &[])),
+            balance: register(
+                &registry,
+                GaugeVec::new(opts("balance_tam", "What the operator has left for fees"), &[]),
+            ),
             fees: register(&registry, Counter::with_opts(opts("fees_tam_total", "Fees paid for epochs"))),
             setbacks: register(
                 &registry,
-                IntCounter::with_opts(opts("setbacks_total", "Failures to reach the chain or the operator, or to pay")),
+                IntCounter::with_opts(opts(
+                    "setbacks_total",
+                    "Failures to reach the chain or the operator, or to pay",
+                )),
             ),
             lookups: by_outcome("lookups_total", "Look-ups and histories"),
             updates: by_outcome("updates_total", "Updates"),
@@ -89,7 +95,13 @@ impl Metrics {
     }
 
     pub(crate) fn count_update(&self, result: &UpdateResult) {
-        self.updates.with_label_values(&[if matches!(result, UpdateResult::Epoch(_)) { "written" } else { "refused" }]).inc();
+        self.updates
+            .with_label_values(&[if matches!(result, UpdateResult::Epoch(_)) {
+                "written"
+            } else {
+                "refused"
+            }])
+            .inc();
     }
 
     /// All of them, in Prometheus's text format.
@@ -101,7 +113,9 @@ impl Metrics {
         self.waiting.set(shared.queue.len() as i64);
         for (set, name) in Set::ALL.into_iter().zip(SET_NAMES) {
             self.leaves.with_label_values(&[name]).set(view.current.trees[set].len() as i64);
-            self.cached_proofs.with_label_values(&[name]).set(view.current.provers.0[set].cached_proofs() as i64);
+            self.cached_proofs
+                .with_label_values(&[name])
+                .set(view.current.provers.0[set].cached_proofs() as i64);
         }
         TextEncoder::new().encode_to_string(&self.registry.gather())
     }

@@ -28,13 +28,19 @@ pub(crate) struct Feed(Service);
 
 impl Feed {
     pub(crate) fn new(folder: &Folder, source: &Source) -> Result<Self, ServiceError> {
-        let ca = source.ca.as_ref().map(|ca| files::read_limited(folder.path().join(ca), MAX_CA_BYTES)).transpose()?;
+        let ca = source
+            .ca
+            .as_ref()
+            .map(|ca| files::read_limited(folder.path().join(ca), MAX_CA_BYTES))
+            .transpose()?;
         Ok(Self(Service::new(&source.url, ca.as_deref())?.with_token(&folder.token(TokenKind::Replica)?)?))
     }
 
     fn ask<T: BorshDeserialize>(&self, request: &Request) -> Result<T, DirectoryError> {
-        let body = self.0.http().post(PATH, "application/octet-stream", &codec::encode(request), MAX_ROW_BYTES)?;
-        codec::decode(&Zeroizing::new(body), MAX_ROW_BYTES).map_err(|error| DirectoryError::Unreadable(error.to_string()))
+        let body =
+            self.0.http().post(PATH, "application/octet-stream", &codec::encode(request), MAX_ROW_BYTES)?;
+        codec::decode(&Zeroizing::new(body), MAX_ROW_BYTES)
+            .map_err(|error| DirectoryError::Unreadable(error.to_string()))
     }
 
     fn secret(&self, lifetime: Lifetime) -> Result<Zeroizing<[u8; 32]>, DirectoryError> {
@@ -45,11 +51,15 @@ impl Feed {
     pub(crate) fn copy(&self, disk: Disk, chain: Hash, name: &Label) -> Result<Epochs, ServiceError> {
         let base: Base = self.ask(&Request::Base)?;
         if (base.chain, &base.name) != (chain, name) {
-            return Err(ServiceError::Input(format!("that operator serves `{}` of the chain {}", base.name, base.chain)));
+            return Err(ServiceError::Input(format!(
+                "that operator serves `{}` of the chain {}",
+                base.name, base.chain
+            )));
         }
         tracing::info!("copying epoch {} from the operator", base.state.epoch);
         disk.clear(&[], &[u8::MAX])?;
-        Lifetime::all_of(&base.state).try_for_each(|lifetime| disk.secrets.set(lifetime, &*self.secret(lifetime)?))?;
+        Lifetime::all_of(&base.state)
+            .try_for_each(|lifetime| disk.secrets.set(lifetime, &*self.secret(lifetime)?))?;
         let mut next = Some(Vec::new());
         while let Some(after) = next {
             let Entries { rows, last } = self.ask(&Request::Entries { epoch: base.state.epoch, after })?;
@@ -115,7 +125,9 @@ impl Follower {
         let now = Some((head.height(), epochs.tip().state.epoch));
         if now != *read {
             let record = self.wallet.client().record::<Record>(&head, &record_key(&epochs.name))?;
-            epochs.confirm(&record.ok_or_else(|| DirectoryError::NoSuchDirectory(epochs.name.clone()))?.state)?;
+            epochs.confirm(
+                &record.ok_or_else(|| DirectoryError::NoSuchDirectory(epochs.name.clone()))?.state,
+            )?;
             *read = now;
         }
         Ok(())

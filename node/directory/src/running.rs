@@ -29,20 +29,34 @@ pub struct Running {
 
 impl Running {
     /// Starts the operator of the directory in `folder`. `key` signs its epochs, and pays for them.
-    pub fn operator(folder: &Folder, config: &Config, mut wallet: Wallet, key: SigningKey) -> Result<Self, ServiceError> {
+    pub fn operator(
+        folder: &Folder,
+        config: &Config,
+        mut wallet: Wallet,
+        key: SigningKey,
+    ) -> Result<Self, ServiceError> {
         let disk = Disk::open(folder, config.vrf_cache)?;
         let base = disk.base()?.ok_or_else(|| ServiceError::Missing(folder.path().into()))?;
         check(folder, &base, wallet.client().chain().hash, &base.name)?;
         let mut running = Self::serve(Epochs::load(disk, base)?, folder, config, true)?;
-        let (writer, publisher) = (Writer(running.shared.clone()), Publisher::new(running.shared.clone(), wallet, key));
+        let (writer, publisher) =
+            (Writer(running.shared.clone()), Publisher::new(running.shared.clone(), wallet, key));
         running.spawn("writer", move || writer.run())?;
         running.spawn("publisher", || publisher.run())?;
         Ok(running)
     }
 
     /// Starts a replica of the directory `name`. If `folder` has no copy yet, this waits until it has.
-    pub fn replica(folder: &Folder, config: &Config, mut wallet: Wallet, name: &Label) -> Result<Self, ServiceError> {
-        let no_source = || ServiceError::Config { path: folder.config_path(), reason: "it has no [operator] table".into() };
+    pub fn replica(
+        folder: &Folder,
+        config: &Config,
+        mut wallet: Wallet,
+        name: &Label,
+    ) -> Result<Self, ServiceError> {
+        let no_source = || ServiceError::Config {
+            path: folder.config_path(),
+            reason: "it has no [operator] table".into(),
+        };
         let feed = Feed::new(folder, config.operator.as_ref().ok_or_else(no_source)?)?;
         let (disk, chain) = (Disk::open(folder, config.vrf_cache)?, wallet.client().chain().hash);
         let epochs = match disk.base()? {
@@ -55,13 +69,25 @@ impl Running {
         Ok(running)
     }
 
-    fn serve(epochs: Epochs, folder: &Folder, config: &Config, is_operator: bool) -> Result<Self, ServiceError> {
+    fn serve(
+        epochs: Epochs,
+        folder: &Folder,
+        config: &Config,
+        is_operator: bool,
+    ) -> Result<Self, ServiceError> {
         // A crash may have cut the last deletion short.
         epochs.disk.prune(&epochs.served().state)?;
         let shared = Arc::new(Shared::new(epochs, Metrics::new()));
-        let limits = Limits { workers: 2 * thread::available_parallelism().map_or(1, usize::from), ..Limits::default() };
+        let limits = Limits {
+            workers: 2 * thread::available_parallelism().map_or(1, usize::from),
+            ..Limits::default()
+        };
         let routes = api::routes(shared.clone(), folder, config, is_operator)?;
-        Ok(Self { server: Server::start(&config.http, folder.path(), limits, routes)?, shared, tasks: Vec::new() })
+        Ok(Self {
+            server: Server::start(&config.http, folder.path(), limits, routes)?,
+            shared,
+            tasks: Vec::new(),
+        })
     }
 
     fn spawn(
@@ -95,7 +121,9 @@ impl Running {
     fn finish(&mut self) -> Result<(), ServiceError> {
         self.shared.stop();
         let results: Vec<_> = self.tasks.drain(..).map(JoinHandle::join).collect();
-        results.into_iter().try_for_each(|result| result.unwrap_or(Err(ServiceError::System("a task panicked".into()))))
+        results
+            .into_iter()
+            .try_for_each(|result| result.unwrap_or(Err(ServiceError::System("a task panicked".into()))))
     }
 }
 

@@ -45,10 +45,13 @@ impl Provers {
     pub(crate) fn seal(&self, epoch: u64, drafts: Vec<Draft>) -> Vec<Added> {
         let mut entries = Sets::new(|set| {
             let own = drafts.iter().filter(|draft| draft.set == set);
-            let versions: Vec<_> = own.map(|draft| (&draft.label[..], draft.version, &draft.value[..])).collect();
+            let versions: Vec<_> =
+                own.map(|draft| (&draft.label[..], draft.version, &draft.value[..])).collect();
             self.0[set].entries(epoch, &versions).into_iter()
         });
-        let added = |Draft { set, label, version, .. }| Some(Added { set, label, version, entry: entries[set].next()? });
+        let added = |Draft { set, label, version, .. }| {
+            Some(Added { set, label, version, entry: entries[set].next()? })
+        };
         drafts.into_iter().filter_map(added).collect()
     }
 }
@@ -62,13 +65,20 @@ pub(crate) struct Forest {
 
 impl Forest {
     /// Builds the trees of `period` as they were in `epoch`. The persistent ones come from `other` if it is given.
-    pub(crate) fn load(disk: &Disk, period: u64, epoch: u64, other: Option<&Self>) -> Result<Self, ServiceError> {
+    pub(crate) fn load(
+        disk: &Disk,
+        period: u64,
+        epoch: u64,
+        other: Option<&Self>,
+    ) -> Result<Self, ServiceError> {
         let trees = Sets::try_new(|set| {
             if let Some(other) = other.filter(|_| set.is_persistent()) {
                 return Ok(other.trees[set].clone());
             }
             let mut leaves = Vec::new();
-            disk.table(set, period).scan(&[], |_, _, entry| leaves.extend(Some(entry.leaf).filter(|leaf| leaf.epoch <= epoch)))?;
+            disk.table(set, period).scan(&[], |_, _, entry| {
+                leaves.extend(Some(entry.leaf).filter(|leaf| leaf.epoch <= epoch))
+            })?;
             Tree::default().insert(leaves).map_err(ServiceError::damaged)
         })?;
         Ok(Self { provers: Provers::load(disk, period, other.map(|other| &other.provers))?, trees })
@@ -96,34 +106,53 @@ impl View {
     /// Builds the trees of `state`, and checks them against it.
     pub(crate) fn load(disk: &Disk, state: State) -> Result<Self, ServiceError> {
         let current = Forest::load(disk, state.period, state.epoch, None)?;
-        let previous = state.previous.map(|period| Forest::load(disk, period.number, state.epoch, Some(&current)));
+        let previous =
+            state.previous.map(|period| Forest::load(disk, period.number, state.epoch, Some(&current)));
         let previous = previous.transpose()?;
-        let closed = previous.as_ref().map(Forest::anchors).map(|anchors| (anchors[Set::Keys], anchors[Set::Devices]));
-        if current.anchors() != state.anchors || closed != state.previous.map(|period| (period.keys, period.devices)) {
-            return Err(ServiceError::damaged(format!("its leaves and secrets are not those of epoch {}", state.epoch)));
+        let closed =
+            previous.as_ref().map(Forest::anchors).map(|anchors| (anchors[Set::Keys], anchors[Set::Devices]));
+        if current.anchors() != state.anchors
+            || closed != state.previous.map(|period| (period.keys, period.devices))
+        {
+            return Err(ServiceError::damaged(format!(
+                "its leaves and secrets are not those of epoch {}",
+                state.epoch
+            )));
         }
         Ok(Self { state, current, previous })
     }
 
     /// The next epoch, if it adds these entries.
     pub(crate) fn adding(&self, added: &[Added]) -> Result<Staged, ServiceError> {
-        let leaves: Sets<Vec<Leaf>> =
-            Sets::new(|set| added.iter().filter(|added| added.set == set).map(|added| added.entry.leaf).collect());
+        let leaves: Sets<Vec<Leaf>> = Sets::new(|set| {
+            added.iter().filter(|added| added.set == set).map(|added| added.entry.leaf).collect()
+        });
         let insertions = Sets::new(|set| self.current.trees[set].prove_insertions(&leaves[set]));
         let trees = Sets::try_new(|set| self.current.trees[set].insert(leaves[set].clone()))?;
         let current = Forest { provers: self.current.provers.clone(), trees };
-        let view = Self { state: self.state.next_epoch(current.anchors()), current, previous: self.previous.clone() };
+        let view = Self {
+            state: self.state.next_epoch(current.anchors()),
+            current,
+            previous: self.previous.clone(),
+        };
         Ok(view.staged(Change::Insertions(insertions.into())))
     }
 
     /// The next epoch, if it begins the period whose secret and entries are on `disk`.
     pub(crate) fn next_period(&self, disk: &Disk) -> Result<Staged, ServiceError> {
         let current = Forest::load(disk, self.state.period + 1, self.state.epoch + 1, Some(&self.current))?;
-        let view = Self { state: self.state.next_period(current.anchors()), current, previous: Some(self.current.clone()) };
+        let view = Self {
+            state: self.state.next_period(current.anchors()),
+            current,
+            previous: Some(self.current.clone()),
+        };
         Ok(view.staged(Change::Period(Sets::new(|set| self.state.anchors[set].root).into())))
     }
 
     fn staged(self, change: Change) -> Staged {
-        Staged { epoch: Epoch { number: self.state.epoch, anchors: self.state.anchors, change }, view: Arc::new(self) }
+        Staged {
+            epoch: Epoch { number: self.state.epoch, anchors: self.state.anchors, change },
+            view: Arc::new(self),
+        }
     }
 }

@@ -25,9 +25,15 @@ pub struct Audit {
 impl Directory {
     /// Replays every epoch after `since`, newest first, from the record that the chain had one block before it.
     /// `audited` hears of each.
-    pub fn audit(&self, client: &mut Client, since: u64, mut audited: impl FnMut(u64)) -> Result<Audit, DirectoryError> {
+    pub fn audit(
+        &self,
+        client: &mut Client,
+        since: u64,
+        mut audited: impl FnMut(u64),
+    ) -> Result<Audit, DirectoryError> {
         let (head, mut record) = (self.head(), self.record().clone());
-        let mut audit = Audit { since: since.min(record.state.epoch), epoch: record.state.epoch, ..Audit::default() };
+        let mut audit =
+            Audit { since: since.min(record.state.epoch), epoch: record.state.epoch, ..Audit::default() };
         while record.state.epoch > since {
             let (epoch, height) = (record.state.epoch, record.height);
             let wrong = |reason: &str| DirectoryError::Unaudited { epoch, reason: reason.into() };
@@ -35,8 +41,10 @@ impl Directory {
                 cause @ ClientError::Refused(_) => DirectoryError::Unavailable { epoch, cause },
                 error => error.into(),
             };
-            let blob = client.blob(record.step.ok_or_else(|| wrong("it names no step"))?).map_err(unavailable)?;
-            let step: Step = codec::decode(&blob, MAX_ITEM_BYTES).map_err(|error| wrong(&error.to_string()))?;
+            let blob =
+                client.blob(record.step.ok_or_else(|| wrong("it names no step"))?).map_err(unavailable)?;
+            let step: Step =
+                codec::decode(&blob, MAX_ITEM_BYTES).map_err(|error| wrong(&error.to_string()))?;
             let time_ms = client.summary(head, height).map_err(unavailable)?.time_ms;
             let mut replayed = step.audit(height, time_ms).map_err(|failure| wrong(&failure.to_string()))?;
             let mut before = record_at(client, head, height.minus(1), self.name())?;

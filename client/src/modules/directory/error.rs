@@ -44,7 +44,9 @@ pub enum Lie {
     Malformed(&'static str),
     #[error("the account is open, but its list of devices or one of their keys is gone")]
     Dropped,
-    #[error("it is of epoch {epoch}, which was superseded {blocks} or more blocks ago; the chain is at epoch {latest}")]
+    #[error(
+        "it is of epoch {epoch}, which was superseded {blocks} or more blocks ago; the chain is at epoch {latest}"
+    )]
     Stale { epoch: u64, latest: u64, blocks: u64 },
     #[error("it is of epoch {epoch}, and this client has seen the account in epoch {seen}")]
     Rollback { epoch: u64, seen: u64 },

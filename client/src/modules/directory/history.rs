@@ -60,14 +60,21 @@ impl History {
                 let (period, now) = (span.period.number, span.at(epoch));
                 let is_start = period > 0 && epoch == *span.period.epochs().start();
                 for device in before.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
-                    let is_same = before.get(device).map(|old| &old.key) == now.get(device).map(|new| &new.key);
+                    let is_same =
+                        before.get(device).map(|old| &old.key) == now.get(device).map(|new| &new.key);
                     let kind = match (is_start, is_same) {
                         (false, true) => continue,
                         (false, false) => EventKind::Updated,
                         (true, false) if place > 0 => EventKind::Miscarried,
                         (true, _) => EventKind::Carried,
                     };
-                    events.push(Event { epoch, period, device: device.clone(), key: now.get(device).cloned(), kind });
+                    events.push(Event {
+                        epoch,
+                        period,
+                        device: device.clone(),
+                        key: now.get(device).cloned(),
+                        kind,
+                    });
                 }
                 before = now;
             }

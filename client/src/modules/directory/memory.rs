@@ -33,7 +33,11 @@ pub(super) struct Seen {
 impl Seen {
     pub(super) fn known(&self) -> Known {
         let keys = self.keys.iter().filter_map(|(device, key)| Some((device.parse().ok()?, key.number)));
-        Known { period: self.period, devices: self.list.as_ref().map_or(0, |list| list.number), keys: keys.collect() }
+        Known {
+            period: self.period,
+            devices: self.list.as_ref().map_or(0, |list| list.number),
+            keys: keys.collect(),
+        }
     }
 }
 
@@ -52,7 +56,11 @@ pub(super) struct Memory {
 
 impl Memory {
     pub(super) fn new(chain: Hash, name: &Label) -> Self {
-        Self { scope: Hash::of("tamandua/directory/scope", &(chain, name)), folder: None, held: Default::default() }
+        Self {
+            scope: Hash::of("tamandua/directory/scope", &(chain, name)),
+            folder: None,
+            held: Default::default(),
+        }
     }
 
     pub(super) fn keep_in(&mut self, wallet_dir: &Path) {
@@ -60,7 +68,9 @@ impl Memory {
     }
 
     pub(super) fn get(&self, purpose: Purpose, user: &Username) -> Result<Option<Seen>, FileError> {
-        let Some(path) = self.path(purpose, user) else { return Ok(self.held[purpose as usize].get(user).cloned()) };
+        let Some(path) = self.path(purpose, user) else {
+            return Ok(self.held[purpose as usize].get(user).cloned());
+        };
         let bytes = match files::read_limited(&path, MAX_FILE_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes?,

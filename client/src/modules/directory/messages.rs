@@ -74,9 +74,13 @@ impl Query {
     }
 
     /// The devices whose keys are proved, given the last known version of their list and the opened ones after it.
-    pub fn devices<'a>(&self, lists: impl DoubleEndedIterator<Item = &'a DeviceList>) -> BTreeSet<&'a Device> {
+    pub fn devices<'a>(
+        &self,
+        lists: impl DoubleEndedIterator<Item = &'a DeviceList>,
+    ) -> BTreeSet<&'a Device> {
         let lists = lists.rev().take(if self.history { usize::MAX } else { 1 });
-        let is_wanted = |device: &&Device| self.history || self.device.as_ref().is_none_or(|only| only == *device);
+        let is_wanted =
+            |device: &&Device| self.history || self.device.as_ref().is_none_or(|only| only == *device);
         lists.flat_map(|list| &list.0).filter(is_wanted).collect()
     }
 }
@@ -114,7 +118,9 @@ impl Answer {
     /// Reads [`to_text`](Self::to_text).
     pub fn from_text(text: &str) -> Result<Self, DirectoryError> {
         let answer = match BASE64_STANDARD.decode(text).as_deref() {
-            Ok([FORMAT, rest @ ..]) => codec::decode(rest, MAX_ANSWER_BYTES).map_err(|error| error.to_string()),
+            Ok([FORMAT, rest @ ..]) => {
+                codec::decode(rest, MAX_ANSWER_BYTES).map_err(|error| error.to_string())
+            }
             _ => Err("the proof is of an unknown format".into()),
         };
         answer.map_err(DirectoryError::Unreadable)

@@ -64,12 +64,16 @@ impl Report {
             }
         }
         for (device, key) in &account.devices {
-            let is_told = |finding: &Finding| {
-                matches!(finding, Finding::Unexpected(told) if told.device == *device && told.key.as_ref() == Some(key))
-            };
+            let is_told = |finding: &Finding| matches!(finding, Finding::Unexpected(told) if told.device == *device && told.key.as_ref() == Some(key));
             if expected.devices.get(device) != Some(&key.key) && !findings.iter().any(is_told) {
                 let (device, epoch, key) = (device.clone(), key.epoch, Some(key.clone()));
-                findings.push(Finding::Unexpected(Event { epoch, period: account.period, device, key, kind: EventKind::Updated }));
+                findings.push(Finding::Unexpected(Event {
+                    epoch,
+                    period: account.period,
+                    device,
+                    key,
+                    kind: EventKind::Updated,
+                }));
             }
         }
         let missing = expected.devices.keys().filter(|device| !account.devices.contains_key(device));
@@ -94,12 +98,14 @@ impl Expected {
 
     fn permits(&self, event: &Event) -> bool {
         let Some(key) = &event.key else { return !self.devices.contains_key(&event.device) };
-        self.is_expected(event) || self.allowed.iter().any(|(device, own)| *device == event.device && *own == key.key)
+        self.is_expected(event)
+            || self.allowed.iter().any(|(device, own)| *device == event.device && *own == key.key)
     }
 
     /// Whether `event` came after its device had the expected key or, if that device is not expected, after any had.
     fn has_begun(&self, history: &History, event: &Event) -> bool {
-        let mut past = history.events.iter().filter(|past| past.epoch < event.epoch && self.is_expected(past));
+        let mut past =
+            history.events.iter().filter(|past| past.epoch < event.epoch && self.is_expected(past));
         past.any(|past| past.device == event.device || !self.devices.contains_key(&event.device))
     }
 }
@@ -116,10 +122,15 @@ impl fmt::Display for Finding {
             ),
             Self::Unexpected(Event { epoch, period, device, key, kind }) => match (kind, key) {
                 (EventKind::Miscarried, Some(KeyVersion { key, .. })) => {
-                    write!(f, "period {period} began with the key {key} for `{device}`, which the one before did not end with")
+                    write!(
+                        f,
+                        "period {period} began with the key {key} for `{device}`, which the one before did not end with"
+                    )
                 }
                 (EventKind::Miscarried, None) => write!(f, "`{device}` was not carried into period {period}"),
-                (_, Some(KeyVersion { key, .. })) => write!(f, "`{device}` was given the key {key} in epoch {epoch}"),
+                (_, Some(KeyVersion { key, .. })) => {
+                    write!(f, "`{device}` was given the key {key} in epoch {epoch}")
+                }
                 (_, None) => write!(f, "`{device}` was removed in epoch {epoch}"),
             },
         }

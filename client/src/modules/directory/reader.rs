@@ -120,7 +120,8 @@ impl Directory {
         expected: &Expected,
     ) -> Result<Report, DirectoryError> {
         let before = self.memory.get(Purpose::Monitor, user)?;
-        let proved = self.ask(client, Query { history: true, ..Query::new(user.clone()) }, before.as_ref())?;
+        let proved =
+            self.ask(client, Query { history: true, ..Query::new(user.clone()) }, before.as_ref())?;
         let history = History::new(&proved, before.as_ref());
         let report = Report::new(history, expected, before.map(|before| before.period));
         if let Some(seen) = proved.seen(None).filter(|_| report.findings.is_empty() || expected.accept) {
@@ -129,14 +130,21 @@ impl Directory {
         Ok(report)
     }
 
-    fn ask(&mut self, client: &mut Client, query: Query, seen: Option<&Seen>) -> Result<Proved, DirectoryError> {
-        let (query, block_time) = (Query { known: seen.map(Seen::known), ..query }, client.chain().params.block_time());
+    fn ask(
+        &mut self,
+        client: &mut Client,
+        query: Query,
+        seen: Option<&Seen>,
+    ) -> Result<Proved, DirectoryError> {
+        let (query, block_time) =
+            (Query { known: seen.map(Seen::known), ..query }, client.chain().params.block_time());
         let operator = match &mut self.operator {
             Some(operator) => operator,
             none => none.insert(Box::new(Service::new(self.record.url.as_str(), None)?)),
         };
         // The last answer may have come from a replica that was ahead of this one.
-        let (mut answer, least, mut tries) = (operator.ask(&query)?, seen.map_or(0, |seen| seen.epoch), 0..PATIENCE_BLOCKS);
+        let (mut answer, least, mut tries) =
+            (operator.ask(&query)?, seen.map_or(0, |seen| seen.epoch), 0..PATIENCE_BLOCKS);
         while answer.epoch < least {
             tries.next().ok_or(Lie::Rollback { epoch: answer.epoch, seen: least })?;
             client.clock().sleep(block_time);
@@ -160,7 +168,9 @@ impl Directory {
         let (mut state, mut since) = (self.record.state, self.record.height);
         while state.epoch > epoch {
             if since.plus(self.fresh_blocks) <= self.head.height() {
-                return Err(Lie::Stale { epoch, latest: self.record.state.epoch, blocks: self.fresh_blocks }.into());
+                return Err(
+                    Lie::Stale { epoch, latest: self.record.state.epoch, blocks: self.fresh_blocks }.into()
+                );
             }
             let before = record_at(client, &self.head, since.minus(1), &self.name)?;
             (state, since) = (before.state, before.height);
@@ -169,7 +179,12 @@ impl Directory {
     }
 }
 
-pub(super) fn record_at(client: &mut Client, head: &Head, height: Height, name: &Label) -> Result<Record, DirectoryError> {
+pub(super) fn record_at(
+    client: &mut Client,
+    head: &Head,
+    height: Height,
+    name: &Label,
+) -> Result<Record, DirectoryError> {
     let value = client.value(head, height, &record_key(name))?.value;
     let value = value.ok_or_else(|| DirectoryError::NoSuchDirectory(name.clone()))?;
     Ok(read_record(&value).ok_or(ClientError::UnknownRecord)?)

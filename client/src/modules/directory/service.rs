@@ -54,7 +54,8 @@ impl Service {
     /// Sends `token` with every call, unless it would cross a network in the clear.
     pub fn with_token(self, token: &str) -> Result<Self, DirectoryError> {
         let is_local = |host: &str| {
-            host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+            host == "localhost"
+                || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
         };
         match self.url.parse::<Uri>() {
             Ok(uri) if uri.scheme_str() == Some("https") || uri.host().is_some_and(is_local) => {
@@ -90,7 +91,12 @@ impl Service {
         Some(results).filter(|results| results.len() == updates.len()).ok_or_else(wrong)
     }
 
-    fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize, limit: usize) -> Result<T, DirectoryError> {
+    fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+        limit: usize,
+    ) -> Result<T, DirectoryError> {
         let body = serde_json::to_vec(body).expect("a request has a JSON form");
         parse(&self.http.post(path, "application/json", &body, limit)?)
     }
@@ -107,5 +113,6 @@ impl Operator for Service {
 }
 
 fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, DirectoryError> {
-    serde_json::from_slice(body).map_err(|error| DirectoryError::Unreadable(format!("{:.200}", error.to_string())))
+    serde_json::from_slice(body)
+        .map_err(|error| DirectoryError::Unreadable(format!("{:.200}", error.to_string())))
 }

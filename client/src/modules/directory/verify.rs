@@ -62,9 +62,18 @@ pub(super) struct Proved {
 
 impl Proved {
     /// Checks `answer` against `state`. `query` told the operator of `seen`.
-    pub(super) fn new(state: State, query: &Query, seen: Option<&Seen>, answer: &Answer) -> Result<Self, Lie> {
+    pub(super) fn new(
+        state: State,
+        query: &Query,
+        seen: Option<&Seen>,
+        answer: &Answer,
+    ) -> Result<Self, Lie> {
         let presence = |proof: &Option<PresenceProof>, set, label: &[u8]| {
-            Ok::<_, Lie>(proof.as_ref().ok_or(Lie::Incomplete)?.verify(&state.anchors[set], label, 0..=state.epoch)?)
+            Ok::<_, Lie>(proof.as_ref().ok_or(Lie::Incomplete)?.verify(
+                &state.anchors[set],
+                label,
+                0..=state.epoch,
+            )?)
         };
         let id = match seen {
             Some(seen) => AccountId(seen.account),
@@ -93,14 +102,18 @@ impl Proved {
 
     /// Whether an open account has a list, and a key for each device on it.
     pub(super) fn is_whole(&self) -> bool {
-        self.spans.iter().all(|span| !span.lists.is_empty() && span.keys.values().all(|keys| !keys.is_empty()))
+        self.spans
+            .iter()
+            .all(|span| !span.lists.is_empty() && span.keys.values().all(|keys| !keys.is_empty()))
     }
 
     /// What to remember. A look-up of one device keeps what was known of the others.
     pub(super) fn seen(&self, before: Option<&Seen>) -> Option<Seen> {
         let (account, State { epoch, period, .. }) = (self.id?.0, self.state);
         let mut seen = Seen { account, epoch, period, list: None, keys: BTreeMap::new() };
-        let Some((span, (version, list))) = self.spans.last().and_then(|span| Some((span, span.lists.last()?))) else {
+        let Some((span, (version, list))) =
+            self.spans.last().and_then(|span| Some((span, span.lists.last()?)))
+        else {
             return Some(seen);
         };
         let before = before.filter(|before| before.period == period);
@@ -118,15 +131,24 @@ impl Proved {
 }
 
 impl Span {
-    fn new(period: Period, id: AccountId, query: &Query, seen: Option<&Seen>, proof: &PeriodProof) -> Result<Self, Lie> {
+    fn new(
+        period: Period,
+        id: AccountId,
+        query: &Query,
+        seen: Option<&Seen>,
+        proof: &PeriodProof,
+    ) -> Result<Self, Lie> {
         let versions = |proof: &VersionsProof, anchor: &Anchor, label: &[u8], known: Option<&Version>| {
             let (first, last) = period.epochs().into_inner();
-            let (count, first) = known.map_or((0, first), |known| (known.number, known.epoch.saturating_add(1)));
+            let (count, first) =
+                known.map_or((0, first), |known| (known.number, known.epoch.saturating_add(1)));
             let opened = proof.verify(anchor, label, count, query.reveal(), first..=last)?;
             Ok::<Vec<_>, Lie>(known.cloned().into_iter().chain(opened).collect())
         };
         let mut lists = Vec::new();
-        for version in versions(&proof.devices, &period.devices, &id.0, seen.and_then(|seen| seen.list.as_ref()))? {
+        for version in
+            versions(&proof.devices, &period.devices, &id.0, seen.and_then(|seen| seen.list.as_ref()))?
+        {
             let list = DeviceList::decode(&version.value).ok_or(Lie::Malformed("list of devices"))?;
             lists.push((version, list));
         }
@@ -137,10 +159,11 @@ impl Span {
         let mut keys = BTreeMap::new();
         for (device, proof) in devices.into_iter().zip(&proof.keys) {
             let known = seen.and_then(|seen| seen.keys.get(device.as_str()));
-            let proved = versions(proof, &period.keys, &id.key_label(device), known)?.into_iter().map(|version| {
-                let key = DeviceKey::new(version.value).map_err(|_| Lie::Malformed("key"))?;
-                Ok(KeyVersion { key, version: version.number, epoch: version.epoch })
-            });
+            let proved =
+                versions(proof, &period.keys, &id.key_label(device), known)?.into_iter().map(|version| {
+                    let key = DeviceKey::new(version.value).map_err(|_| Lie::Malformed("key"))?;
+                    Ok(KeyVersion { key, version: version.number, epoch: version.epoch })
+                });
             keys.insert(device.clone(), proved.collect::<Result<_, Lie>>()?);
         }
         Ok(Self { period, lists, keys })

@@ -67,7 +67,10 @@ fn no_bit_of_the_insertions_is_free() {
     let proof = tree.prove_insertions(&leaves(40..44, 2));
     let roots = proof.replay(2).unwrap();
     for bytes in flips(&encode(&proof), &[0, 1, 7]) {
-        assert_ne!(decode::<Insertions>(&bytes, usize::MAX).ok().and_then(|proof| proof.replay(2).ok()), Some(roots));
+        assert_ne!(
+            decode::<Insertions>(&bytes, usize::MAX).ok().and_then(|proof| proof.replay(2).ok()),
+            Some(roots)
+        );
     }
 }
 
@@ -80,9 +83,15 @@ fn the_old_tree_cannot_be_described_in_another_way() {
 
     // A subtree that gets a leaf must be shown, and a neighbour must be on its own path.
     assert_eq!(before(forged(&new, &[SIBLING], &[root], &[])), Err(Error::Malformed));
-    assert_eq!(before(forged(&new, &[BRANCH, SIBLING, NEIGHBOUR], &[left], &old[..1])), Err(Error::Malformed));
+    assert_eq!(
+        before(forged(&new, &[BRANCH, SIBLING, NEIGHBOUR], &[left], &old[..1])),
+        Err(Error::Malformed)
+    );
     // Nothing may be left over, or missing.
-    assert_eq!(before(forged(&new, &[BRANCH, SIBLING, NEIGHBOUR, EMPTY], &[left], &old[2..])), Err(Error::Malformed));
+    assert_eq!(
+        before(forged(&new, &[BRANCH, SIBLING, NEIGHBOUR, EMPTY], &[left], &old[2..])),
+        Err(Error::Malformed)
+    );
     assert_eq!(before(forged(&new, &[BRANCH, SIBLING], &[left], &[])), Err(Error::Malformed));
     // The root's two children as a leaf's position and commitment.
     let posing = Leaf { position: Position(left.0), commitment: model_hash(&old[2..], 1), epoch: 0 };

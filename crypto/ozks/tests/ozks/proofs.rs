@@ -89,7 +89,8 @@ fn the_newest_version_cannot_be_hidden() {
     assert_eq!(set.verify(&old, 0, Reveal::Latest), Err(Error::Path));
 
     // Its true path, ending at the leaf itself as if that were a neighbour.
-    let (member, leaf) = (encode(&set.prove(1, Reveal::All)), set.store.get(b"alice", 2).unwrap().unwrap().leaf);
+    let (member, leaf) =
+        (encode(&set.prove(1, Reveal::All)), set.store.get(b"alice", 2).unwrap().unwrap().leaf);
     let content = 8 + 1 + 32 + 4 + value(2).len();
     let absence = encode(&set.prove(2, Reveal::All)).len() - 4;
     let forged = [&[0; 4], &member[4..member.len() - absence - content], &encode(&Some(leaf))[..]].concat();
@@ -100,7 +101,11 @@ fn the_newest_version_cannot_be_hidden() {
 fn epochs_must_rise_and_lie_within_the_tree() {
     for epochs in [&[5, 2][..], &[5, 5], &[0], &[10]] {
         let set = Set::new(epochs);
-        assert_eq!(set.verify(&set.prove(0, Reveal::Latest), 0, Reveal::Latest), Err(Error::Epoch), "{epochs:?}");
+        assert_eq!(
+            set.verify(&set.prove(0, Reveal::Latest), 0, Reveal::Latest),
+            Err(Error::Epoch),
+            "{epochs:?}"
+        );
     }
 }
 
@@ -139,6 +144,8 @@ fn the_cache_is_bounded_and_changes_no_proof() {
 fn equal_values_and_labels_look_unrelated() {
     let leaf = |secret, label: &[u8]| Prover::new(&[secret; 32], 0).entries(1, &[(label, 1, b"key")])[0].leaf;
     for other in [leaf(1, b"bob"), leaf(2, b"alice")] {
-        assert!(other.position != leaf(1, b"alice").position && other.commitment != leaf(1, b"alice").commitment);
+        assert!(
+            other.position != leaf(1, b"alice").position && other.commitment != leaf(1, b"alice").commitment
+        );
     }
 }

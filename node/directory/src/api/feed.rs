@@ -33,11 +33,15 @@ pub(crate) struct Entries {
 
 pub(super) fn answer(epochs: &Epochs, request: &[u8]) -> Result<Vec<u8>, ApiError> {
     let answer = match codec::decode(request, MAX_REQUEST_BYTES).map_err(ApiError::bad_request)? {
-        Request::Base => {
-            Ok(codec::encode(&Base { chain: epochs.chain, name: epochs.name.clone(), state: epochs.served().state }))
-        }
+        Request::Base => Ok(codec::encode(&Base {
+            chain: epochs.chain,
+            name: epochs.name.clone(),
+            state: epochs.served().state,
+        })),
         Request::Secret(lifetime) => epochs.disk.secrets.get(lifetime).map(|secret| secret.to_vec()),
-        Request::Entries { epoch, after } => entries(epochs, epoch, &after).map(|entries| codec::encode(&entries)),
+        Request::Entries { epoch, after } => {
+            entries(epochs, epoch, &after).map(|entries| codec::encode(&entries))
+        }
         Request::After(epoch) => epochs.disk.written_after(epoch).map(|written| codec::encode(&written)),
     };
     answer.map_err(ApiError::internal)

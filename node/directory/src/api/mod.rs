@@ -40,7 +40,11 @@ pub(crate) fn routes(
     let lookups = &config.lookups;
     let api = Api {
         shared,
-        operator_tokens: if is_operator { Some((token(TokenKind::Update)?, token(TokenKind::Replica)?)) } else { None },
+        operator_tokens: if is_operator {
+            Some((token(TokenKind::Update)?, token(TokenKind::Replica)?))
+        } else {
+            None
+        },
         lookup_token: lookups.token.then(|| token(TokenKind::Lookup)).transpose()?,
         lookups_from: lookups.from.clone(),
         lookup_rate: lookups.per_second.map(|rate| RateLimit::new(rate, lookups.burst.unwrap_or(rate))),
@@ -114,7 +118,11 @@ struct Results {
     results: Vec<UpdateResult>,
 }
 
-async fn updates(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> Result<Json<Results>, ApiError> {
+async fn updates(
+    State(api): State<Arc<Api>>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Json<Results>, ApiError> {
     api.operator_tokens()?.0.check(&headers)?;
     let Updates { updates } = blocking(move || json(&body)).await?;
     if updates.len() > MAX_UPDATES {

@@ -82,7 +82,9 @@ impl Disk {
         match self.store.get(BASE)?.as_deref() {
             None => Ok(None),
             Some([FORMAT, base @ ..]) => decode(base).map(Some),
-            Some(_) => Err(ServiceError::Input("the directory's store is of a newer format: upgrade Tamandua".into())),
+            Some(_) => Err(ServiceError::Input(
+                "the directory's store is of a newer format: upgrade Tamandua".into(),
+            )),
         }
     }
 
@@ -90,7 +92,10 @@ impl Disk {
         self.put_all([(BASE.to_vec(), codec::encode(&(FORMAT, base)))])
     }
 
-    pub(crate) fn put_all(&self, rows: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>) -> Result<(), ServiceError> {
+    pub(crate) fn put_all(
+        &self,
+        rows: impl IntoIterator<Item = (Vec<u8>, Vec<u8>)>,
+    ) -> Result<(), ServiceError> {
         let mut batch = Batch::default();
         rows.into_iter().for_each(|(key, value)| batch.put(key, value));
         Ok(self.store.write(batch)?)
@@ -114,21 +119,29 @@ impl Disk {
     /// The first epoch in the journal after `epoch`.
     pub(crate) fn written_after(&self, epoch: u64) -> Result<Option<Written>, ServiceError> {
         let (after, mut found) = (journal_key(epoch), None);
-        self.store.scan((Bound::Excluded(&after), Bound::Excluded(&[JOURNAL + 1])), Direction::Forward, &mut |_, value| {
-            found = Some(decode(value));
-            Step::Stop
-        })?;
+        self.store.scan(
+            (Bound::Excluded(&after), Bound::Excluded(&[JOURNAL + 1])),
+            Direction::Forward,
+            &mut |_, value| {
+                found = Some(decode(value));
+                Step::Stop
+            },
+        )?;
         found.transpose()
     }
 
     /// A few megabytes of the rows between two keys. None means that there are no more.
     pub(crate) fn page(&self, after: &[u8], before: &[u8]) -> Result<Page, ServiceError> {
         let (mut page, mut bytes) = (Vec::new(), 0);
-        self.store.scan((Bound::Excluded(after), Bound::Excluded(before)), Direction::Forward, &mut |key, value| {
-            page.push((key.to_vec(), value.to_vec()));
-            bytes += key.len() + value.len();
-            if bytes < PAGE_BYTES { Step::Next } else { Step::Stop }
-        })?;
+        self.store.scan(
+            (Bound::Excluded(after), Bound::Excluded(before)),
+            Direction::Forward,
+            &mut |key, value| {
+                page.push((key.to_vec(), value.to_vec()));
+                bytes += key.len() + value.len();
+                if bytes < PAGE_BYTES { Step::Next } else { Step::Stop }
+            },
+        )?;
         Ok(page)
     }
 
@@ -146,9 +159,9 @@ impl Disk {
 
     /// Deletes the entries of these periods.
     pub(crate) fn clear_periods(&self, periods: std::ops::Range<u64>) -> Result<(), ServiceError> {
-        [Set::Keys, Set::Devices]
-            .into_iter()
-            .try_for_each(|set| self.clear(self.table(set, periods.start).prefix(), self.table(set, periods.end).prefix()))
+        [Set::Keys, Set::Devices].into_iter().try_for_each(|set| {
+            self.clear(self.table(set, periods.start).prefix(), self.table(set, periods.end).prefix())
+        })
     }
 
     /// Deletes all that is older than the two periods of `state`.

@@ -51,11 +51,19 @@ impl Secrets {
     /// The periods that have one.
     pub(crate) fn periods(&self) -> Result<Vec<u64>, ServiceError> {
         let files = fs::read_dir(&self.0).map_err(|cause| FileError::new("read", &self.0, cause))?;
-        Ok(files.flatten().filter_map(|file| file.file_name().to_str()?.strip_prefix("period-")?.parse().ok()).collect())
+        Ok(files
+            .flatten()
+            .filter_map(|file| file.file_name().to_str()?.strip_prefix("period-")?.parse().ok())
+            .collect())
     }
 
     pub(super) fn forget_before(&self, period: u64) -> Result<(), ServiceError> {
-        for path in self.periods()?.into_iter().filter(|&old| old < period).map(|old| self.path(Lifetime::Period(old))) {
+        for path in self
+            .periods()?
+            .into_iter()
+            .filter(|&old| old < period)
+            .map(|old| self.path(Lifetime::Period(old)))
+        {
             fs::remove_file(&path).map_err(|cause| FileError::new("delete", path, cause))?;
         }
         Ok(())

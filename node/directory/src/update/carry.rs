@@ -29,8 +29,11 @@ pub(crate) fn carry_over(
         let latest = |set| disk.table(set, old).latest(&[share]);
         let (closed, mut keys) = (latest(Set::Decommissioned)?, latest(Set::Keys)?);
         let mut drafts = Vec::new();
-        for (label, (_, list)) in latest(Set::Devices)?.into_iter().filter(|(label, _)| !closed.contains_key(label)) {
-            let (id, devices) = AccountId::decode(&label).zip(DeviceList::decode(&list)).ok_or_else(unlisted)?;
+        for (label, (_, list)) in
+            latest(Set::Devices)?.into_iter().filter(|(label, _)| !closed.contains_key(label))
+        {
+            let (id, devices) =
+                AccountId::decode(&label).zip(DeviceList::decode(&list)).ok_or_else(unlisted)?;
             for label in devices.0.iter().map(|device| id.key_label(device)) {
                 let (_, key) = keys.remove(&label).ok_or_else(unlisted)?;
                 drafts.push(Draft::new(Set::Keys, label, 1, key));

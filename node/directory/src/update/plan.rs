@@ -57,15 +57,24 @@ impl<'a> Planner<'a> {
         let is_closed = id.map(|id| self.first(Set::Decommissioned, &id.0)).transpose()?.flatten().is_some();
         Ok(match (update, id) {
             (Update::Decommission { .. }, _) if is_closed => Plan::Add(Vec::new()),
-            _ if is_closed => Plan::Refuse("decommissioned", format!("the account of `{username}` is closed for good")),
+            _ if is_closed => {
+                Plan::Refuse("decommissioned", format!("the account of `{username}` is closed for good"))
+            }
             (Update::Set { devices, .. }, _) => self.set(username, id, devices)?,
             (_, None) => Plan::Refuse("no_such_user", format!("`{username}` is not registered")),
             (Update::RemoveDevices { devices, .. }, Some(id)) => {
                 let (version, list) = self.list(id)?;
                 match devices.difference(&list.0).next() {
-                    Some(device) => Plan::Refuse("no_such_device", format!("`{username}` has no device `{device}`")),
+                    Some(device) => {
+                        Plan::Refuse("no_such_device", format!("`{username}` has no device `{device}`"))
+                    }
                     None if devices.is_empty() => no_devices(),
-                    None => Plan::Add(vec![Draft::new(Set::Devices, id.0, version + 1, DeviceList(&list.0 - devices).encode())]),
+                    None => Plan::Add(vec![Draft::new(
+                        Set::Devices,
+                        id.0,
+                        version + 1,
+                        DeviceList(&list.0 - devices).encode(),
+                    )]),
                 }
             }
             (Update::Alias { alias, .. }, Some(id)) => match self.account(alias)? {
@@ -73,7 +82,9 @@ impl<'a> Planner<'a> {
                 Some(other) if other == id => Plan::Add(Vec::new()),
                 Some(_) => Plan::Refuse("name_taken", format!("`{alias}` is the name of another account")),
             },
-            (Update::Decommission { .. }, Some(id)) => Plan::Add(vec![Draft::new(Set::Decommissioned, id.0, 1, [])]),
+            (Update::Decommission { .. }, Some(id)) => {
+                Plan::Add(vec![Draft::new(Set::Decommissioned, id.0, 1, [])])
+            }
         })
     }
 
@@ -86,7 +97,9 @@ impl<'a> Planner<'a> {
         let mut drafts = Vec::new();
         let (id, (list_version, listed), keys) = match id {
             _ if devices.is_empty() => return Ok(no_devices()),
-            Some(id) => (id, self.list(id)?, self.disk.table(Set::Keys, self.view.state.period).latest(&id.0)?),
+            Some(id) => {
+                (id, self.list(id)?, self.disk.table(Set::Keys, self.view.state.period).latest(&id.0)?)
+            }
             None => {
                 let id = account_of(&self.secret, username);
                 drafts.push(Draft::new(Set::Usernames, username.as_str(), 1, id.0));
@@ -109,9 +122,13 @@ impl<'a> Planner<'a> {
             drafts.push(Draft::new(Set::Devices, id.0, list_version + 1, list.encode()));
         }
         Ok(if list.0.len() > DeviceList::MAX_LEN {
-            Plan::Refuse("too_many_devices", format!("an account has at most {} devices", DeviceList::MAX_LEN))
+            Plan::Refuse(
+                "too_many_devices",
+                format!("an account has at most {} devices", DeviceList::MAX_LEN),
+            )
         } else if is_spent {
-            let reason = format!("`{username}` has changed too often in this period; devices can still be removed");
+            let reason =
+                format!("`{username}` has changed too often in this period; devices can still be removed");
             Plan::Refuse("too_many_versions", reason)
         } else {
             Plan::Add(drafts)
@@ -124,11 +141,16 @@ impl<'a> Planner<'a> {
 
     fn account(&self, username: &Username) -> Result<Option<AccountId>, ServiceError> {
         let value = self.first(Set::Usernames, username.as_str().as_bytes())?;
-        value.map(|id| AccountId::decode(&id).ok_or_else(|| ServiceError::damaged("a username has no account"))).transpose()
+        value
+            .map(|id| {
+                AccountId::decode(&id).ok_or_else(|| ServiceError::damaged("a username has no account"))
+            })
+            .transpose()
     }
 
     fn list(&self, id: AccountId) -> Result<(u32, DeviceList), ServiceError> {
-        let latest = self.disk.table(Set::Devices, self.view.state.period).latest(&id.0)?.into_values().next();
+        let latest =
+            self.disk.table(Set::Devices, self.view.state.period).latest(&id.0)?.into_values().next();
         let list = latest.and_then(|(version, list)| Some((version, DeviceList::decode(&list)?)));
         list.ok_or_else(|| ServiceError::damaged("an open account has no list of devices"))
     }

@@ -72,14 +72,19 @@ impl Publisher {
             return Err(ServiceError::NotTheOperator(record.operator));
         }
         if !epochs.confirm(&record.state)? {
-            return Err(ServiceError::Behind { written: epochs.tip().state.epoch, chain: record.state.epoch });
+            return Err(ServiceError::Behind {
+                written: epochs.tip().state.epoch,
+                chain: record.state.epoch,
+            });
         }
         self.shared.wake();
         // A failure is harmless if the same epoch, sent before a crash, came first. Any other would only repeat.
         if let Some((epoch, failure)) = self.refused.take().filter(|(epoch, _)| *epoch > record.state.epoch) {
             return Err(ServiceError::Refused { epoch, failure });
         }
-        self.shared.metrics.set_balance(client.balance(head, head.height(), &record.operator)?.value.unwrap_or_default());
+        self.shared
+            .metrics
+            .set_balance(client.balance(head, head.height(), &record.operator)?.value.unwrap_or_default());
         Ok(record)
     }
 

@@ -47,7 +47,8 @@ impl Writer {
     }
 
     fn has_updates(&self) -> bool {
-        let is_due = |age| self.0.epochs.backlog() == 0 || age >= MAX_GATHERING || self.0.queue.len() >= MAX_UPDATES;
+        let is_due =
+            |age| self.0.epochs.backlog() == 0 || age >= MAX_GATHERING || self.0.queue.len() >= MAX_UPDATES;
         self.may_write() && self.0.queue.age().is_some_and(is_due)
     }
 

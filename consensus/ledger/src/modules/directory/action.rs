@@ -7,8 +7,8 @@ use tamandua_primitives::Hash;
 
 use super::epoch::{FIXED, Replayed, check_keys};
 use super::{
-    Epoch, MIN_PERIOD_MS, NAME_TAKEN, NO_SUCH_DIRECTORY, NOT_THE_OPERATOR, PERIOD_TOO_SHORT, Record, Sets, State,
-    Url, record_key,
+    Epoch, MIN_PERIOD_MS, NAME_TAKEN, NO_SUCH_DIRECTORY, NOT_THE_OPERATOR, PERIOD_TOO_SHORT, Record, Sets,
+    State, Url, record_key,
 };
 use crate::modules::{Context, Effects, Failure, Handler, Label, View, read_record};
 use crate::{Address, Chain, Weight};
@@ -84,9 +84,14 @@ impl Handler for Action {
     fn apply(checked: &Checked, view: &mut View<'_>, context: &Context<'_>) -> Result<Effects, Failure> {
         let (Checked { key, signer, effect }, mut effects) = (checked, Effects::default());
         let record = match (&**effect, view.record::<Record>(key)?) {
-            (Effect::Create(url, period_ms, anchors), None) => {
-                Record::new(*signer, url.clone(), *period_ms, State::first(*anchors), context.height, context.time_ms)
-            }
+            (Effect::Create(url, period_ms, anchors), None) => Record::new(
+                *signer,
+                url.clone(),
+                *period_ms,
+                State::first(*anchors),
+                context.height,
+                context.time_ms,
+            ),
             (Effect::Create(..), Some(_)) => return Err(NAME_TAKEN),
             (_, None) => return Err(NO_SUCH_DIRECTORY),
             (_, Some(record)) if record.operator != *signer => return Err(NOT_THE_OPERATOR),

@@ -6,8 +6,8 @@ use tamandua_ozks::{Anchor, Insertions};
 use tamandua_primitives::{Hash, codec};
 
 use super::{
-    BAD_VRF_KEY, NOT_APPEND_ONLY, NOT_FROM_THE_ROOTS, NOT_THE_NEXT_EPOCH, PERIOD_NOT_OVER, PERSISTENT_SET_CHANGED,
-    Record, SECOND_EPOCH_IN_BLOCK, Set, Sets,
+    BAD_VRF_KEY, NOT_APPEND_ONLY, NOT_FROM_THE_ROOTS, NOT_THE_NEXT_EPOCH, PERIOD_NOT_OVER,
+    PERSISTENT_SET_CHANGED, Record, SECOND_EPOCH_IN_BLOCK, Set, Sets,
 };
 use crate::{Failure, Weight, blob_hash};
 
@@ -73,7 +73,13 @@ impl Epoch {
             Change::Period(before) => check_keys(&self.anchors).map(|()| **before)?,
         };
         let is_new_period = matches!(self.change, Change::Period(_));
-        Ok(Replayed { number: self.number, before, anchors: self.anchors, is_new_period, encoded: codec::encode(self) })
+        Ok(Replayed {
+            number: self.number,
+            before,
+            anchors: self.anchors,
+            is_new_period,
+            encoded: codec::encode(self),
+        })
     }
 }
 
@@ -83,7 +89,12 @@ pub(super) fn check_keys(anchors: &Sets<Anchor>) -> Result<(), Failure> {
 
 impl Replayed {
     /// The record that follows `record` in a block, and the encoding of their [`Step`].
-    pub(super) fn advance(&self, record: &Record, height: Height, time_ms: u64) -> Result<(Record, Vec<u8>), Failure> {
+    pub(super) fn advance(
+        &self,
+        record: &Record,
+        height: Height,
+        time_ms: u64,
+    ) -> Result<(Record, Vec<u8>), Failure> {
         let (old, new) = (&record.state.anchors, &self.anchors);
         let require = |holds: bool, failure| holds.then_some(()).ok_or(failure);
         require(record.state.epoch.checked_add(1) == Some(self.number), NOT_THE_NEXT_EPOCH)?;

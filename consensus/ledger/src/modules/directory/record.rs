@@ -38,8 +38,24 @@ enum Format {
 }
 
 impl Record {
-    pub(super) fn new(operator: Address, url: Url, period_ms: u64, state: State, height: Height, time_ms: u64) -> Self {
-        Self { format: Format::First, operator, url, period_ms, period_start_ms: time_ms, state, height, step: None }
+    pub(super) fn new(
+        operator: Address,
+        url: Url,
+        period_ms: u64,
+        state: State,
+        height: Height,
+        time_ms: u64,
+    ) -> Self {
+        Self {
+            format: Format::First,
+            operator,
+            url,
+            period_ms,
+            period_start_ms: time_ms,
+            state,
+            height,
+            step: None,
+        }
     }
 
     /// The block time from which the next period may begin.
@@ -99,7 +115,12 @@ impl State {
     /// The one that follows, if it begins a period.
     pub fn next_period(&self, anchors: Sets<Anchor>) -> Self {
         let next = self.next_epoch(anchors);
-        Self { period: self.period.saturating_add(1), first_epoch: next.epoch, previous: Some(self.current()), ..next }
+        Self {
+            period: self.period.saturating_add(1),
+            first_epoch: next.epoch,
+            previous: Some(self.current()),
+            ..next
+        }
     }
 
     /// The present period.

@@ -31,15 +31,21 @@ fn an_epoch_cannot_rewrite_drop_or_backdate_a_leaf() {
     let mut operator = Operator::new();
     let (old, new) = (leaves(0..20, 0), leaves(100..105, 1));
     let rewritten = Leaf { commitment: Hash([9; 32]), ..old[0] };
-    for (kept, added) in [([&[rewritten], &old[1..]].concat(), new.clone()), (old[1..].to_vec(), new.clone())] {
+    for (kept, added) in [([&[rewritten], &old[1..]].concat(), new.clone()), (old[1..].to_vec(), new.clone())]
+    {
         let kept = Tree::default().insert(kept).unwrap();
         let root = kept.insert(added.clone()).unwrap().root();
         // With the true tree's siblings the new root is wrong, and with the other tree's the old one is.
         operator.refuses(operator.claiming(operator.tree.prove_insertions(&added), root), "not_append_only");
-        operator.refuses(operator.claiming(kept.prove_insertions(&added), root), "not_from_the_current_roots");
+        operator
+            .refuses(operator.claiming(kept.prove_insertions(&added), root), "not_from_the_current_roots");
     }
-    let overwritten = Tree::default().insert([&[Leaf { epoch: 1, ..rewritten }], &old[1..]].concat()).unwrap();
-    operator.refuses(operator.claiming(operator.tree.prove_insertions(&[rewritten]), overwritten.root()), "not_append_only");
+    let overwritten =
+        Tree::default().insert([&[Leaf { epoch: 1, ..rewritten }], &old[1..]].concat()).unwrap();
+    operator.refuses(
+        operator.claiming(operator.tree.prove_insertions(&[rewritten]), overwritten.root()),
+        "not_append_only",
+    );
 
     let backdated = leaves(100..105, 0);
     let root = operator.tree.insert(backdated.clone()).unwrap().root();
@@ -50,10 +56,15 @@ fn an_epoch_cannot_rewrite_drop_or_backdate_a_leaf() {
 fn an_inner_node_cannot_pass_for_a_leaf() {
     let mut operator = Operator::new();
     // Of two leaves on either side, a tree of one each gives the root's children.
-    let [left, right] = [0x00, 0x80].map(|byte| Leaf { position: Position([byte; 32]), ..leaves(0..1, 0)[0] });
+    let [left, right] =
+        [0x00, 0x80].map(|byte| Leaf { position: Position([byte; 32]), ..leaves(0..1, 0)[0] });
     let root_of = |leaves: &[Leaf]| Tree::default().insert(leaves.to_vec()).unwrap();
     let mut small = Operator::with(vec![left, right], LONG_PERIOD_MS);
-    let posing = Leaf { position: Position(root_of(&[left]).root().0), commitment: root_of(&[right]).root(), epoch: 0 };
+    let posing = Leaf {
+        position: Position(root_of(&[left]).root().0),
+        commitment: root_of(&[right]).root(),
+        epoch: 0,
+    };
     let (posing, new) = (root_of(&[posing]), leaves(100..101, 1));
     let root = posing.insert(new.clone()).unwrap().root();
     small.refuses(small.claiming(posing.prove_insertions(&new), root), "not_from_the_current_roots");
@@ -68,7 +79,8 @@ fn an_inner_node_cannot_pass_for_a_leaf() {
 fn an_epoch_cannot_be_skipped_repeated_or_forked() {
     let mut operator = Operator::new();
     operator.refuses(operator.numbered(2, 100..105), "not_the_next_epoch");
-    let (first, sibling, fork) = (operator.epoch(100..105), operator.epoch(200..205), operator.numbered(2, 200..205));
+    let (first, sibling, fork) =
+        (operator.epoch(100..105), operator.epoch(200..205), operator.numbered(2, 200..205));
     operator.grow(100..105);
     operator.refuses(first, "not_the_next_epoch");
     operator.refuses(sibling, "not_the_next_epoch");
@@ -81,7 +93,9 @@ fn a_block_takes_one_epoch_of_a_directory() {
     let publish = |number| Action::Publish(name(), operator.numbered(number, 0..0).into()).into();
     let actions = vec![publish(1), publish(2)];
     let outcome = operator.chain.run(OPERATOR, actions).outcome;
-    assert!(matches!(outcome, Outcome::Failed { action: 1, failure } if failure.code() == "second_epoch_in_block"));
+    assert!(
+        matches!(outcome, Outcome::Failed { action: 1, failure } if failure.code() == "second_epoch_in_block")
+    );
 }
 
 #[test]
@@ -99,7 +113,10 @@ fn only_the_operator_publishes_or_moves() {
     }
     assert_eq!(operator.record(), before);
     assert_eq!(operator.send(OPERATOR, Action::Move(name(), url)), None);
-    assert_eq!((operator.record().url.as_str(), operator.record().state), ("https://example.org:8443/keys", before.state));
+    assert_eq!(
+        (operator.record().url.as_str(), operator.record().state),
+        ("https://example.org:8443/keys", before.state)
+    );
 }
 
 #[test]
@@ -124,17 +141,24 @@ fn a_period_ends_on_time_with_new_keys_and_the_persistent_sets_untouched() {
     operator.refuses(honest.clone(), "period_not_over");
     operator.time_ms += 1;
     for set in [Set::Usernames, Set::Decommissioned] {
-        operator.refuses(changed(&|epoch| epoch.anchors[set].root = Hash::default()), "persistent_set_changed");
+        operator
+            .refuses(changed(&|epoch| epoch.anchors[set].root = Hash::default()), "persistent_set_changed");
         operator.refuses(changed(&|epoch| epoch.anchors[set].key = vrf_key(12)), "persistent_set_changed");
     }
     for key in [before.state.anchors[Set::Keys].key, VrfPublicKey([0; 32])] {
         operator.refuses(changed(&|epoch| epoch.anchors[Set::Keys].key = key), "bad_vrf_key");
     }
-    operator.refuses(changed(&|epoch| epoch.change = Change::Period(Box::default())), "not_from_the_current_roots");
+    operator.refuses(
+        changed(&|epoch| epoch.change = Change::Period(Box::default())),
+        "not_from_the_current_roots",
+    );
 
     assert_eq!(operator.send(OPERATOR, Action::Publish(name(), honest.into())), None);
     let after = operator.record();
-    assert_eq!((after.state.period, after.state.first_epoch, after.state.previous), (1, 2, Some(before.state.current())));
+    assert_eq!(
+        (after.state.period, after.state.first_epoch, after.state.previous),
+        (1, 2, Some(before.state.current()))
+    );
     assert_eq!(after.period_end_ms(), before.period_end_ms() + LONG_PERIOD_MS);
 }
 
@@ -156,7 +180,9 @@ fn a_directory_needs_valid_keys_a_period_and_a_plain_url() {
     operator.anchors[Set::Usernames].key = VrfPublicKey([0; 32]);
     assert_eq!(operator.send(OPERATOR, operator.create(1000)).as_deref(), Some("bad_vrf_key"));
     let long = format!("http://{}", "a".repeat(250));
-    for text in ["", "example.org", "ftp://a", "http://", "http://a@b", "http://a/?b", "http://a\u{1b}", &long] {
+    for text in
+        ["", "example.org", "ftp://a", "http://", "http://a@b", "http://a/?b", "http://a\u{1b}", &long]
+    {
         assert!(text.parse::<Url>().is_err() && decode::<Url>(&encode(text), 1000).is_err(), "{text}");
     }
 }

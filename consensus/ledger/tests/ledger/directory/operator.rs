@@ -23,7 +23,11 @@ pub(super) fn vrf_key(seed: u8) -> VrfPublicKey {
 }
 
 pub(super) fn leaves(seeds: Range<u64>, epoch: u64) -> Vec<Leaf> {
-    let leaf = |seed| Leaf { position: Position(Hash::of("position", &seed).0), commitment: Hash::of("value", &seed), epoch };
+    let leaf = |seed| Leaf {
+        position: Position(Hash::of("position", &seed).0),
+        commitment: Hash::of("value", &seed),
+        epoch,
+    };
     seeds.map(leaf).collect()
 }
 
@@ -49,7 +53,12 @@ impl Operator {
     }
 
     pub(super) fn create(&self, period_ms: u64) -> Action {
-        Action::Create { name: name(), url: "http://localhost".parse().unwrap(), period_ms, anchors: self.anchors.into() }
+        Action::Create {
+            name: name(),
+            url: "http://localhost".parse().unwrap(),
+            period_ms,
+            anchors: self.anchors.into(),
+        }
     }
 
     /// The code that `action` fails with.
@@ -82,7 +91,10 @@ impl Operator {
     /// An epoch that is right in itself, whatever its number.
     pub(super) fn numbered(&self, number: u64, seeds: Range<u64>) -> Epoch {
         let new = leaves(seeds, number);
-        Epoch { number, ..self.claiming(self.tree.prove_insertions(&new), self.tree.insert(new).unwrap().root()) }
+        Epoch {
+            number,
+            ..self.claiming(self.tree.prove_insertions(&new), self.tree.insert(new).unwrap().root())
+        }
     }
 
     pub(super) fn epoch(&self, seeds: Range<u64>) -> Epoch {

@@ -1,0 +1,153 @@
+//! What a client makes of a dishonest operator.
+
+use tamandua_client::modules::directory::*;
+use tamandua_ledger::modules::directory::Set;
+use tamandua_ozks::{Error, Tree};
+
+use crate::liar::{Liar, decommission, key_of, list};
+use crate::world::{Reader, device, key, keys, keys_of, wait_for};
+
+const ALL_IS_WELL: [&str; 0] = [];
+
+#[track_caller]
+fn lie(reader: &mut Reader) -> Lie {
+    match reader.try_lookup("alice") {
+        Err(DirectoryError::Lied(lie)) => lie,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_swapped_key_either_does_not_verify_or_is_there_for_its_owner_to_see() {
+    let mut liar = Liar::new();
+    let mut owner = liar.reader();
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), ALL_IS_WELL);
+
+    liar.tell(|story| {
+        story.add(&[key_of("phone", 2, 66)]);
+        story.state.epoch = 0;
+    });
+    assert_eq!(lie(&mut liar.reader()), Lie::Proof(Error::Path));
+    liar.tell(|story| drop(story.add(&[key_of("phone", 2, 66)])));
+    assert_eq!(lie(&mut liar.reader()), Lie::Unpublished { epoch: 1, latest: 0 });
+
+    // For one epoch a contact gets the wrong key and a device too many. Then all looks as it did.
+    liar.publish(&[key_of("phone", 2, 66), key_of("ghost", 1, 67), list(2, &["ghost", "phone"])]);
+    assert_eq!(keys_of(liar.reader().lookup("alice")), keys(&[("ghost", 67), ("phone", 66)]));
+    let swapped = [("ghost", 67), ("phone", 66)]
+        .map(|(name, number)| format!("`{name}` was given the key {} in epoch 1", key(number)));
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), swapped);
+    liar.publish(&[key_of("phone", 3, 1), list(3, &["phone"])]);
+    // Her own look-up must not make her monitor skip those versions.
+    assert_eq!(keys_of(owner.lookup("alice")), keys(&[("phone", 1)]));
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), swapped);
+    assert_eq!(liar.reader().monitor("alice", &[("phone", 1)]), swapped);
+
+    let mut expected = Expected::new(keys(&[("phone", 1)]));
+    expected.allowed.push((device("ghost"), key(67)));
+    assert_eq!(owner.check("alice", &expected), swapped[1..]);
+    expected.accept = true;
+    assert_eq!(owner.check("alice", &expected), swapped[1..]);
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), ALL_IS_WELL);
+
+    // A device that comes back with its old key adds no version of that key.
+    liar.publish(&[list(4, &["ghost", "phone"])]);
+    liar.publish(&[list(5, &["phone"])]);
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), [swapped[0].replace("epoch 1", "epoch 3")]);
+}
+
+#[test]
+fn the_newest_version_cannot_be_hidden_nor_a_user_denied() {
+    let mut liar = Liar::new();
+    let (old, mut cached) = (liar.truth.parts.clone(), liar.reader());
+    cached.lookup("alice");
+    liar.publish(&[key_of("phone", 2, 2), key_of("laptop", 1, 3), list(2, &["laptop", "phone"])]);
+    for set in [Set::Keys, Set::Devices] {
+        liar.tell(|story| story.parts[set] = old[set].clone());
+        assert_eq!([lie(&mut liar.reader()), lie(&mut cached)], [Error::Path, Error::Path].map(Lie::Proof));
+    }
+    let omissions: [fn(&mut Answer); 3] = [
+        |answer| drop(answer.periods[0].keys.pop()),
+        |answer| answer.periods.clear(),
+        |answer| answer.username = None,
+    ];
+    for edit in omissions {
+        liar.tell(|story| story.edit = edit);
+        assert_eq!(lie(&mut liar.reader()), Lie::Incomplete);
+    }
+    liar.tell(|story| story.edit = |answer| answer.periods[0].keys.reverse());
+    assert_eq!(lie(&mut liar.reader()), Lie::Proof(Error::Vrf));
+
+    liar.tell(|story| story.parts[Set::Usernames].tree = Tree::default());
+    assert_eq!(lie(&mut liar.reader()), Lie::Proof(Error::Path));
+    liar.tell(|_| ());
+    assert_eq!(cached.lookup("bob").status, Status::Unregistered);
+    assert_eq!(cached.monitor("bob", &[("phone", 1)]), ["the username is not registered"]);
+}
+
+#[test]
+fn an_old_epoch_passes_only_while_it_is_fresh_and_never_after_a_newer_one() {
+    let mut liar = Liar::new();
+    let old = liar.truth.clone();
+    liar.publish(&[key_of("phone", 2, 2)]);
+    liar.publish(&[key_of("phone", 3, 3)]);
+    let lenient = || liar.reader().map(|directory| directory.fresh_for(100_000));
+    let (mut informed, mut new) = (lenient(), liar.reader());
+    assert_eq!(informed.lookup("alice").epoch, 2);
+
+    liar.tell(|story| *story = old);
+    assert_eq!(keys_of(lenient().lookup("alice")), keys(&[("phone", 1)]));
+    assert_eq!(lie(&mut informed), Lie::Rollback { epoch: 0, seen: 2 });
+    let error = wait_for("the answer to go stale", || new.try_lookup("alice").err());
+    assert!(
+        matches!(error, DirectoryError::Lied(Lie::Stale { epoch: 0, latest: 2, blocks: FRESH_BLOCKS })),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_wrong_key_in_a_new_period_is_found_and_so_is_a_period_that_was_missed() {
+    let mut liar = Liar::new();
+    let (mut owner, mut absent) = (liar.reader(), liar.reader());
+    assert_eq!(
+        [&mut owner, &mut absent].map(|reader| reader.monitor("alice", &[("phone", 1)]).len()),
+        [0, 0]
+    );
+
+    liar.begin_period(&[list(1, &["phone"]), key_of("phone", 1, 66)]);
+    let wrong = [format!(
+        "period 1 began with the key {} for `phone`, which the one before did not end with",
+        key(66)
+    )];
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), wrong);
+    liar.publish(&[key_of("phone", 2, 1)]);
+    assert_eq!(
+        [&mut owner, &mut liar.reader()].map(|reader| reader.monitor("alice", &[("phone", 1)])),
+        [wrong.clone(), wrong]
+    );
+    assert!(liar.reader().history("alice").events.iter().any(|event| event.kind == EventKind::Miscarried));
+
+    liar.begin_period(&[]);
+    assert_eq!(lie(&mut liar.reader()), Lie::Dropped);
+    let findings = absent.monitor("alice", &[("phone", 1)]);
+    assert!(findings[0].contains("last check was in period 0") && findings[0].contains("cannot be verified"));
+    assert!(findings.contains(&"`phone` was not carried into period 2".into()), "{findings:?}");
+}
+
+#[test]
+fn a_decommissioned_account_cannot_be_revived() {
+    let mut liar = Liar::new();
+    let (open, mut cached) = (liar.truth.parts[Set::Decommissioned].clone(), liar.reader());
+    cached.lookup("alice");
+    liar.publish(&[decommission()]);
+    liar.begin_period(&[list(1, &["phone"]), key_of("phone", 1, 66)]);
+
+    liar.tell(|story| story.parts[Set::Decommissioned] = open);
+    assert_eq!([lie(&mut liar.reader()), lie(&mut cached)], [Error::Path, Error::Path].map(Lie::Proof));
+    liar.tell(|story| story.edit = |answer| answer.decommissioned = None);
+    assert_eq!(lie(&mut cached), Lie::Incomplete);
+    liar.tell(|_| ());
+    for account in [cached.lookup("alice"), liar.reader().history("alice").account] {
+        assert_eq!((account.status, account.devices.len()), (Status::Decommissioned(1), 0));
+    }
+}

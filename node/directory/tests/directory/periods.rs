@@ -1,0 +1,72 @@
+//! Periods, on an operator and its replica.
+
+use std::ops::Bound::Unbounded;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use tamandua_client::modules::directory::*;
+use tamandua_directory::ServiceError;
+use tamandua_ledger::modules::directory::Set;
+use tamandua_replica::store::{Direction, MemoryStore, Step, Store};
+
+use crate::world::*;
+
+fn reach_period(service: &Service, period: u64) {
+    wait_for("the period", || (service.progress().unwrap().period >= period).then_some(()));
+}
+
+#[test]
+fn periods_carry_the_latest_keys_and_forget_the_rest() {
+    let (mut world, store) = (World::new(), MemoryStore::new());
+    world.folder = world.folder.clone().with_store(Arc::new(store.clone()));
+    let world = world.created(1000, &[("alice", 1), ("bob", 2), ("carol", 3)]);
+    let (operator, updates) = world.operator();
+    let replica = world.replica(&operator);
+    let mut reader = world.reader(service(&replica));
+    let first = reader.directory.record().state.anchors;
+    let closing = Update::Decommission { username: user("bob") };
+    let changes = [set("alice", &[("phone", 4), ("laptop", 5)]), closing, remove("carol", "phone")];
+    reach(&service(&replica), apply(&updates, &changes));
+    let period = reader.lookup("alice").period;
+
+    // The replica answers all the way through two changes of period.
+    let expected = [("laptop", 5), ("phone", 4)];
+    let account = wait_for("two periods", || {
+        Some(reader.lookup("alice")).filter(|account| {
+            assert_eq!(keys_of(account.clone()), keys(&expected));
+            account.period >= period + 2
+        })
+    });
+    assert!(account.devices.values().all(|key| key.version == 1));
+    assert!(reader.history("alice").events.iter().map(|event| event.kind).eq([EventKind::Carried; 4]));
+    assert_eq!(reader.monitor("alice", &expected).len(), 0);
+    assert!(matches!(reader.lookup("bob").status, Status::Decommissioned(_)));
+    assert_eq!((reader.lookup("carol").status, reader.lookup("carol").devices.len()), (Status::Open, 0));
+    let last = reader.directory.record().state.anchors;
+    assert!(Set::ALL.iter().all(|&set| (first[set].key == last[set].key) == set.is_persistent()));
+    assert!(reader.directory.audit(&mut reader.client, 0, |_| ()).unwrap().periods >= 2);
+
+    let holds = |number| {
+        let (key, mut found) = (key(number), false);
+        let mut visit = |_: &[u8], row: &[u8]| {
+            found |= row.windows(32).any(|bytes| bytes == key.as_bytes());
+            Step::Next
+        };
+        store.scan((Unbounded, Unbounded), Direction::Forward, &mut visit).unwrap();
+        found
+    };
+    wait_for("the old keys to go", || (![1, 2, 3].into_iter().any(holds)).then_some(()));
+    assert!(holds(4));
+    for folder in [&world.folder, &world.replica_folder()] {
+        wait_for("the old secret to go", || (!folder.path().join("secrets/period-0").exists()).then_some(()));
+    }
+
+    // A replica that sleeps through two periods is told so, and a new copy has both of the present ones.
+    drop(replica);
+    reach_period(&updates, updates.progress().unwrap().period + 4);
+    let error = world.replica(&operator).wait(&AtomicBool::new(false)).unwrap_err();
+    let ServiceError::LeftBehind(path) = error else { panic!("{error}") };
+    std::fs::remove_dir_all(path).unwrap();
+    let replica = world.replica(&operator);
+    assert_eq!(world.reader(service(&replica)).history("alice").events.len(), 4);
+}
