@@ -13,6 +13,10 @@ use tamandua_http::IpNet;
 pub struct Config {
     /// The wallet's key that signs epochs. A replica has none.
     pub key: Option<String>,
+    /// Whether an epoch is published only once a replica has it. The chain then never gets ahead of every copy,
+    /// which would end the directory if the operator's disk were lost.
+    #[serde(default)]
+    pub wait_for_replica: bool,
     /// How many VRF proofs are kept for each set, at about 200 bytes each.
     #[serde(default = "default_vrf_cache")]
     pub vrf_cache: usize,
@@ -58,6 +62,7 @@ impl Config {
     pub fn new(listen: SocketAddr) -> Self {
         Self {
             key: None,
+            wait_for_replica: false,
             vrf_cache: default_vrf_cache(),
             metrics_from: loopback(),
             http: tamandua_http::Config::new(listen),

@@ -39,8 +39,10 @@ impl Running {
         let base = disk.base()?.ok_or_else(|| ServiceError::Missing(folder.path().into()))?;
         check(folder, &base, wallet.client().chain().hash, &base.name)?;
         let mut running = Self::serve(Epochs::load(disk, base)?, folder, config, true)?;
-        let (writer, publisher) =
-            (Writer(running.shared.clone()), Publisher::new(running.shared.clone(), wallet, key));
+        let (writer, publisher) = (
+            Writer(running.shared.clone()),
+            Publisher::new(running.shared.clone(), wallet, key, config.wait_for_replica),
+        );
         running.spawn("writer", move || writer.run())?;
         running.spawn("publisher", || publisher.run())?;
         Ok(running)

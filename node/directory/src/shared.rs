@@ -1,6 +1,6 @@
 //! What a service's threads have in common, and how they wait for each other.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -16,14 +16,16 @@ pub(crate) struct Shared {
     pub(crate) metrics: Metrics,
     /// How many periods the chain has shown to be over. Nothing, until it has been read.
     periods_over: Mutex<Option<u64>>,
+    /// The last epoch that a replica has said it has on disk.
+    copied: AtomicU64,
     stopping: AtomicBool,
     bell: (Mutex<()>, Condvar),
 }
 
 impl Shared {
     pub(crate) fn new(epochs: Epochs, metrics: Metrics) -> Self {
-        let (queue, periods_over, stopping, bell) = Default::default();
-        Self { epochs, queue, metrics, periods_over, stopping, bell }
+        let (queue, periods_over, copied, stopping, bell) = Default::default();
+        Self { epochs, queue, metrics, periods_over, copied, stopping, bell }
     }
 
     pub(crate) fn periods_over(&self) -> Option<u64> {
@@ -33,6 +35,16 @@ impl Shared {
     pub(crate) fn set_periods_over(&self, count: u64) {
         let before = self.periods_over.lock().replace(count);
         if before != Some(count) {
+            self.wake();
+        }
+    }
+
+    pub(crate) fn is_copied(&self, epoch: u64) -> bool {
+        self.copied.load(Ordering::SeqCst) >= epoch
+    }
+
+    pub(crate) fn set_copied(&self, epoch: u64) {
+        if epoch <= self.epochs.tip().state.epoch && self.copied.fetch_max(epoch, Ordering::SeqCst) < epoch {
             self.wake();
         }
     }

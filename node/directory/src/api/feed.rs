@@ -7,6 +7,7 @@ use tamandua_primitives::codec;
 
 use crate::ServiceError;
 use crate::epochs::Epochs;
+use crate::shared::Shared;
 use crate::store::{self, Base, ENTRIES, Lifetime, Page};
 
 pub(crate) const PATH: &str = "/v1/feed";
@@ -20,7 +21,7 @@ pub(crate) enum Request {
     Secret(Lifetime),
     /// For [`Entries`]: those up to `epoch` among the next rows past the key `after`.
     Entries { epoch: u64, after: Vec<u8> },
-    /// For the first epoch that the journal has after this one, if any.
+    /// For the first epoch that the journal has after this one, if any. The replica has this one on disk.
     After(u64),
 }
 
@@ -31,7 +32,8 @@ pub(crate) struct Entries {
     pub(crate) last: Option<Vec<u8>>,
 }
 
-pub(super) fn answer(epochs: &Epochs, request: &[u8]) -> Result<Vec<u8>, ApiError> {
+pub(super) fn answer(shared: &Shared, request: &[u8]) -> Result<Vec<u8>, ApiError> {
+    let epochs = &shared.epochs;
     let answer = match codec::decode(request, MAX_REQUEST_BYTES).map_err(ApiError::bad_request)? {
         Request::Base => Ok(codec::encode(&Base {
             chain: epochs.chain,
@@ -42,7 +44,10 @@ pub(super) fn answer(epochs: &Epochs, request: &[u8]) -> Result<Vec<u8>, ApiErro
         Request::Entries { epoch, after } => {
             entries(epochs, epoch, &after).map(|entries| codec::encode(&entries))
         }
-        Request::After(epoch) => epochs.disk.written_after(epoch).map(|written| codec::encode(&written)),
+        Request::After(epoch) => {
+            shared.set_copied(epoch);
+            epochs.disk.written_after(epoch).map(|written| codec::encode(&written))
+        }
     };
     answer.map_err(ApiError::internal)
 }

@@ -145,7 +145,7 @@ async fn status(State(api): State<Arc<Api>>) -> Json<Progress> {
 
 async fn feed(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, ApiError> {
     api.operator_tokens()?.1.check(&headers)?;
-    blocking(move || feed::answer(&api.shared.epochs, &body)).await
+    blocking(move || feed::answer(&api.shared, &body)).await
 }
 
 async fn metrics(State(api): State<Arc<Api>>, caller: Caller) -> Result<String, ApiError> {

@@ -22,6 +22,7 @@ pub(crate) struct Publisher {
     shared: Arc<Shared>,
     wallet: Wallet,
     key: SigningKey,
+    waits_for_replica: bool,
     block_time: Duration,
     record: Option<(Record, Instant)>,
     /// It is kept across errors, so that an outage costs no second fee.
@@ -31,9 +32,14 @@ pub(crate) struct Publisher {
 }
 
 impl Publisher {
-    pub(crate) fn new(shared: Arc<Shared>, mut wallet: Wallet, key: SigningKey) -> Self {
+    pub(crate) fn new(
+        shared: Arc<Shared>,
+        mut wallet: Wallet,
+        key: SigningKey,
+        waits_for_replica: bool,
+    ) -> Self {
         let block_time = wallet.client().chain().params.block_time();
-        Self { shared, wallet, key, block_time, record: None, sent: None, refused: None }
+        Self { shared, wallet, key, waits_for_replica, block_time, record: None, sent: None, refused: None }
     }
 
     pub(crate) fn run(mut self) -> Result<(), ServiceError> {
@@ -52,11 +58,15 @@ impl Publisher {
         let is_over = head.summary().time_ms >= record.period_end_ms();
         self.shared.set_periods_over(record.state.period + u64::from(is_over));
 
-        match self.shared.epochs.next().filter(|next| next.epoch.number == record.state.epoch + 1) {
+        let number = record.state.epoch + 1;
+        let next = || {
+            let may_go = !self.waits_for_replica || self.shared.is_copied(number);
+            self.shared.epochs.next().filter(|next| may_go && next.epoch.number == number)
+        };
+        match next() {
             Some(next) => self.sign(next.epoch.clone())?,
             None => {
-                let backlog = self.shared.epochs.backlog();
-                self.shared.wait(self.block_time, || backlog == 0 && self.shared.epochs.backlog() > 0);
+                self.shared.wait(self.block_time, || next().is_some());
                 self.record = Some((record, read));
             }
         }

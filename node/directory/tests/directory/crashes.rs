@@ -182,3 +182,16 @@ fn a_replicas_backup_takes_over_and_an_old_backup_cannot() {
     fs::write(path("new/secrets/period-0"), [0; 32]).unwrap();
     assert!(refusal("new", "other").contains("damaged") && !path("other").exists());
 }
+
+#[test]
+fn an_operator_can_hold_each_epoch_back_until_a_replica_has_it() {
+    let (world, mut config) = (World::new().created(FOR_EVER_MS, &[]), config());
+    config.wait_for_replica = true;
+    let ((operator, service), mut client) = (world.operator_in(&world.folder, &config), world.chain.client());
+    assert_eq!(service.update(&[set("alice", &[("phone", 1)])]).unwrap(), [UpdateResult::Epoch(1)]);
+    let later = client.head().unwrap().height().plus(10);
+    wait_for("ten blocks", || (client.head().unwrap().height() >= later).then_some(()));
+    assert_eq!(world.reader(service.clone()).directory.record().state.epoch, 0);
+    let _replica = world.replica(&operator);
+    reach(&service, 1);
+}
