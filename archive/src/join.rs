@@ -32,8 +32,17 @@ impl Archive {
 pub(crate) enum Miss {
     /// It may do better later.
     Unable(String),
+    /// It sent less than it could have.
+    Short,
     Lied(&'static str),
     Own(ArchiveError),
+}
+
+impl Miss {
+    /// What a source sent is kept, but one that trickles gives way to the next.
+    pub(crate) fn unless_full(is_full: bool) -> Result<(), Self> {
+        is_full.then_some(()).ok_or(Self::Short)
+    }
 }
 
 impl From<ArchiveError> for Miss {
@@ -68,6 +77,10 @@ impl Fetcher {
             let peer = Peer { link: &*source, chain: self.chain.hash, halt, height: joining.height };
             match self.fetch_next(&peer, history, &mut joining) {
                 Ok(()) => misses = 0,
+                Err(Miss::Short) => {
+                    self.sources.rotate_left(1);
+                    misses = 0;
+                }
                 Err(Miss::Own(error)) => return Err(error),
                 Err(Miss::Lied(about)) => {
                     tracing::warn!("dropped archive {}: it lied about {about}", source.name());
@@ -100,7 +113,8 @@ impl Fetcher {
         }
         // Before their buckets, so that a stored slot never vouches for something that is not here.
         buckets.iter().flatten().try_for_each(|slot| modules::fetch(history, slot, source))?;
-        Ok(history.store_next(joining, &buckets)?)
+        history.store_next(joining, &buckets)?;
+        Miss::unless_full(buckets.len() == usize::from(count) || joining.stored == joining.buckets)
     }
 }
 

@@ -1,7 +1,7 @@
 // The first page: the latest blocks, and how much they carry.
 
 import { get } from "./api.js";
-import { blockLink, card, count, element, link, moment, table, tam, verify } from "./dom.js";
+import { blockLink, card, count, element, link, moment, table, verify } from "./dom.js";
 
 /** @import { Block, Status } from "./api.js" */
 
@@ -47,16 +47,16 @@ export async function overview() {
   await catchUp(status);
   /** @type {(name: string, value: string) => HTMLElement} */
   const tile = (name, value) => element("section", {}, element("span", { class: "faint" }, name), element("strong", {}, value));
-  const rows = blocks.slice(0, LISTED).map((block) => [blockLink(block.height), moment(block.time_ms), count(block.transactions)]);
+  const rows = blocks.slice(0, LISTED).map((block) => [blockLink(block.height), moment(block.time_ms).slice(-12), count(block.transactions)]);
   return [
     element("h1", {}, status.chain_id),
     element(
       "div",
       { class: "tiles" },
       tile("Height", count(status.height)),
-      tile("Transactions a second", count(perSecond())),
+      tile("Per second", count(perSecond())),
       tile("Keys", count(status.slots - 1)),
-      tile("Supply", tam(status.supply.replace(/\..*/, ""))),
+      tile("Supply", `${Number(status.supply).toLocaleString("en", { notation: "compact" })} TAM`),
     ),
     card(`Transactions in the last ${blocks.length} blocks`, chart()),
     card("Latest blocks", table(["Height", "Time", "Transactions"], rows)),

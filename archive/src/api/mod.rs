@@ -28,6 +28,7 @@ use crate::{Archive, ArchiveError};
 const REQUESTS_PER_SECOND: NonZeroU32 = NonZeroU32::new(50).unwrap();
 const BURST: NonZeroU32 = NonZeroU32::new(200).unwrap();
 const MAX_CONNECTIONS: usize = 128;
+const MAX_CONNECTIONS_PER_HOST: usize = 12;
 const WORKERS: usize = 2;
 
 type Answer = Result<Value, Refusal>;
@@ -78,8 +79,13 @@ impl Api {
             routes.route(path, on(method, answer))
         };
         let body_bytes = 2 * MAX_REQUEST_BYTES;
-        let limits =
-            Limits { connections: MAX_CONNECTIONS, body_bytes, workers: WORKERS, ..Limits::default() };
+        let limits = Limits {
+            connections: MAX_CONNECTIONS,
+            connections_per_host: MAX_CONNECTIONS_PER_HOST,
+            body_bytes,
+            workers: WORKERS,
+            ..Limits::default()
+        };
         Ok(Server::start(config, home, limits, ROUTES.into_iter().fold(explorer::routes(), route))?)
     }
 

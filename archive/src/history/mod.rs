@@ -125,10 +125,9 @@ impl History {
         Ok(tree)
     }
 
-    /// The number of transactions that block `height` executed, without building their tree.
-    pub(crate) fn count_receipts(&self, height: Height) -> Result<usize, ArchiveError> {
-        let bytes = self.tables.bytes(&tables::receipts(height))?.unwrap_or_default();
-        Ok(bytes.first_chunk().map_or(0, |&count| u32::from_le_bytes(count) as usize))
+    /// The number of transactions that block `height` executed.
+    pub(crate) fn count_receipts(&self, height: Height) -> Result<u32, ArchiveError> {
+        Ok(self.tables.get(&tables::receipt_count(height))?.unwrap_or(0))
     }
 
     /// Those receipts, in order of id.

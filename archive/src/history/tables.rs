@@ -13,6 +13,7 @@
 //! 0x17 ‖ height             the block's receipts, if it has any
 //! 0x18 ‖ id                 the height of the transaction's receipt
 //! 0x19 ‖ hash               a blob
+//! 0x1a ‖ height             the number of the block's receipts, if it has any
 //! 0x20 ‖ address ‖ height ‖ id   nothing: the account signed that transaction, or was paid by it
 //! 0x21 and on               the modules' indexes, each described in its file
 //! ```
@@ -82,6 +83,10 @@ pub(super) fn history_node(node: NodeId) -> Vec<u8> {
 
 pub(super) fn receipts(height: Height) -> Vec<u8> {
     row(0x17, &height.0.to_be_bytes())
+}
+
+pub(super) fn receipt_count(height: Height) -> Vec<u8> {
+    row(0x1a, &height.0.to_be_bytes())
 }
 
 pub(super) fn transaction(id: TxId) -> Vec<u8> {

@@ -66,7 +66,8 @@ impl History {
         let is_signed = proof.verify(ledger.app_hash(), ledger.height()) == Some(&state.summary);
         ensure(is_signed, || format!("the summary of height {height} is not in the app hash"))?;
         let receipts = self.list_receipts(height)?;
-        let is_true = ReceiptTree::new(receipts.clone()).root() == state.summary.receipts;
+        let is_true = ReceiptTree::new(receipts.clone()).root() == state.summary.receipts
+            && self.count_receipts(height)? as usize == receipts.len();
         ensure(is_true, || format!("the receipts of height {height} are wrong"))?;
         for receipt in &receipts {
             let mut is_indexed = self.height_of(receipt.id)? == Some(height);

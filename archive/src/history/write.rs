@@ -96,6 +96,7 @@ pub(super) fn append_record(record: &BlockRecord, batch: &mut Batch) {
     }
     if !record.receipts.is_empty() {
         batch.put(tables::receipts(height), encode(&record.receipts));
+        batch.put(tables::receipt_count(height), encode(&(record.receipts.len() as u32)));
     }
     record.receipts.iter().for_each(|receipt| batch.put(tables::transaction(receipt.id), encode(&height)));
     for row in record.receipts.iter().flat_map(|receipt| activity::rows(receipt, height)) {

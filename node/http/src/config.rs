@@ -47,7 +47,7 @@ pub struct Limits {
     pub body_bytes: usize,
     /// The time that a caller has for each of: its handshake, its headers, its body.
     pub read_timeout: Duration,
-    /// The time that a handler has, and then the time that the caller has to take the answer.
+    /// The time that a handler has.
     pub answer_timeout: Duration,
     /// The threads that run [`blocking`](crate::blocking) work.
     pub workers: usize,

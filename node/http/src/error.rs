@@ -5,6 +5,8 @@ use std::{fmt, io, net::SocketAddr, path::PathBuf};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
+const MAX_MESSAGE_CHARS: usize = 600;
+
 /// Why a server did not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -30,7 +32,8 @@ pub struct ApiError {
 impl ApiError {
     /// `code` is a word for programs, which never changes.
     pub fn new(status: StatusCode, code: &'static str, message: impl fmt::Display) -> Self {
-        Self { status, code, message: message.to_string() }
+        // A message may quote the request.
+        Self { status, code, message: message.to_string().chars().take(MAX_MESSAGE_CHARS).collect() }
     }
 
     /// 400.

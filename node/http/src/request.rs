@@ -1,5 +1,7 @@
 //! A request on its way to a handler, and a handler's tools.
 
+use std::sync::Arc;
+
 use axum::Router;
 use axum::body::{self, Body, HttpBody};
 use axum::extract::{DefaultBodyLimit, Request, State};
@@ -7,24 +9,32 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
-use tokio::time::timeout;
+use tokio::{sync::Semaphore, time::timeout};
 
 use crate::{ApiError, Limits};
 
+tokio::task_local! {
+    /// One permit for each of the server's workers.
+    static WORKERS: Arc<Semaphore>;
+}
+
 /// Parses a body. Its errors say where, and have the form of all others.
 pub fn json<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
-    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).map_err(|error| {
-        ApiError::bad_request(format!("the body is not the JSON that this takes: {error:.300}"))
-    })
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))
+        .map_err(|error| ApiError::bad_request(format!("the body is not the JSON that this takes: {error}")))
 }
 
 /// Runs `work` on a worker thread. If the caller goes or its time runs out first, the work never starts.
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
-    let (done, result) = tokio::sync::oneshot::channel();
-    tokio::task::spawn_blocking(move || (!done.is_closed()).then(|| done.send(work()).is_ok()));
-    result.await.map_err(|_| ApiError::internal("a worker ended"))?
+    // It waits here, in its connection, and so no more can wait than there are connections.
+    let worker = match WORKERS.try_with(Arc::clone) {
+        Ok(workers) => workers.acquire_owned().await.ok(),
+        Err(_) => None,
+    };
+    let result = tokio::task::spawn_blocking(move || (work(), worker).0).await;
+    result.map_err(|_| ApiError::internal("a worker ended"))?
 }
 
 /// `routes`, with every body read whole and within the limits before its handler starts.
@@ -36,14 +46,23 @@ pub(crate) fn bounded(routes: Router, limits: Limits) -> Router {
         .fallback(async || ApiError::not_found("there is no such path"))
         .method_not_allowed_fallback(wrong_method)
         .layer(DefaultBodyLimit::disable())
-        .layer(middleware::from_fn_with_state(limits, handle))
+        .layer(middleware::from_fn_with_state(
+            (limits, Arc::new(Semaphore::new(limits.workers.max(1)))),
+            handle,
+        ))
 }
 
-async fn handle(State(limits): State<Limits>, request: Request, next: Next) -> Response {
+async fn handle(
+    State((limits, workers)): State<(Limits, Arc<Semaphore>)>,
+    request: Request,
+    next: Next,
+) -> Response {
     let answer = async {
         let (parts, body) = request.into_parts();
         let request = Request::from_parts(parts, read(body, &limits).await?);
-        timeout(limits.answer_timeout, next.run(request)).await.map_err(|_| ApiError::busy())
+        timeout(limits.answer_timeout, WORKERS.scope(workers, next.run(request)))
+            .await
+            .map_err(|_| ApiError::busy())
     };
     let mut response = answer.await.into_response();
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

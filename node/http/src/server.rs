@@ -19,8 +19,9 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::{ApiError, Caller, Config, HttpError, Limits, request, tls};
 
-/// After this a connection ends with its present request, so that nobody keeps a place for ever.
-const KEEP_ALIVE: Duration = Duration::from_secs(60);
+/// After this a connection ends with its present request, which has only its timeouts left. So a caller that
+/// never reads cannot keep a place.
+const KEEP_ALIVE: Duration = Duration::from_secs(30);
 const MAX_HEAD_BYTES: usize = 32 << 10;
 const THREADS: usize = 2;
 
@@ -130,7 +131,7 @@ impl Place {
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
         if timeout(KEEP_ALIVE, connection.as_mut()).await.is_err() {
             connection.as_mut().graceful_shutdown();
-            timeout(2 * (limits.read_timeout + limits.answer_timeout), connection).await.ok();
+            timeout(2 * limits.read_timeout + limits.answer_timeout, connection).await.ok();
         }
     }
 }

@@ -91,6 +91,16 @@ fn every_refusal_is_json_with_its_own_code() {
 }
 
 #[test]
+fn refusal_quotes_only_a_little_of_a_long_body() {
+    let (server, body) = (
+        start(&loopback(), ".".as_ref(), Limits::default()).unwrap(),
+        format!("\"{}\"", "\x7f".repeat(100_000)),
+    );
+    let (status, refusal) = ask(&server, "POST /sum", &format!("content-length: {}\r\n", body.len()), &body);
+    assert!(status == 400 && refusal.len() < 2000, "{status}, {} bytes", refusal.len());
+}
+
+#[test]
 fn connection_past_the_limit_hears_busy() {
     let server = start(&loopback(), ".".as_ref(), Limits { connections: 2, ..Limits::default() }).unwrap();
     let [_first, _second, third] = [(); 3].map(|()| TcpStream::connect(server.address()).unwrap());
