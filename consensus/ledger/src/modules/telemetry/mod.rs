@@ -1,23 +1,25 @@
-//! PLACEHOLDER
+//! Anonymous telemetry: DIT's configuration, key-transparency and counting services (§III-B).
+//!
+//! A [`Tenant`] fixes a master key and its [`Settings`]. Each [`Epoch`] opens with a key that validators check
+//! against the master key. Issuers count what each client gets, and collectors each token's uses, under tags
+//! that only the tenant can compute. Once an epoch has expired, anyone may sweep it away.
 
-use crate::modules::{Context, Effects, Failure, Handler, View};
+mod action;
+mod counting;
+mod epoch;
+mod failures;
+mod keys;
+mod schedule;
+mod settings;
+mod tenant;
 
-/// PLACEHOLDER
-#[derive(Clone, Debug, PartialEq, Eq, borsh::BorshSerialize, borsh::BorshDeserialize)]
-pub struct Action;
-
-impl Handler for Action {
-    type Checked = ();
-
-    fn keys(&self, _: &crate::Address) -> Vec<(tamandua_dictionary::Key, tamandua_dictionary::Access)> {
-        Vec::new()
-    }
-
-    fn check(&self, _: &crate::Chain, _: &crate::Address) -> Result<(), Failure> {
-        Err(Failure::MALFORMED_VALUE)
-    }
-
-    fn apply((): &(), _: &mut View<'_>, _: &Context<'_>) -> Result<Effects, Failure> {
-        Err(Failure::MALFORMED_VALUE)
-    }
-}
+pub use self::action::Action;
+pub use self::counting::{Count, Counter, Counts, MAX_COUNTS, RequestId, Tag, Verdict, verdicts};
+pub use self::epoch::{Epoch, Opening, Sweep, attribute};
+pub use self::failures::*;
+pub use self::keys::{
+    Tally, counter_key, counter_of, counters_prefix, epoch_key, epoch_of, epochs_prefix, tenant_key,
+};
+pub use self::schedule::Schedule;
+pub use self::settings::{Field, FieldType, InvalidSettings, Settings, Site};
+pub use self::tenant::Tenant;
