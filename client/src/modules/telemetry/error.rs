@@ -1,0 +1,56 @@
+//! Why a reporter did not do as asked.
+
+use std::path::PathBuf;
+
+use tamandua_ledger::modules::Label;
+
+use super::InvalidReport;
+use crate::ClientError;
+use crate::files::FileError;
+use crate::http::HttpError;
+
+/// Why no tokens came, or a report was not queued or not uploaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum TelemetryError {
+    #[error("the chain has no tenant named `{0}`")]
+    NoSuchTenant(Label),
+    #[error(
+        "the issuer's key for epoch {0} is not derived from the tenant's master key; its tokens could mark you, so none was kept"
+    )]
+    UnderivedKey(u32),
+    #[error(
+        "the issuer did not prove that it used the epoch's key; its tokens could mark you, so none was kept"
+    )]
+    UnprovedEvaluation,
+    #[error("the service's answer cannot be read")]
+    Unreadable,
+    #[error("there is no token to send it with; fetch some")]
+    NoTokens,
+    #[error("the queue is full, with {0} reports; upload some first")]
+    QueueFull(usize),
+    #[error(
+        "a report got no answer before its token expired; it may have been stored, so it is not sent again"
+    )]
+    Abandoned,
+    #[error("{} cannot be read: {reason}", path.display())]
+    Damaged { path: PathBuf, reason: String },
+    #[error("the system has no randomness to give: {0}")]
+    Randomness(getrandom::Error),
+    #[error(transparent)]
+    Report(#[from] InvalidReport),
+    #[error(transparent)]
+    Http(#[from] HttpError),
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+impl TelemetryError {
+    /// The service's word for its refusal, such as `over_quota`, if this is one.
+    pub fn refusal(&self) -> Option<&str> {
+        if let Self::Http(HttpError::Refused { code, .. }) = self { Some(code) } else { None }
+    }
+}

@@ -1,0 +1,124 @@
+//! Getting tokens: the one exchange in which a client says who it is.
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use tamandua_ledger::Address;
+use tamandua_ledger::modules::telemetry::{Epoch, epoch_key};
+use tamandua_primitives::SigningKey;
+
+use super::reporter::rng;
+use super::state::{Cached, MAX_TOKENS};
+use super::wire::{ClientId, Fetch, Hex, Issued};
+use super::{Order, Profile, Reporter, TelemetryError};
+use crate::Client;
+use crate::http::HttpError;
+
+/// A full batch and the longest key's proof, in hex.
+const MAX_ANSWER_BYTES: usize = 256 << 10;
+
+/// How a client shows the issuer that it is real.
+pub enum Credential<'a> {
+    /// An enrolled ledger key. It needs no account.
+    Key(&'a SigningKey),
+    /// A call to the tenant's backend, over the app's own session. The backend names the client, passes the
+    /// request to the issuer, and hands back the answer.
+    Backend(&'a (dyn Fn(&Fetch) -> Result<Issued, HttpError> + Sync)),
+}
+
+impl Reporter {
+    /// Fetches `count` tokens now, or as many as the cache has room for, and tells how many came. A fetch
+    /// that had no answer before is finished first, whatever its size.
+    pub fn fetch(
+        &self,
+        client: &mut Client,
+        credential: &Credential<'_>,
+        count: usize,
+    ) -> Result<usize, TelemetryError> {
+        let profile = self.refresh(client)?;
+        self.fetch_from(client, &profile, credential, count)
+    }
+
+    pub(super) fn fetch_from(
+        &self,
+        client: &mut Client,
+        profile: &Profile,
+        credential: &Credential<'_>,
+        count: usize,
+    ) -> Result<usize, TelemetryError> {
+        let count = count.min(self.update(|state| Ok(MAX_TOKENS.saturating_sub(state.tokens.len())))?);
+        let mut fetched = 0;
+        while fetched < count {
+            let fresh = Order::new(profile.epoch(), count - fetched, rng()?.random());
+            let order = self.update(|state| Ok(state.order.get_or_insert(fresh).clone()))?;
+            match self.ask(profile, credential, order.request(&self.name)) {
+                Ok(issued) => fetched += self.keep(client, profile, &order, &issued)?,
+                Err(error) => return self.give_up(&order, error),
+            }
+        }
+        Ok(fetched)
+    }
+
+    fn ask(
+        &self,
+        profile: &Profile,
+        credential: &Credential<'_>,
+        mut request: Fetch,
+    ) -> Result<Issued, TelemetryError> {
+        let key = match credential {
+            Credential::Key(key) => key,
+            Credential::Backend(forward) => return Ok(forward(&request)?),
+        };
+        request.client = Some(ClientId::Key(Address(key.public_key())));
+        request.signature = Some(Hex(key.sign(&request.digest(profile).0).0));
+        let (mut issuers, mut answer) = (profile.settings.issuers.clone(), Err(TelemetryError::Unreadable));
+        issuers.shuffle(&mut rng()?);
+        for issuer in issuers {
+            answer = self.post(&issuer.url, "tokens", &request, MAX_ANSWER_BYTES);
+            if answer.as_ref().err().is_none_or(is_final) {
+                break;
+            }
+        }
+        serde_json::from_slice(&answer?).map_err(|_| TelemetryError::Unreadable)
+    }
+
+    fn keep(
+        &self,
+        client: &mut Client,
+        profile: &Profile,
+        order: &Order,
+        issued: &Issued,
+    ) -> Result<usize, TelemetryError> {
+        // This client's archive may be out of reach, or a block behind the issuer's.
+        let head = client.head().ok();
+        let epoch =
+            head.and_then(|head| client.record::<Epoch>(&head, &epoch_key(&self.name, order.epoch)).ok()?);
+        let tokens = order.finalize(profile, epoch.as_ref().map(|epoch| epoch.key), issued)?;
+        let (count, limit) = (tokens.len(), epoch.map_or(profile.settings.reuse, |epoch| epoch.reuse));
+        self.update(|state| {
+            // Another process may have finished the same order.
+            if state.order.take_if(|open| open == order).is_some() {
+                let gone = if state.fetched.0 == order.epoch { state.fetched.1 } else { 0 };
+                state.fetched = (order.epoch, gone.saturating_add(count as u32));
+                state.tokens.extend(tokens.into_iter().map(|token| Cached { token, uses: 0, limit }));
+            }
+            Ok(count)
+        })
+    }
+
+    /// An order that may have been counted is kept for the next try.
+    fn give_up(&self, order: &Order, error: TelemetryError) -> Result<usize, TelemetryError> {
+        self.update(|state| {
+            state.order.take_if(|open| open == order && is_final(&error));
+            if error.refusal() == Some("over_quota") {
+                state.fetched = (order.epoch, u32::MAX);
+            }
+            Ok(())
+        })?;
+        Err(error)
+    }
+}
+
+/// Whether the request itself was refused, so that neither another issuer nor a later try would do better.
+fn is_final(error: &TelemetryError) -> bool {
+    matches!(error, TelemetryError::Http(HttpError::Refused { status: 400 | 401 | 403 | 409 | 410, .. }))
+}

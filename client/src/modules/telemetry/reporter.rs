@@ -1,0 +1,222 @@
+//! An app's side of one tenant: its queue, and when things happen.
+
+use std::path::{Path, PathBuf};
+use std::{sync::Arc, time::Duration};
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha20Rng;
+use serde_json::Value;
+use tamandua_ledger::modules::Label;
+
+use super::state::{MAX_QUEUED, Queued, State};
+use super::{Credential, Profile, Report, TelemetryError};
+use crate::http::Http;
+use crate::{Client, Clock, SystemClock};
+
+/// Above the time that a service waits for the chain.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How a reporter spreads its traffic. Clients that all act at one moment flood their own service (DIT §V-B),
+/// and an upload that closely follows an event or a fetch can be tied to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Policy {
+    /// The tokens in one prefetch. The next is planned when a quarter of that is left.
+    pub batch: u32,
+    /// A prefetch waits a random time up to this, or up to half an epoch if that is less.
+    pub jitter: Duration,
+    /// A report waits a random time up to this before its first try, and before each other.
+    pub dither: Duration,
+    /// With this PEM, only its authorities are trusted for HTTPS.
+    pub authorities: Option<Vec<u8>>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            batch: 32,
+            jitter: Duration::from_secs(60),
+            dither: Duration::from_secs(600),
+            authorities: None,
+        }
+    }
+}
+
+/// What a reporter holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stock {
+    /// Tokens that no report has used.
+    pub tokens: usize,
+    /// Reports that are not yet accepted.
+    pub queued: usize,
+}
+
+/// Tokens and queued reports in a folder, which any number of threads and processes may use at once.
+pub struct Reporter {
+    dir: PathBuf,
+    pub(super) name: Label,
+    pub(super) policy: Policy,
+    pub(super) clock: Arc<dyn Clock>,
+}
+
+impl Reporter {
+    /// The reporter for the tenant `name`. It keeps its files in the folder of that name in `dir`.
+    pub fn new(dir: &Path, name: Label) -> Self {
+        Self { dir: dir.join(name.as_str()), name, policy: Policy::default(), clock: Arc::new(SystemClock) }
+    }
+
+    /// With another policy.
+    pub fn with_policy(self, policy: Policy) -> Self {
+        Self { policy, ..self }
+    }
+
+    /// With another clock.
+    pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Queues a report, durably and with no network. It is checked against the fields as they were last read.
+    pub fn report(&self, report: &Value) -> Result<(), TelemetryError> {
+        self.report_all(std::slice::from_ref(report))
+    }
+
+    /// Queues all of `reports`, or none.
+    pub fn report_all(&self, reports: &[Value]) -> Result<(), TelemetryError> {
+        let rng = &mut rng()?;
+        self.update(|state| {
+            if state.queue.len() + reports.len() > MAX_QUEUED {
+                return Err(TelemetryError::QueueFull(MAX_QUEUED));
+            }
+            for report in reports {
+                let mut report = Report::parse(&report.to_string())?;
+                if let Some(profile) = &state.profile {
+                    report = report.allowed(&profile.settings.fields)?;
+                }
+                let (id, due_ms) = (rng.random(), self.within(self.policy.dither, rng));
+                state.queue.push(Queued { id, report: report.to_text(), due_ms, sealed: None, doubts: 0 });
+            }
+            Ok(())
+        })
+    }
+
+    /// What it holds now.
+    pub fn stock(&self) -> Result<Stock, TelemetryError> {
+        self.update(|state| {
+            let tokens = state.tokens.iter().filter(|cached| cached.uses == 0).count();
+            Ok(Stock { tokens, queued: state.queue.len() })
+        })
+    }
+
+    /// Reads the tenant from the chain. If no archive can help, it gives the tenant as it was last read.
+    pub fn refresh(&self, client: &mut Client) -> Result<Profile, TelemetryError> {
+        let known = self.update(|state| Ok(state.profile.clone()))?;
+        let known = known.filter(|known| known.chain == client.chain().hash);
+        let head = client.head().map_err(TelemetryError::from);
+        match (head.and_then(|head| Profile::read(client, &head, &self.name, known.as_ref())), known) {
+            (Ok(profile), _) => self.update(|state| {
+                state.learn(profile.clone());
+                Ok(profile)
+            }),
+            // Its epochs go on by this computer's clock.
+            (Err(TelemetryError::Client(error)), Some(known)) if error.is_of_archives() => {
+                Ok(Profile { time_ms: known.time_ms.max(self.clock.now_ms()), ..known })
+            }
+            (Err(error), _) => Err(error),
+        }
+    }
+
+    /// Does what is due: uploads, and a prefetch. Gives the time until something next may be.
+    ///
+    /// Being offline or refused is no error here. It is logged, and tried again at a random later time.
+    pub fn tick(&self, client: &mut Client, credential: &Credential<'_>) -> Result<Duration, TelemetryError> {
+        let (now_ms, rng) = (self.clock.now_ms(), &mut rng()?);
+        if self.update(|state| Ok(self.plan(state, rng)))? <= now_ms {
+            if let Err(error) = self.work(client, credential, now_ms) {
+                tracing::debug!("telemetry for {} waits: {error}", self.name);
+            }
+            self.update(|state| {
+                state.prefetch_ms.take_if(|due_ms| *due_ms <= now_ms);
+                let overdue = state.queue.iter_mut().filter(|queued| queued.due_ms <= now_ms);
+                overdue.for_each(|queued| queued.due_ms = self.within(self.policy.dither, rng));
+                Ok(())
+            })?;
+        }
+        let next_ms = self.update(|state| Ok(self.plan(state, rng)))?;
+        Ok(Duration::from_millis(next_ms.saturating_sub(self.clock.now_ms())).min(self.policy.jitter))
+    }
+
+    /// Uploads go first, so that none follows a fetch at once.
+    fn work(
+        &self,
+        client: &mut Client,
+        credential: &Credential<'_>,
+        now_ms: u64,
+    ) -> Result<(), TelemetryError> {
+        let profile = self.refresh(client)?;
+        for error in self.upload(&profile, now_ms)?.discarded {
+            tracing::warn!("a report for {} is discarded: {error}", self.name);
+        }
+        let wanted = self.update(|state| {
+            let is_due = state.prefetch_ms.is_some_and(|due_ms| due_ms <= now_ms);
+            Ok(if is_due { self.wanted(state, &profile, profile.epoch()) } else { 0 })
+        })?;
+        self.fetch_from(client, &profile, credential, wanted as usize).map(drop)
+    }
+
+    /// Plans a prefetch if one is wanted, and gives the time of the first thing that is planned.
+    fn plan(&self, state: &mut State, rng: &mut ChaCha20Rng) -> u64 {
+        let jitter = match &state.profile {
+            Some(profile) => {
+                let epoch = profile.tenant.schedule.epoch_at(self.clock.now_ms());
+                let half_epoch = Duration::from_secs(profile.settings.epoch_seconds.into()) / 2;
+                (self.wanted(state, profile, epoch) > 0).then_some(self.policy.jitter.min(half_epoch))
+            }
+            None => Some(self.policy.jitter),
+        };
+        state.prefetch_ms =
+            jitter.map(|jitter| state.prefetch_ms.unwrap_or_else(|| self.within(jitter, rng)));
+        state.queue.iter().map(|queued| queued.due_ms).chain(state.prefetch_ms).min().unwrap_or(u64::MAX)
+    }
+
+    /// How many tokens to prefetch in `epoch`. Those of the epoch before are about to expire, and do not count.
+    fn wanted(&self, state: &State, profile: &Profile, epoch: u32) -> u32 {
+        let fresh =
+            state.tokens.iter().filter(|cached| cached.uses == 0 && cached.token.epoch >= epoch).count();
+        let gone = if state.fetched.0 == epoch { state.fetched.1 } else { 0 };
+        let is_low = fresh <= self.policy.batch as usize / 4;
+        if is_low { self.policy.batch.min(profile.settings.quota.saturating_sub(gone)) } else { 0 }
+    }
+
+    /// A random time after now, and at most `span` later.
+    fn within(&self, span: Duration, rng: &mut ChaCha20Rng) -> u64 {
+        let span_ms = u64::try_from(span.as_millis()).unwrap_or(u64::MAX).max(1);
+        self.clock.now_ms().saturating_add(rng.random_range(1..=span_ms))
+    }
+
+    pub(super) fn update<T>(
+        &self,
+        change: impl FnOnce(&mut State) -> Result<T, TelemetryError>,
+    ) -> Result<T, TelemetryError> {
+        State::update(&self.dir, change)
+    }
+
+    /// Posts over a connection, and a TLS session, that nothing else has used or will.
+    pub(super) fn post(
+        &self,
+        url: &str,
+        resource: &str,
+        body: &impl serde::Serialize,
+        limit: usize,
+    ) -> Result<Vec<u8>, TelemetryError> {
+        let http = Http::new(url, self.policy.authorities.as_deref(), TIMEOUT)?;
+        let body = serde_json::to_vec(body).expect("it has a JSON form");
+        Ok(http.post(&super::wire::path(&self.name, resource), "application/json", &body, limit)?)
+    }
+}
+
+pub(super) fn rng() -> Result<ChaCha20Rng, TelemetryError> {
+    let mut seed = [0; 32];
+    getrandom::fill(&mut seed).map_err(TelemetryError::Randomness)?;
+    Ok(ChaCha20Rng::from_seed(seed))
+}

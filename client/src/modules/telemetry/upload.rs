@@ -1,0 +1,184 @@
+//! Sending reports, so that each is stored at most once and none that was accepted is sent as another.
+//!
+//! A report keeps its token for as long as any try may have been counted, since the same upload counts once
+//! at whichever collector. It gets another token only when the first is known to have carried nothing.
+
+use std::sync::Mutex;
+use std::sync::PoisonError;
+use std::thread;
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha20Rng;
+
+use super::reporter::rng;
+use super::state::{Queued, State};
+use super::wire::Upload;
+use super::{Profile, Report, Reporter, TelemetryError};
+use crate::Client;
+use crate::http::HttpError;
+
+/// Each upload waits for a block, so a long queue goes side by side. It is within a collector's share for a host.
+const AT_ONCE: usize = 32;
+
+/// What came of some uploads.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Flushed {
+    /// The reports that a collector accepted.
+    pub accepted: usize,
+    /// Why each report that will never be accepted has left the queue.
+    pub discarded: Vec<TelemetryError>,
+    /// Why some reports are still queued.
+    pub obstacle: Option<TelemetryError>,
+}
+
+/// What came of one upload, at all the collectors that it was offered to.
+struct Tried {
+    result: Result<(), TelemetryError>,
+    may_have_counted: bool,
+}
+
+impl Reporter {
+    /// Uploads every queued report now. Their timing then shows that they are one client's, which
+    /// [`tick`](Self::tick) avoids.
+    pub fn flush(&self, client: &mut Client) -> Result<Flushed, TelemetryError> {
+        self.upload(&self.refresh(client)?, u64::MAX)
+    }
+
+    /// Uploads the reports that are due by `due_ms`.
+    pub(super) fn upload(&self, profile: &Profile, due_ms: u64) -> Result<Flushed, TelemetryError> {
+        let (mut flushed, rng) = (Flushed::default(), &mut rng()?);
+        let mut uploads = self.update(|state| Ok(seal_due(state, profile, due_ms, rng, &mut flushed)))?;
+        uploads.shuffle(rng);
+        let (threads, first) =
+            (uploads.len().min(AT_ONCE), rng.random_range(..profile.settings.collectors.len().max(1)));
+        let waiting = Mutex::new(uploads.into_iter());
+        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let send_all = || {
+            Vec::from_iter(
+                std::iter::from_fn(next).map(|upload| (self.send(profile, first, &upload), upload)),
+            )
+        };
+        let tried: Vec<_> = thread::scope(|scope| {
+            let threads: Vec<_> = (0..threads).map(|_| scope.spawn(send_all)).collect();
+            threads.into_iter().flat_map(|thread| thread.join().expect("sending does not panic")).collect()
+        });
+        self.update(|state| {
+            tried.into_iter().for_each(|(tried, upload)| settle(state, &upload, tried, &mut flushed));
+            Ok(())
+        })?;
+        Ok(flushed)
+    }
+
+    /// Tries the collectors in turn, from the one at `first`.
+    fn send(&self, profile: &Profile, first: usize, upload: &Upload) -> Tried {
+        let (mut tried, sites) = (
+            Tried { result: Err(TelemetryError::Unreadable), may_have_counted: false },
+            &profile.settings.collectors,
+        );
+        for site in sites.iter().cycle().skip(first).take(sites.len()) {
+            // A portal that answers every request with a page of its own has accepted nothing.
+            tried.result = self.post(&site.url, "reports", upload, 1024).and_then(|answer| {
+                let answer: serde_json::Value = serde_json::from_slice(&answer).unwrap_or_default();
+                (answer["accepted"] == true).then_some(()).ok_or(TelemetryError::Unreadable)
+            });
+            let Err(error) = &tried.result else { break };
+            tried.may_have_counted |= may_have_counted(error);
+            if is_token_useless(error) {
+                break;
+            }
+        }
+        tried
+    }
+}
+
+fn may_have_counted(error: &TelemetryError) -> bool {
+    match error {
+        TelemetryError::Http(HttpError::BadUrl(_) | HttpError::Unreachable(_)) => false,
+        TelemetryError::Http(HttpError::Refused { status, code, .. }) => {
+            *status >= 500 && !["busy", "unavailable"].contains(&code.as_str())
+        }
+        _ => true,
+    }
+}
+
+fn is_token_useless(error: &TelemetryError) -> bool {
+    matches!(error.refusal(), Some("token_spent" | "forged_token" | "expired_epoch"))
+}
+
+/// Gives each due report a token, and notes that it is about to leave.
+fn seal_due(
+    state: &mut State,
+    profile: &Profile,
+    due_ms: u64,
+    rng: &mut ChaCha20Rng,
+    flushed: &mut Flushed,
+) -> Vec<Upload> {
+    let mut uploads = Vec::new();
+    for mut queued in std::mem::take(&mut state.queue) {
+        if queued.due_ms <= due_ms {
+            match seal(state, profile, &mut queued, rng) {
+                Ok(upload) => uploads.push(upload),
+                Err(error @ TelemetryError::NoTokens) => flushed.obstacle = Some(error),
+                Err(error) => {
+                    flushed.discarded.push(error);
+                    continue;
+                }
+            }
+        }
+        state.queue.push(queued);
+    }
+    uploads
+}
+
+fn seal(
+    state: &mut State,
+    profile: &Profile,
+    queued: &mut Queued,
+    rng: &mut ChaCha20Rng,
+) -> Result<Upload, TelemetryError> {
+    // One that may have been counted must go again exactly as it was.
+    if queued.doubts == 0 {
+        queued.report = Report::parse(&queued.report)?.allowed(&profile.settings.fields)?.to_text();
+        queued.sealed.take_if(|(token, _)| profile.has_expired(token.epoch));
+    }
+    let (token, pseudonym) = match queued.sealed.take() {
+        Some(sealed) => sealed,
+        None => {
+            let token =
+                state.take_token(|epoch| !profile.has_expired(epoch)).ok_or(TelemetryError::NoTokens)?;
+            // By the token's epoch, or one token used in two periods would join their pseudonyms.
+            let period = token.epoch.checked_div(profile.settings.pseudonym_epochs);
+            (token, period.map(|period| state.pseudonym_for(period, rng.random())))
+        }
+    };
+    let upload = token.upload(&profile.name, queued.id, pseudonym, queued.report.clone());
+    (queued.sealed, queued.doubts) = (Some((token, pseudonym)), queued.doubts.saturating_add(1));
+    Ok(upload)
+}
+
+fn settle(state: &mut State, upload: &Upload, tried: Tried, flushed: &mut Flushed) {
+    let nonce = upload.token.nonce.0;
+    let is_this = |queued: &Queued| {
+        queued.id == upload.id.0 && queued.sealed.as_ref().is_some_and(|(token, _)| token.nonce == nonce)
+    };
+    // Another process may have settled it.
+    let Some(place) = state.queue.iter().position(is_this) else { return };
+    let Err(error) = tried.result else {
+        state.queue.remove(place);
+        flushed.accepted += 1;
+        return;
+    };
+    let queued = &mut state.queue[place];
+    queued.doubts = queued.doubts.saturating_sub((!tried.may_have_counted).into());
+    if error.refusal() == Some("expired_epoch") && queued.doubts > 0 {
+        state.queue.remove(place);
+        return flushed.discarded.push(TelemetryError::Abandoned);
+    }
+    if is_token_useless(&error) {
+        (queued.sealed, queued.doubts) = (None, 0);
+        state.tokens.retain(|cached| cached.token.nonce != nonce);
+    }
+    flushed.obstacle = Some(error);
+}
