@@ -1,0 +1,104 @@
+//! `issuer.toml` and `collector.toml`.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tamandua_client::files;
+use tamandua_http::IpNet;
+use tamandua_ledger::modules::telemetry::Tally;
+
+use crate::Error;
+
+const MAX_FILE_BYTES: usize = 1 << 16;
+
+/// Which of the two services.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It authenticates clients and gives them tokens.
+    Issuer,
+    /// It takes reports.
+    Collector,
+}
+
+impl Role {
+    /// `issuer` or `collector`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Issuer => "issuer",
+            Self::Collector => "collector",
+        }
+    }
+
+    /// Where it listens unless it is told otherwise.
+    pub fn default_address(self) -> SocketAddr {
+        (Ipv4Addr::LOCALHOST, if self == Self::Issuer { 26680 } else { 26681 }).into()
+    }
+
+    pub(crate) fn tally(self) -> Tally {
+        if self == Self::Issuer { Tally::Issued } else { Tally::Used }
+    }
+}
+
+/// A service's settings. Paths are relative to its [`Folder`](crate::Folder).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Config {
+    /// The name of the wallet's key that signs its counts and pays their fees.
+    pub account: String,
+    /// The folder of its store, if that is not named after its role.
+    pub store: Option<PathBuf>,
+    /// A PEM file with the only authorities that a collector trusts for an issuer's certificate.
+    pub authorities: Option<PathBuf>,
+    /// The requests that one host may make each second, in the long run.
+    #[serde(default = "default_rate")]
+    pub requests_per_second: NonZeroU32,
+    /// The most requests in progress. Each waits for a block, so this over about three block times is the
+    /// highest rate that the service can reach.
+    #[serde(default = "default_connections")]
+    pub connections: usize,
+    /// The networks that may read `/metrics`.
+    #[serde(default = "loopback")]
+    pub metrics_from: Vec<IpNet>,
+    /// Its listener.
+    pub http: tamandua_http::Config,
+}
+
+fn default_rate() -> NonZeroU32 {
+    const { NonZeroU32::new(50).unwrap() }
+}
+
+fn default_connections() -> usize {
+    8192
+}
+
+fn loopback() -> Vec<IpNet> {
+    [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(IpNet::from).into()
+}
+
+impl Config {
+    /// The defaults, with plain HTTP on `listen`.
+    pub fn new(account: &str, listen: SocketAddr) -> Self {
+        Self {
+            account: account.to_owned(),
+            store: None,
+            authorities: None,
+            requests_per_second: default_rate(),
+            connections: default_connections(),
+            metrics_from: loopback(),
+            http: tamandua_http::Config::new(listen),
+        }
+    }
+
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        toml::from_str(&files::read_text(path, MAX_FILE_BYTES)?).map_err(|error| Error::unusable(path, error))
+    }
+
+    /// Writes a file.
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        Ok(files::write_secret(path, toml::to_string(self).map_err(|error| Error::unusable(path, error))?)?)
+    }
+}

@@ -1,0 +1,84 @@
+//! Where a home keeps all its telemetry for one chain.
+//!
+//! ```text
+//! HOME/telemetry/CHAIN/  issuer.toml, collector.toml
+//!                        issuer/, collector/            their stores
+//!                        tenants/NAME/master.key        the issuer serves each tenant that has this
+//!                                     collector.token   and the collector each that has this
+//!                                     backend.token
+//!                        clients/NAME/                  this home's tokens and queue, as a client
+//! ```
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use tamandua_client::files::FileError;
+use tamandua_ledger::Chain;
+use tamandua_ledger::modules::Label;
+use tamandua_replica::store::RocksStore;
+
+use crate::{Config, Error, Role};
+
+const CACHE_BYTES: usize = 32 << 20;
+
+/// One chain's folder. A chain that is reset gets another.
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// The folder for `chain` in the Tamandua home `home`.
+    pub fn new(home: &Path, chain: &Chain) -> Self {
+        Self(home.join("telemetry").join(hex::encode(&chain.hash.0[..8])))
+    }
+
+    /// Its path.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A service's own configuration file.
+    pub fn config_path(&self, role: Role) -> PathBuf {
+        self.0.join(format!("{}.toml", role.name()))
+    }
+
+    /// The folder of a service's store, by its configuration if it has one.
+    pub fn store_path(&self, role: Role, config: Option<&Config>) -> PathBuf {
+        self.0.join(config.and_then(|config| config.store.as_deref()).unwrap_or(Path::new(role.name())))
+    }
+
+    /// The folder of a tenant's secrets.
+    pub fn secrets_path(&self, name: &Label) -> PathBuf {
+        self.0.join("tenants").join(name.as_str())
+    }
+
+    /// Where this home's reporters keep their folders.
+    pub fn clients_path(&self) -> PathBuf {
+        self.0.join("clients")
+    }
+
+    /// The tenants that this home has been a client of.
+    pub fn clients(&self) -> Vec<Label> {
+        labels(&self.clients_path())
+    }
+
+    /// The tenants that have the secret which `role` needs.
+    pub(crate) fn tenants(&self, role: Role) -> Vec<Label> {
+        labels(&self.0.join("tenants")).into_iter().filter(|name| self.has_secret(name, role)).collect()
+    }
+}
+
+fn labels(dir: &Path) -> Vec<Label> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut labels: Vec<Label> =
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    labels.sort();
+    labels
+}
+
+/// Opens a service's store, which only its owner may read, or creates it.
+pub(crate) fn open_store(path: &Path) -> Result<RocksStore, Error> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.map_err(|cause| FileError::new("create the folder", path, cause))?;
+    Ok(RocksStore::open(path, CACHE_BYTES)?)
+}

@@ -1,0 +1,200 @@
+//! The client library against real services, and against issuers that cheat.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::{thread, time::Duration};
+
+use rand::SeedableRng;
+use serde_json::json;
+use tamandua_client::http::HttpError;
+use tamandua_client::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued};
+use tamandua_client::modules::telemetry::{Credential, InvalidReport, Policy, Reporter, TelemetryError};
+use tamandua_client::{Clock, SystemClock};
+use tamandua_credentials::Element;
+use tamandua_credentials::attribute::{MasterSecret, Scheme};
+use tamandua_ledger::modules::telemetry::{Tally, attribute};
+use tamandua_telemetry::collector;
+
+use crate::fixture::*;
+
+fn reporter(network: &Network) -> Reporter {
+    Reporter::new(&network.dir.path().join("client"), app())
+}
+
+fn stock(reporter: &Reporter) -> (usize, usize) {
+    reporter.stock().map(|stock| (stock.tokens, stock.queued)).unwrap()
+}
+
+/// Starts the first collector again, as the tenant's only one.
+fn restart_collector(network: &mut Network) {
+    network.collectors[0] = Some(collector::start(network.setup(COLLECTORS[0])).unwrap());
+    let url = network.collector_url(0);
+    network.update(|settings| {
+        settings.collectors.truncate(1);
+        settings.collectors[0].url = url;
+    });
+}
+
+#[test]
+fn tokens_are_reused_only_when_none_is_fresh_and_never_past_their_limit() {
+    let network = Network::new();
+    let (reporter, client) = (reporter(&network), &mut network.chain.client());
+    assert_eq!(reporter.fetch(client, &Credential::Key(&key(CLIENT)), 2).unwrap(), 2);
+    let mut flush = |values: std::ops::Range<i64>| {
+        reporter.report_all(&values.map(|ms| json!({ "ms": ms })).collect::<Vec<_>>()).unwrap();
+        reporter.flush(client).unwrap()
+    };
+    assert_eq!((flush(0..2).accepted, network.epoch().unwrap().counters), (2, 3), "a client and two tokens");
+    let flushed = flush(2..7);
+    assert!(
+        flushed.accepted == 4 && matches!(flushed.obstacle, Some(TelemetryError::NoTokens)),
+        "{flushed:?}"
+    );
+    assert_eq!((stock(&reporter), network.stored_ms()), ((0, 1), (0..6).collect()));
+    let unknown = reporter.report(&json!({ "email": "" }));
+    assert!(matches!(unknown, Err(TelemetryError::Report(InvalidReport::UnknownField(_)))));
+}
+
+#[test]
+fn a_queue_outlives_the_process_being_offline_and_its_tokens_expiry() {
+    let mut network = Network::new();
+    let (client, key) = (&mut network.chain.client(), key(CLIENT));
+    reporter(&network).report_all(&[json!({ "ms": 1 }), json!({ "unheard": 2 })]).unwrap();
+    reporter(&network).fetch(client, &Credential::Key(&key), 1).unwrap();
+    network.collectors = [None, None];
+    let flushed = reporter(&network).flush(client).unwrap();
+    assert!(matches!(flushed.obstacle, Some(TelemetryError::Http(HttpError::Unreachable(_)))), "{flushed:?}");
+    assert_eq!((flushed.discarded.len(), stock(&reporter(&network))), (1, (0, 1)));
+
+    network.expire();
+    network.update(|settings| settings.epoch_seconds = 3600);
+    restart_collector(&mut network);
+    wait_for("a long epoch", || {
+        Some(network.profile(&app()))
+            .filter(|now| now.tenant.schedule.epoch_at(now.time_ms + 60_000) == now.epoch())
+    });
+    reporter(&network).fetch(client, &Credential::Key(&key), 1).unwrap();
+    assert_eq!(reporter(&network).flush(client).unwrap().accepted, 1);
+    assert_eq!((stock(&reporter(&network)), network.stored_ms()), ((0, 0), vec![1]));
+}
+
+#[test]
+fn a_report_whose_answer_was_lost_is_never_sent_under_another_token() {
+    for has_expired in [false, true] {
+        let ((landed, has_landed), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+        let mut network = Network::watched(move |block| {
+            if counts_in(block).iter().any(|counts| counts.tally == Tally::Used) && landed.send(()).is_ok() {
+                released.recv().ok();
+            }
+        });
+        network.update(|settings| settings.collectors.truncate(1));
+        let (reporter, client) = (reporter(&network), &mut network.chain.client());
+        reporter.fetch(client, &Credential::Key(&key(CLIENT)), 2).unwrap();
+        reporter.report(&json!({ "ms": 7 })).unwrap();
+        thread::scope(|scope| {
+            let flushing = scope.spawn(|| reporter.flush(client).unwrap());
+            has_landed.recv().unwrap();
+            network.collectors[0] = None;
+            drop(release);
+            assert_eq!(flushing.join().unwrap().accepted, 0);
+        });
+        restart_collector(&mut network);
+        if has_expired {
+            network.expire();
+        }
+        let flushed = reporter.flush(client).unwrap();
+        let is_abandoned = matches!(flushed.discarded[..], [TelemetryError::Abandoned]);
+        assert_eq!((flushed.accepted == 0, is_abandoned, stock(&reporter).1), (has_expired, has_expired, 0));
+        assert_eq!(network.stored_ms(), [7]);
+    }
+}
+
+#[test]
+fn a_fetch_whose_answer_was_lost_costs_the_quota_once() {
+    let (network, is_lost) = (Network::new(), AtomicBool::new(true));
+    let issuer = http(&network.issuer_url()).with_token(&network.secret(&app(), "backend.token"));
+    let backend = |fetch: &Fetch| {
+        let answer = post(
+            &issuer,
+            &app(),
+            "tokens",
+            &Fetch { client: Some(ClientId::User("7".into())), ..fetch.clone() },
+        );
+        let issued = serde_json::from_value(answer.unwrap()).unwrap();
+        if is_lost.swap(false, Ordering::Relaxed) {
+            Err(HttpError::NoAnswer("lost".into()))
+        } else {
+            Ok(issued)
+        }
+    };
+    let fetch =
+        || reporter(&network).fetch(&mut network.chain.client(), &Credential::Backend(&backend), 10).ok();
+    assert_eq!((fetch(), fetch(), network.epoch().unwrap().issued), (None, Some(10), 10));
+}
+
+#[test]
+fn a_client_refuses_a_key_that_is_not_derived_from_the_master_key() {
+    let network = Network::new();
+    let (marker, proof) = MasterSecret::from_seed(Scheme::plain(32).unwrap(), &[7; 32])
+        .derive_with_proof(&attribute(1))
+        .unwrap();
+    let fetch_claiming = |key: [u8; 32]| {
+        let cheat = |fetch: &Fetch| {
+            let blinded: Vec<_> =
+                fetch.blinded.iter().map(|bytes| Element::from_bytes(&bytes.0).unwrap()).collect();
+            let answer =
+                marker.evaluate_blinded(&blinded, &mut rand_chacha::ChaCha20Rng::seed_from_u64(0)).unwrap();
+            let evaluated = answer.0.iter().map(|element| Hex(*element.as_bytes())).collect();
+            Ok(Issued { evaluated, proof: Hex(answer.1.0), key: Hex(key), key_proof: proof.clone() })
+        };
+        reporter(&network).fetch(&mut network.chain.client(), &Credential::Backend(&cheat), 2).unwrap_err()
+    };
+    let own = *marker.public().as_bytes();
+    assert!(matches!(fetch_claiming(own), TelemetryError::UnderivedKey(1)), "by its own check of the proof");
+    network.tokens(1);
+    assert!(matches!(fetch_claiming(own), TelemetryError::UnderivedKey(1)), "by the key on chain");
+    assert!(matches!(fetch_claiming(network.epoch().unwrap().key), TelemetryError::UnprovedEvaluation));
+    assert_eq!(stock(&reporter(&network)), (0, 0));
+}
+
+/// A clock that moves only when it is slept on.
+struct Stepped(AtomicU64);
+
+impl Clock for Stepped {
+    fn now_ms(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn sleep(&self, duration: Duration) {
+        self.0.fetch_add(duration.as_millis() as u64, Ordering::Relaxed);
+    }
+}
+
+#[test]
+fn ticks_prefetch_within_the_quota_and_upload_each_report_at_a_time_of_its_own() {
+    let network = Network::new();
+    network.update(|settings| settings.pseudonym_epochs = 24);
+    let (clock, mut policy) = (Arc::new(Stepped(SystemClock.now_ms().into())), Policy::default());
+    (policy.batch, policy.jitter, policy.dither) = (8, Duration::from_secs(60), Duration::from_secs(300));
+    let (reporter, client) =
+        (reporter(&network).with_policy(policy).with_clock(clock.clone()), &mut network.chain.client());
+    let mut tick = || {
+        clock.sleep(reporter.tick(client, &Credential::Key(&key(CLIENT))).unwrap());
+        stock(&reporter)
+    };
+    assert_eq!(tick(), (0, 0), "the first fetch is only planned");
+    assert_eq!((0..3).map(|_| tick()).last(), Some((8, 0)));
+
+    reporter.report_all(&(0..6).map(|ms| json!({ "ms": ms })).collect::<Vec<_>>()).unwrap();
+    let stocks: Vec<_> = (0..20).map(|_| tick()).collect();
+    assert_eq!(
+        (stocks[0], stocks[19]),
+        ((8, 6), (2 + 4, 0)),
+        "the second prefetch takes what is left of the quota"
+    );
+    assert!(stocks.iter().map(|(_, queued)| queued).collect::<BTreeSet<_>>().len() >= 5, "{stocks:?}");
+    let stored = (0..2).flat_map(|collector| network.stored_as_of(collector, &network.profile(&app())));
+    let pseudonyms: Vec<_> = stored.map(|report| report.pseudonym.unwrap()).collect();
+    assert_eq!(pseudonyms, [pseudonyms[0]; 6]);
+}
