@@ -28,6 +28,11 @@ use crate::join::{Miss, Peer};
 /// The leaf that takes a reply past this is its last.
 const REPLY_BYTES: usize = MAX_REPLY_BYTES / 4;
 
+/// Whether a page has no room for another leaf.
+fn is_full(leaves: usize, bytes: usize) -> bool {
+    leaves >= log::MAX_LEAVES || bytes >= REPLY_BYTES
+}
+
 /// One log's rows.
 struct Rows<'a> {
     tables: &'a Tables,
@@ -82,11 +87,7 @@ impl<'a> Rows<'a> {
             |_, leaf| {
                 bytes += leaf.len();
                 leaves.push(leaf.to_vec());
-                Ok(if bytes < REPLY_BYTES && leaves.len() < log::MAX_LEAVES {
-                    Step::Next
-                } else {
-                    Step::Stop
-                })
+                Ok(if is_full(leaves.len(), bytes) { Step::Stop } else { Step::Next })
             },
         )?;
         if leaves.is_empty() { Err(missing("a log's leaf")) } else { Ok(leaves) }
@@ -169,10 +170,12 @@ pub(super) fn fetch(tables: &Tables, slot: &Slot, source: &Peer<'_>) -> Result<(
         let page = page
             .filter(|page| page.is_of(whole.checkpoint(), tree.size()))
             .ok_or(Miss::Lied("a log's leaves"))?;
+        let is_full = is_full(page.leaves.len(), page.leaves.iter().map(Vec::len).sum());
         let mut batch = Batch::default();
         rows.append(&mut tree, page.leaves, &mut batch);
         tables.write(batch)?;
         progress::report("loading a log", tree.size(), whole.size());
+        Miss::unless_full(is_full || tree == whole)?;
     }
     Ok(())
 }

@@ -173,6 +173,22 @@ fn archive_joins_past_a_liar_and_resumes_after_an_interruption() {
 }
 
 #[test]
+fn source_that_trickles_gives_way_to_the_next() {
+    let (network, asked) = (busy_network(), Arc::new(AtomicUsize::new(0)));
+    let count = asked.clone();
+    let slow = network.archive_that("slow", move |network, request| {
+        let Request::Buckets { height, first, .. } = request else { return Err(Refusal::NotFound) };
+        count.fetch_add(1, Ordering::Relaxed);
+        network.ask(Request::Buckets { height, first, count: 1 })
+    });
+    let joiner =
+        Archive::joining(Arc::new(MemoryStore::new()), &network.genesis, 0, vec![slow, network.honest()])
+            .unwrap();
+    sync(&network, joiner.replica());
+    assert_eq!((follow(&joiner, &network.block()), asked.load(Ordering::Relaxed)), (None, 1));
+}
+
+#[test]
 fn verification_finds_any_altered_or_missing_row_of_the_history() {
     let network = busy_network();
     log::create(&network);
