@@ -4,7 +4,8 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{thread, time::Duration};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use libp2p::Multiaddr;
 use libp2p::identity::Keypair;
@@ -18,6 +19,8 @@ use crate::{Archive, ArchiveError};
 /// Each bundle has a fixed cost for its prover and for every validator, so under load transactions are left to
 /// gather for this part of a block time. One that comes alone does not wait.
 const BUNDLES_PER_BLOCK: u32 = 4;
+/// Where blocks are short or the host is busy, they gather for this many times as long as the last proving took.
+const REST_PER_WORK: u32 = 3;
 const MAX_GATHERING: Duration = Duration::from_secs(1);
 const STOP_POLL: Duration = Duration::from_millis(100);
 
@@ -89,7 +92,7 @@ impl Drop for Service {
 }
 
 fn bundle_until(archive: &Archive, engine: &dyn Engine, stop: &AtomicBool) {
-    let gathering = MAX_GATHERING.min(archive.replica.chain().params.block_time() / BUNDLES_PER_BLOCK);
+    let gathering = archive.replica.chain().params.block_time() / BUNDLES_PER_BLOCK;
     while !stop.load(Ordering::Relaxed) {
         let waited = archive.shared.news.wait_while_for(
             &mut archive.shared.pool.lock(),
@@ -99,8 +102,9 @@ fn bundle_until(archive: &Archive, engine: &dyn Engine, stop: &AtomicBool) {
         if waited.timed_out() {
             continue;
         }
+        let start = Instant::now();
         match archive.bundle(engine) {
-            Ok(true) => thread::sleep(gathering),
+            Ok(true) => thread::sleep(gathering.max(start.elapsed() * REST_PER_WORK).min(MAX_GATHERING)),
             Ok(false) => {}
             Err(error) => tracing::error!("cannot bundle: {error}"),
         }
