@@ -83,6 +83,7 @@ pub struct Wallet {
     client: Client,
     /// The height of the trust that is on disk, as far as this process knows.
     saved_height: u64,
+    salts: Option<Box<dyn Fn() -> [u8; 16] + Send + Sync>>,
 }
 
 impl Wallet {
@@ -104,9 +105,16 @@ impl Wallet {
 
     /// The wallet in `dir`, working through a client of the caller's making.
     pub fn with_client(dir: &Path, client: Client) -> Result<Self, WalletError> {
-        let wallet = Self { dir: dir.to_owned(), saved_height: client.trust().height(), client };
+        let wallet = Self { dir: dir.to_owned(), saved_height: client.trust().height(), client, salts: None };
         wallet.check_not_stopped()?;
         Ok(wallet)
+    }
+
+    /// Takes salts from `salts` instead of the system, so that a simulation can be repeated. Two payments that
+    /// get the same salt may be taken for one.
+    #[doc(hidden)]
+    pub fn with_salts(self, salts: impl Fn() -> [u8; 16] + Send + Sync + 'static) -> Self {
+        Self { salts: Some(Box::new(salts)), ..self }
     }
 
     /// Tries a client for the wallet in `dir`, and gives its head with the trust to save. It saves nothing
@@ -139,7 +147,10 @@ impl Wallet {
 
     fn body(&self, head: &Head, payer: Address, actions: Vec<Action>) -> Result<Body, WalletError> {
         let mut salt = [0; 16];
-        getrandom::fill(&mut salt).map_err(WalletError::Randomness)?;
+        match &self.salts {
+            Some(salts) => salt = salts(),
+            None => getrandom::fill(&mut salt).map_err(WalletError::Randomness)?,
+        }
         Ok(self.client.body(head, payer, actions, salt))
     }
 
