@@ -78,3 +78,17 @@ fn lost_bundle_is_made_again_but_a_waiting_one_is_not() {
     network.pass_blocks(2);
     assert_eq!((lost.0.lock().len(), network.balance(200)), (1, Some(5)));
 }
+
+#[test]
+fn bundle_that_waits_here_but_reached_no_proposer_is_made_again_long_before_it_expires() {
+    let network = Network::new();
+    submit(&network, &[network.sign(1, transfer(200, 5))]);
+    assert!(network.archive.bundle(&*network.engine).unwrap());
+    let is_made_again = |_| {
+        network.engine.force_block(0, Vec::new()).unwrap();
+        network.archive.bundle(&*network.engine).unwrap()
+    };
+    assert_eq!((1..TAU).position(is_made_again), Some(TAU as usize / 4 + 1));
+    network.pass_blocks(2);
+    assert_eq!(network.balance(200), Some(5));
+}

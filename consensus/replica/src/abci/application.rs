@@ -56,7 +56,8 @@ impl Application for Replica {
     }
 
     fn check_tx(&self, request: RequestCheckTx) -> ResponseCheckTx {
-        let arrival = if request.r#type() == CheckTxType::Recheck { Arrival::Recheck } else { Arrival::New };
+        let is_recheck = request.r#type() == CheckTxType::Recheck;
+        let arrival = if is_recheck { Arrival::Recheck(self.role()) } else { Arrival::New };
         match self.admit(&request.tx, arrival) {
             Ok(()) => ResponseCheckTx::default(),
             Err(refusal) => {

@@ -12,14 +12,33 @@ use tamandua_ledger::{
 };
 use tamandua_primitives::{Hash, Hasher};
 
+use super::Role;
+
 /// How much is remembered of checks at one height; past it, items are only checked again. Weight, unlike
 /// length, is about what a decoded item takes in memory.
 const MAX_CACHED: Weight = Weight(4 * MAX_BLOCK_WEIGHT.0);
 
+/// The most blocks that an item waits on an archive. A full mempool drains in fewer.
+const MAX_RELAY_BLOCKS: u64 = 8;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Arrival {
     New,
-    Recheck,
+    Recheck(Role),
+}
+
+impl Arrival {
+    /// How many blocks may have followed an item's proof.
+    fn max_age(self, tau: u64) -> u64 {
+        match self {
+            // Half a window is left for the wait.
+            Self::New => tau / 2,
+            Self::Recheck(Role::Validator) => tau,
+            // An archive proposes nothing, and the engine offers an item to each peer only once. If validators
+            // refused it then, it would wait here in vain, and keep its transactions from being bundled again.
+            Self::Recheck(Role::Archive) => (tau / 4).min(MAX_RELAY_BLOCKS),
+        }
+    }
 }
 
 /// Why an item may not wait.
@@ -144,9 +163,8 @@ impl Mempool {
         arrival: Arrival,
     ) -> Result<Books, Refusal> {
         ledger.dictionary().check_age(item.height()).map_err(Rejection::Age)?;
-        // Half a window is left for the wait.
-        let (params, max_age) = (ledger.chain().params, ledger.chain().params.tau() / 2);
-        if arrival == Arrival::New && item.height() < ledger.height().minus(max_age) {
+        let (params, max_age) = (ledger.chain().params, arrival.max_age(ledger.chain().params.tau()));
+        if item.height() < ledger.height().minus(max_age) {
             return Err(Refusal::Stale(max_age));
         }
         let wanted = ledger.summary().dictionary.wanted_refills(&params.dictionary(), params.bucket_size());

@@ -175,6 +175,10 @@ impl Replica {
         self.0.state.lock().mempool.refill(bucket).is_some()
     }
 
+    pub(crate) fn role(&self) -> Role {
+        if self.0.extension.is_some() { Role::Archive } else { Role::Validator }
+    }
+
     /// Lets the engine prune the blocks before `height`.
     pub(crate) fn retain_from(&self, height: Height) {
         *self.0.retained.lock() = height;
