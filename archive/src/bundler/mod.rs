@@ -2,6 +2,8 @@
 
 mod pool;
 
+use std::collections::BTreeMap;
+
 use tamandua_client::protocol::Admission;
 use tamandua_dictionary::Source;
 use tamandua_ledger::limits::MAX_ITEM_BYTES;
@@ -18,6 +20,8 @@ const EARLY_BLOCKS: u64 = 4;
 const BUNDLE_WEIGHT: Weight = Weight(4_000_000);
 /// A transaction this heavy goes alone, so that its death cannot take a bundle of others out of the mempool.
 const HEAVY: Weight = Weight(200_000);
+/// Into how many groups the payers are cut whose bundles did not land. Each costs a proof.
+const RETRY_GROUPS: usize = 8;
 
 impl Archive {
     /// Takes into the pool those transactions that could land now.
@@ -63,12 +67,15 @@ impl Archive {
             }
         }
         let payable = self.payable(&state, due)?;
-        for transactions in pack(&payable) {
+        let (retried, fresh) = self.shared.pool.lock().split_bundled(payable);
+        let groups = [regroup(retried), vec![fresh]].concat();
+        for transactions in groups.iter().flat_map(|group| pack(group)) {
             if !self.send_bundle(engine, &state, transactions)? {
                 break;
             }
+            self.shared.pool.lock().mark_bundled(transactions);
         }
-        Ok(!payable.is_empty())
+        Ok(groups.iter().any(|group| !group.is_empty()))
     }
 
     /// Those of `due` that the mempool would count. One that can no longer pay leaves the pool.
@@ -112,6 +119,20 @@ impl Archive {
 fn submit(engine: &dyn Engine, item: Vec<u8>) -> bool {
     let result = engine.submit(item).inspect_err(|error| tracing::debug!("an item was not taken: {error}"));
     matches!(result, Ok(()) | Err(EngineError::Refused { .. }))
+}
+
+/// Parts the payers of transactions whose bundles did not land, lightest first.
+///
+/// A payer can spoil a bundle that it has half of, for one fee: it shows validators another transaction that
+/// reserves its balance. Those who shared that bundle must not meet it again.
+fn regroup(transactions: Vec<Transaction>) -> Vec<Vec<Transaction>> {
+    let mut by_payer = BTreeMap::<_, Vec<_>>::new();
+    for transaction in transactions {
+        by_payer.entry(transaction.body().signer).or_default().push(transaction);
+    }
+    let mut payers: Vec<_> = by_payer.into_values().collect();
+    payers.sort_by_cached_key(|own| own.iter().map(Transaction::weight).sum::<Weight>());
+    payers.chunks(payers.len().div_ceil(RETRY_GROUPS).max(1)).map(<[_]>::concat).collect()
 }
 
 /// Cuts transactions into bundles, keeping their order.

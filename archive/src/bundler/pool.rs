@@ -1,6 +1,6 @@
 //! The transactions that an archive has promised to bundle. It takes no socket and no clock.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use tamandua_client::protocol::Admission;
 use tamandua_ledger::limits::{MAX_BLOCK_WEIGHT, MAX_TRANSACTION_WEIGHT};
@@ -24,6 +24,8 @@ pub(crate) struct Pool {
     queue: BTreeMap<u64, (Transaction, Option<Height>)>,
     arrivals: HashMap<TxId, u64>,
     next_arrival: u64,
+    /// Those that have been in a bundle.
+    bundled: HashSet<TxId>,
     shares: HashMap<Address, Share>,
     weight: u64,
     has_news: bool,
@@ -59,6 +61,7 @@ impl Pool {
         };
         let (body, weight) = (transaction.body(), transaction.weight().0);
         self.weight -= weight;
+        self.bundled.remove(&id);
         if let Some(share) = self.shares.remove(&body.signer).filter(|share| share.weight > weight) {
             self.shares.insert(
                 body.signer,
@@ -68,6 +71,20 @@ impl Pool {
                 },
             );
         }
+    }
+
+    /// Notes that the engine has judged a bundle of `transactions`.
+    pub(super) fn mark_bundled(&mut self, transactions: &[Transaction]) {
+        self.bundled
+            .extend(transactions.iter().map(Transaction::id).filter(|id| self.arrivals.contains_key(id)));
+    }
+
+    /// Those of `transactions` that have been in a bundle, and the others.
+    pub(super) fn split_bundled(
+        &self,
+        transactions: Vec<Transaction>,
+    ) -> (Vec<Transaction>, Vec<Transaction>) {
+        transactions.into_iter().partition(|transaction| self.bundled.contains(&transaction.id()))
     }
 
     /// Follows a block that executed `landed`.

@@ -3,6 +3,7 @@
 use tamandua_client::protocol::{Admission, Request, Response};
 use tamandua_ledger::modules::kv;
 use tamandua_ledger::*;
+use tamandua_replica::engine::Engine;
 
 use crate::network::*;
 
@@ -91,4 +92,22 @@ fn bundle_that_waits_here_but_reached_no_proposer_is_made_again_long_before_it_e
     assert_eq!((1..TAU).position(is_made_again), Some(TAU as usize / 4 + 1));
     network.pass_blocks(2);
     assert_eq!(network.balance(200), Some(5));
+}
+
+#[test]
+fn payer_that_spoils_every_bundle_it_is_in_holds_up_the_others_only_once() {
+    let network = Network::new();
+    let padding: Vec<_> = (0..3).map(|_| network.sign(2, transfer(3, 5))).collect();
+    submit(&network, &[vec![network.sign(1, transfer(200, 5))], padding].concat());
+    let blocks = [(); 2].map(|()| {
+        let (on_its_way, rival) = (Catcher::default(), network.sign(2, transfer_all(2)));
+        network.archive.bundle(&on_its_way).unwrap();
+        for item in [network.items_for(&[rival]), on_its_way.0.into_inner()].concat() {
+            network.engine.submit(item).ok();
+        }
+        let items = network.block().items.len();
+        network.block();
+        items
+    });
+    assert_eq!((blocks, network.balance(200)), ([1, 2], Some(5)));
 }
