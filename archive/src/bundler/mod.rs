@@ -27,6 +27,10 @@ impl Archive {
     /// Takes into the pool those transactions that could land now.
     pub(crate) fn admit(&self, transactions: Vec<Transaction>) -> Result<Vec<Admission>, ArchiveError> {
         let (chain, history) = (self.replica.chain(), &self.shared.history);
+        // Under overload most requests end here. Checking their signatures would take the time that blocks need.
+        if transactions.iter().all(|transaction| self.shared.pool.lock().has_no_room_for(transaction)) {
+            return Ok(vec![Admission::Busy; transactions.len()]);
+        }
         if !Transaction::are_signed(chain, &transactions) {
             let refusal = Admission::Refused("a signature in the request is invalid on this chain".into());
             return Ok(vec![refusal; transactions.len()]);

@@ -40,7 +40,7 @@ impl Pool {
         let (body, weight) = (transaction.body(), transaction.weight().0);
         let held = self.shares.get(&body.signer).map_or((0, 0), |share| (share.weight, share.cost));
         let is_covered = held.1 + u128::from(body.fee.0) <= balance.0.into();
-        if !is_covered || self.weight + weight > CAPACITY || held.0 + weight > PAYER_SHARE {
+        if !is_covered || self.has_no_room_for(&transaction) || held.0 + weight > PAYER_SHARE {
             return Admission::Busy;
         }
         let cost = held.1 + u128::from(transaction.max_cost().0);
@@ -51,6 +51,11 @@ impl Pool {
         self.next_arrival += 1;
         self.has_news = true;
         Admission::Accepted
+    }
+
+    /// Whether `transaction` is new, and the pool is too full for it whoever pays.
+    pub(super) fn has_no_room_for(&self, transaction: &Transaction) -> bool {
+        self.weight + transaction.weight().0 > CAPACITY && !self.arrivals.contains_key(&transaction.id())
     }
 
     pub(super) fn remove(&mut self, id: TxId) {

@@ -51,6 +51,18 @@ fn one_payer_gets_only_its_share_of_the_pool() {
 }
 
 #[test]
+fn full_pool_says_busy_without_checking_signatures() {
+    let network = Network::new();
+    let forged =
+        [Transaction::new(heavy(&network, 59).body().clone(), key(9).sign(b"something else")).unwrap()];
+    assert!(matches!(submit(&network, &forged)[..], [Admission::Refused(_)]));
+    let flood = (0..50).map(|payer| heavy(&network, payer)).collect::<Vec<_>>();
+    assert_eq!(submit(&network, &flood).last(), Some(&Admission::Busy));
+    assert_eq!(submit(&network, &forged), [Admission::Busy]);
+    assert_eq!(submit(&network, &flood[..1]), [Admission::Accepted]);
+}
+
+#[test]
 fn money_that_is_about_to_leave_holds_no_place_in_the_pool() {
     let network = Network::new();
     let transactions = [network.sign(1, transfer_all(2)), network.sign(1, transfer(2, 5))];
