@@ -1,0 +1,52 @@
+//! Bundlers that get to a validator before the archive does.
+
+use tamandua_ledger::modules::bank;
+use tamandua_ledger::{Amount, Transaction};
+
+use crate::cast::{self, ATTACKER, DRIFTERS};
+use crate::plan::Fault;
+use crate::world::World;
+
+impl World {
+    /// Learns of transactions that are on their way to an archive.
+    pub(crate) fn overhear(&mut self, transactions: &[Transaction]) {
+        let is_new = |transaction: &&Transaction| !self.adversary.heard.contains(transaction);
+        let new: Vec<_> = transactions.iter().filter(is_new).cloned().collect();
+        self.adversary.heard.extend(new.iter().cloned());
+        let Some(victim) = self.dice.pick(&new) else { return };
+        // As stale as a mempool allows.
+        let age = self.dice.within(1..=self.plan.params.tau() / 2 + 1);
+        let (height, mut items) = (self.height_aged(age), Vec::new());
+
+        if self.strikes(Fault::FrontRunningBundler, 30) {
+            let transactions = [self.disturb(&victim), vec![victim.clone()]].concat();
+            items.push(self.whole(height, transactions));
+        }
+        if self.strikes(Fault::StrippingBundler, 30) {
+            let is_signed = self.dice.chance(70);
+            items.push(if is_signed {
+                self.stripped(height, victim.clone())
+            } else {
+                self.unsigned(height, &victim)
+            });
+        }
+        if self.strikes(Fault::DuplicatingBundler, 30) {
+            items.push(self.whole(height, [new, vec![victim.clone()]].concat()));
+            items.push(self.whole(height, vec![victim]));
+        }
+        for item in items {
+            let validator = self.dice.pick(&self.validators()).expect("there is a validator");
+            self.inject(validator, item);
+        }
+    }
+
+    /// Transactions that outdate the victim's witness: one changes its payer's slot, and one moves another slot.
+    fn disturb(&mut self, victim: &Transaction) -> Vec<Transaction> {
+        let (first, drifter) = (self.chain.height().next(), DRIFTERS.start + self.dice.place(DRIFTERS.len()));
+        let gift = bank::Action::Transfer { to: victim.body().signer, amount: Amount(1) };
+        vec![
+            self.sign(ATTACKER, first, vec![gift.into()]),
+            self.sign(drifter, first, vec![cast::transfer_all(ATTACKER)]),
+        ]
+    }
+}
