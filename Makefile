@@ -1,4 +1,6 @@
-.PHONY: test test-explorer run bench setup
+.PHONY: test test-explorer run bench simulate chaos setup
+
+TARGET = $(or $(CARGO_TARGET_DIR),target)
 
 # Runs every test. The first end-to-end test builds CometBFT with Go, unless it is on PATH or in the cache.
 # Those tests mostly wait for blocks, so more of them run at once than there are cores.
@@ -17,6 +19,19 @@ run: setup
 # Prints the table of docs/performance.md. ARGS picks groups of rows: see `benches/run --help`.
 bench: setup
 	benches/run $(ARGS)
+
+# Runs 10,000 seeds of the simulation, or replays the one in SEED. For ARGS, see docs/faults.md.
+simulate: setup
+	cargo clippy --locked --workspace --example simulate -- -D warnings
+	cargo build --locked --workspace --example simulate
+	$(TARGET)/debug/examples/simulate $(if $(SEED),--seed $(SEED)) $(ARGS)
+
+# Runs real nodes through faults and overload: those of a release build, or of BINARY. For ARGS, see docs/faults.md.
+chaos: setup
+	cargo clippy --locked --workspace --example chaos -- -D warnings
+	cargo build --locked --workspace --example chaos
+	$(if $(BINARY),,cargo build --locked --release)
+	$(TARGET)/debug/examples/chaos $(or $(BINARY),$(TARGET)/release/tamandua) --out $(TARGET)/chaos $(ARGS)
 
 # Installs libclang and a shared RocksDB, unless they are there.
 setup:
