@@ -159,15 +159,24 @@ fn look_back(actor: &Actor, wallet: &mut Wallet, settled: &[Transaction]) -> Res
     Ok(())
 }
 
-/// Makes one payment, which must be committed without being signed again.
+/// Makes one payment, which must be committed. It may have to be signed a second time: what the last phase left
+/// in the mempools can spoil its bundle, and a short τ has no room for another. That is all gone once it expires.
 pub(crate) fn probe(actor: &Actor) -> Result<()> {
     let trust = Trust::of_genesis(&actor.world().genesis);
     let mut client = client(actor, trust);
+    let mut status = pay(actor, &mut client)?;
+    if status == TxStatus::Expired {
+        actor.world().note("wallet: signed a demanded payment again", "");
+        status = pay(actor, &mut client)?;
+    }
+    ensure!(status.name() == "committed", "an honest payment made no progress: it is {}", status.name());
+    Ok(())
+}
+
+fn pay(actor: &Actor, client: &mut Client) -> Result<TxStatus> {
     let (head, salt) = (client.head()?, actor.world().dice.salt());
     let body = client.body(&head, cast::address(PROBE), vec![cast::transfer(SENDER, 1)], salt);
     let (transactions, mut status) = ([body.sign(client.chain(), cast::key(PROBE))?], TxStatus::Pending);
     client.deliver(&transactions, |_, settled| status = settled)?;
-    report(actor, &transactions[0], &status)?;
-    ensure!(status.name() == "committed", "an honest payment made no progress: it is {}", status.name());
-    Ok(())
+    report(actor, &transactions[0], &status).map(|()| status)
 }
