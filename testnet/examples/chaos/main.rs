@@ -42,7 +42,7 @@ struct Args {
     #[arg(long, default_value_t = 300)]
     min_height: u64,
     /// How long the overload lasts.
-    #[arg(long, default_value = "4m", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "5m", value_parser = humantime::parse_duration)]
     overload_duration: Duration,
     /// The most resident memory for a node and its CometBFT together. One that takes more is killed.
     #[arg(long, default_value_t = 1024)]

@@ -20,8 +20,6 @@ use crate::traffic::ACCOUNTS;
 use crate::wait::{self, Running, say};
 use crate::{Args, audit};
 
-/// Memory grows until the window is full, so it is short.
-const TAU: u64 = 8;
 const CALIBRATION: Duration = Duration::from_secs(30);
 const OVERLOAD: f64 = 10.0;
 /// Senders aim above the overload, so that a slow spell does not take them below it.
@@ -31,8 +29,12 @@ const PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_BLOCK: Duration = Duration::from_secs(60);
 /// How far the peak of the last third may be above that of the middle third.
 const GROWTH_PERCENT: u64 = 15;
+/// To accept the excess and let it expire would be no clear refusal.
+const LANDED_PERCENT: u64 = 95;
+/// For how many blocks a refused transfer is offered again before it is signed anew.
+const RETRY_BLOCKS: u64 = 10;
 
-/// Memory also grows until the caches are full.
+/// Memory grows until the window and the caches are full.
 fn configure(file: &mut NodeFile) {
     file.archive.iter_mut().for_each(|archive| archive.cache_mb = 32);
 }
@@ -41,13 +43,11 @@ fn configure(file: &mut NodeFile) {
 struct Tally {
     accepted: u64,
     busy: u64,
-    /// Refused, with that reason, since a block took them past their range.
-    late: u64,
 }
 
 impl Tally {
     fn offered(&self) -> u64 {
-        self.accepted + self.busy + self.late
+        self.accepted + self.busy
     }
 }
 
@@ -73,7 +73,7 @@ impl Pace {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let mut options = Options::default();
-    (options.archives, options.accounts, options.tau) = (Some(1), Some(ACCOUNTS), Some(TAU));
+    (options.archives, options.accounts) = (Some(1), Some(ACCOUNTS));
     let mut cluster = Cluster::new(args, "overload", &options, configure)?;
     cluster.start()?;
     cluster.wait_until_in_step()?;
@@ -100,26 +100,37 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         running.repeat(move || sender.offer())
     }));
     let longest = watch_blocks(&mut cluster, args.overload_duration)?;
-    let (after, elapsed, tally @ Tally { accepted, busy, late }) =
-        (client.head()?, start.elapsed(), *tally.lock());
+    let (after, elapsed, offered) = (client.head()?, start.elapsed(), tally.lock().offered());
     drop(running);
     senders.into_iter().try_for_each(|sender| sender.finish("the senders to end", RECOVERY))?;
 
     let rate = |count: u64| count as f64 / elapsed.as_secs_f64();
     let committed = rate(pace.committed(&after));
-    let (offered, blocks) = (rate(tally.offered()), after.height().0 - before.height().0);
+    let (offered, blocks) = (rate(offered), after.height().0 - before.height().0);
     say(format!("offered {offered:.0} a second, and committed {committed:.0}"));
-    say(format!(
-        "{accepted} were accepted, {busy} were told \"busy\", and {late} were told that they were late"
-    ));
     say(format!("{blocks} blocks in {} s, at most {} s apart", elapsed.as_secs(), longest.as_secs()));
+    let Tally { accepted, busy } = *tally.lock();
+    let landed = drain(&mut cluster, &mut client, pace, accepted)?;
+    say(format!("{busy} offers were told \"busy\"; {accepted} were accepted, and {landed} of those landed"));
     check_memory(&cluster, start, elapsed)?;
+    ensure!(100 * landed >= LANDED_PERCENT * accepted, "the excess was accepted, and left to expire");
     ensure!(
         offered >= OVERLOAD * capacity.max(committed),
         "the senders did not reach ten times the capacity"
     );
     ensure!(committed >= capacity / 4.0, "the overload took over three quarters of the capacity");
     audit::check_app_hashes(&mut cluster)
+}
+
+/// Waits until all that was accepted has landed or expired, and gives how many landed.
+fn drain(cluster: &mut Cluster, client: &mut Client, pace: Pace, accepted: u64) -> Result<u64> {
+    let (end, mut landed) = (client.head()?.height().plus(client.chain().params.tau()), 0);
+    wait::until("the pool to drain", 2 * RECOVERY, || {
+        let head = client.head()?;
+        landed = pace.committed(&head);
+        cluster.check().map(|()| landed >= accepted || head.height() >= end)
+    })?;
+    Ok(landed)
 }
 
 /// Lets `duration` pass, and gives the longest time without a new block.
@@ -173,7 +184,7 @@ impl Sender {
             return Ok(());
         }
         let mut transactions = mem::take(&mut self.refused);
-        transactions.retain(|transaction| transaction.body().first.plus(1) >= head.height());
+        transactions.retain(|transaction| transaction.body().first.plus(RETRY_BLOCKS) >= head.height());
         while transactions.len() < MAX_BATCH {
             transactions.push(self.sign(&head)?);
         }
@@ -192,7 +203,6 @@ impl Sender {
                     tally.busy += 1;
                     self.refused.push(transaction);
                 }
-                Admission::Refused(reason) if reason.contains("valid only until") => tally.late += 1,
                 other => bail!("the excess was not refused clearly: {other:?}"),
             }
         }
