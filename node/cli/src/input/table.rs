@@ -68,8 +68,11 @@ impl<const N: usize> Table<N> {
                 .into());
             }
             // An open quote would swallow the rows below it in silence.
-            let holds_rows =
-                |cell: &str| cell.lines().skip(1).any(|line| line.to_ascii_lowercase().contains("tam1"));
+            let is_row = |line: &str| match self.columns.contains(&"address") {
+                true => line.to_ascii_lowercase().contains("tam1"),
+                false => line.bytes().filter(|byte| SEPARATORS.contains(byte)).count() + 1 >= self.required,
+            };
+            let holds_rows = |cell: &str| cell.lines().skip(1).any(is_row);
             if record.iter().any(holds_rows) {
                 return Err(
                     at_line(path, line, "a quote is left open, so the rows below it would be lost").into()
