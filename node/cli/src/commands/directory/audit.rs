@@ -1,0 +1,73 @@
+//! The commands that need only the chain: `audit` and `status`.
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::Result;
+use serde_json::json;
+use tamandua_ledger::modules::Label;
+use tamandua_replica::progress;
+
+use super::target::open;
+use crate::context::Context;
+use crate::failure::Failure;
+use crate::output;
+
+/// The last second that RFC 3339 can write.
+const MAX_TIME_MS: u64 = 253_402_300_799_000;
+
+#[derive(clap::Args)]
+pub(crate) struct Audit {
+    /// The directory
+    name: Label,
+    /// Start from the roots of this epoch
+    #[arg(long, value_name = "EPOCH", default_value_t = 0)]
+    since: u64,
+}
+
+impl Audit {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (mut wallet, directory) = open(context, &self.name)?;
+        let (last, height) = (directory.record().state.epoch, directory.head().height());
+        if self.since > last {
+            return Err(Failure::usage(format!("--since is past the last epoch, which is {last}")).into());
+        }
+        let report = |epoch| progress::report("replaying epochs", last - epoch + 1, last - self.since);
+        let audit = directory.audit(wallet.client(), self.since, report)?;
+        let (since, leaves, periods) = (audit.since, audit.leaves, audit.periods);
+        let fields = json!({ "since": since, "epoch": last, "epochs": last - since, "leaves": leaves, "periods": periods, "height": height.0 });
+        context.print(&fields, || {
+            format!("Epoch {last} follows from epoch {since} by the rules; leaves added: {leaves}, periods begun: {periods} (at height {height})")
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Show {
+    /// The directory
+    name: Label,
+}
+
+impl Show {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (_, directory) = open(context, &self.name)?;
+        let (record, height) = (directory.record(), directory.head().height());
+        let end = UNIX_EPOCH + Duration::from_millis(record.period_end_ms().min(MAX_TIME_MS));
+        let (end, state) = (humantime::format_rfc3339_seconds(end).to_string(), &record.state);
+        let fields = json!({
+            "name": self.name, "operator": record.operator, "url": record.url.as_str(), "epoch": state.epoch,
+            "period": state.period, "period_ms": record.period_ms, "period_ends": end, "height": height.0,
+        });
+        let rows = [
+            ("operator", record.operator.to_string()),
+            ("URL", record.url.to_string()),
+            ("epoch", format!("{}, since height {}", state.epoch, record.height)),
+            ("period", format!("{}, until {end}", state.period)),
+        ];
+        context.print(&fields, || {
+            format!(
+                "{}\n(proved at height {height})",
+                output::table(rows.map(|(name, value)| [name.into(), value]))
+            )
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Which directory a command is about, and how its service is reached.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use tamandua_client::modules::directory::{Device, DeviceKey, Directory, Service};
+use tamandua_client::{Wallet, files};
+use tamandua_ledger::modules::Label;
+use zeroize::Zeroizing;
+
+use crate::context::Context;
+use crate::failure::Failure;
+
+const MAX_CA_BYTES: usize = 1 << 20;
+const MAX_TOKEN_BYTES: usize = 1024;
+
+#[derive(clap::Args)]
+pub(super) struct Target {
+    /// The directory
+    pub(super) name: Label,
+    /// Ask this service, instead of the one that the chain names
+    #[arg(long)]
+    url: Option<String>,
+    /// Trust only the authorities in this PEM file for HTTPS
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    /// The token for the service [default for updates: the operator's own, if it is in --home]
+    #[arg(long, value_name = "FILE")]
+    pub(super) token_file: Option<PathBuf>,
+}
+
+impl Target {
+    /// The service, with no token.
+    pub(super) fn service(&self, directory: &Directory) -> Result<Service> {
+        let ca = self.ca_file.as_ref().map(|path| files::read_limited(path, MAX_CA_BYTES)).transpose()?;
+        Ok(Service::new(self.url.as_deref().unwrap_or(directory.record().url.as_str()), ca.as_deref())?)
+    }
+}
+
+/// The wallet, and the directory as of its newest verified height.
+pub(super) fn open(context: &Context, name: &Label) -> Result<(Wallet, Directory)> {
+    let mut wallet = context.wallet()?;
+    wallet.head()?;
+    let directory = Directory::open(wallet.client(), name.clone())?;
+    Ok((wallet, directory.remembering(&Wallet::dir(&context.home))))
+}
+
+pub(super) fn read_token(path: &Path) -> Result<Zeroizing<String>> {
+    let token = Zeroizing::new(files::read_text(path, MAX_TOKEN_BYTES)?);
+    if token.trim().is_empty() || !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
+        let reason = format!("{} must hold one token: printable ASCII, with no spaces", path.display());
+        return Err(Failure::usage(reason).into());
+    }
+    Ok(token)
+}
+
+/// Parses `DEVICE=KEYHEX`.
+pub(super) fn device_and_key(text: &str) -> Result<(Device, DeviceKey)> {
+    let (device, key) = text.rsplit_once('=').ok_or_else(|| anyhow::anyhow!("write it as DEVICE=KEYHEX"))?;
+    Ok((device.parse()?, key.parse()?))
+}
+
+/// The keys of some `DEVICE=KEYHEX` flags. A device with two is refused.
+pub(super) fn by_device(pairs: Vec<(Device, DeviceKey)>) -> Result<BTreeMap<Device, DeviceKey>> {
+    let mut devices = BTreeMap::new();
+    for (device, key) in pairs {
+        if *devices.entry(device.clone()).or_insert_with(|| key.clone()) != key {
+            return Err(Failure::usage(format!("`{device}` is given two keys")).into());
+        }
+    }
+    Ok(devices)
+}
