@@ -76,7 +76,7 @@ fn main() -> ExitCode {
             (ours.look_up(&asked, &mut our_sizes), theirs.look_up(&asked, &mut their_sizes));
         // akd has run in between, so the processor's caches do not still hold these paths.
         let warm = ours.look_up(&asked, &mut our_sizes);
-        [our_insert, their_insert, cold, warm, their_lookups]
+        [our_insert, their_insert, cold, warm, their_lookups, theirs.look_up_together(&asked)]
     };
     let rounds: Vec<_> = one_thread.install(|| (0..ROUNDS).map(&mut round).collect());
 
@@ -97,6 +97,14 @@ fn main() -> ExitCode {
         let ratio = median(&rounds, |round| round[their] / round[our]);
         row(name, format!("{}: {ratio:.1}×", show(our)), show(their), format!("{target}×"), ratio >= target);
     }
+    let [cold, warm] = [2, 3].map(|our| median(&rounds, |round| round[5] / round[our]));
+    row(
+        "against akd's batched look-ups",
+        format!("{cold:.1}× cold, {warm:.0}× warm"),
+        rate(5),
+        "none".into(),
+        true,
+    );
     let largest = |sizes: &[usize]| sizes.iter().copied().max().unwrap_or(0);
     let sizes = |sizes: &[usize]| {
         format!("{} bytes, at most {}", sizes.iter().sum::<usize>() / sizes.len(), largest(sizes))

@@ -51,17 +51,16 @@ impl Ours {
         leaves
     }
 
-    /// The seconds for one epoch. They include its proof for auditors, which akd makes only on request.
+    /// The seconds for one epoch, which is then audited. As with akd, the auditors' proof is not in that time.
     pub fn insert(&mut self, numbers: Range<u64>) -> f64 {
-        let before = self.tree.root();
-        let (proof, seconds) = timed(|| {
-            let leaves = self.store(numbers);
-            let proof = self.tree.prove_insertions(&leaves);
-            self.tree = self.tree.insert(leaves).unwrap();
-            proof
-        });
-        assert_eq!(proof.replay(self.epoch), Ok((before, self.tree.root())));
-        seconds
+        let (leaves, storing) = timed(|| self.store(numbers));
+        let (tree, inserting) = timed(|| self.tree.insert(leaves.clone()).unwrap());
+        assert_eq!(
+            self.tree.prove_insertions(&leaves).replay(self.epoch),
+            Ok((self.tree.root(), tree.root()))
+        );
+        let ((), freeing) = timed(|| self.tree = tree);
+        storing + inserting + freeing
     }
 
     /// The seconds to prove and encode the keys of `numbers`. Each proof is then verified.

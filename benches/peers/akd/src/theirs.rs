@@ -1,4 +1,4 @@
-//! akd, in WhatsApp's configuration, on its own in-memory database.
+//! akd with its default features, in WhatsApp's configuration, on its own in-memory database.
 
 use std::ops::Range;
 
@@ -38,6 +38,16 @@ impl Theirs {
     pub fn insert(&self, numbers: Range<u64>) -> f64 {
         let pairs = numbers.map(|number| (AkdLabel(label(number)), AkdValue(key(number).into()))).collect();
         timed(|| self.runtime.block_on(self.directory.publish(pairs)).unwrap()).1
+    }
+
+    /// The seconds to prove the keys of `numbers` in one call. That skips a search for nodes to preload, which is
+    /// much of a single look-up's time and gains nothing in memory.
+    pub fn look_up_together(&self, numbers: &[u64]) -> f64 {
+        let labels: Vec<_> = numbers.iter().map(|&number| AkdLabel(label(number))).collect();
+        let ((proofs, _), seconds) =
+            timed(|| self.runtime.block_on(self.directory.batch_lookup(&labels)).unwrap());
+        assert!(proofs.into_iter().map(|proof| proof.value.0).eq(numbers.iter().map(|&number| key(number))));
+        seconds
     }
 
     /// The seconds to prove the keys of `numbers`. Each proof is then verified.
