@@ -12,49 +12,77 @@ use tamandua_primitives::{Hash, codec};
 use crate::Position;
 use crate::leaf::{EMPTY, MAX_DEPTH, branch_hash};
 
-/// At most [`MAX_DEPTH`] siblings, from the root down.
+/// It is held as it is sent, so that a few bytes of empty siblings cannot fill a reader's memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Path(pub(crate) Vec<Hash>);
+pub(crate) struct Path {
+    depth: u16,
+    filled: [u8; MAX_DEPTH / 8],
+    siblings: Vec<Hash>,
+}
 
 impl Path {
+    /// A path that ends at the root, with room for a tree of `leaves`.
+    pub(crate) fn new(leaves: u64) -> Self {
+        let siblings = Vec::with_capacity(leaves.max(1).ilog2() as usize + 4);
+        Self { depth: 0, filled: [0; MAX_DEPTH / 8], siblings }
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.depth.into()
+    }
+
+    /// Goes down a level, from less than [`MAX_DEPTH`].
+    pub(crate) fn push(&mut self, sibling: Hash) {
+        if sibling != EMPTY {
+            self.filled[self.depth() / 8] |= 1 << (self.depth % 8);
+            self.siblings.push(sibling);
+        }
+        self.depth += 1;
+    }
+
     /// The root of a tree in which the way towards `position` ends at a subtree with the hash `end`.
     pub(crate) fn root(&self, position: &Position, end: Hash) -> Hash {
-        self.0.iter().enumerate().rev().fold(end, |hash, (depth, &sibling)| {
+        let mut siblings = self.siblings.iter().rev();
+        (0..self.depth()).rev().fold(end, |hash, depth| {
+            let sibling = *self.is_filled(depth).then(|| siblings.next()).flatten().unwrap_or(&EMPTY);
             branch_hash(&if position.side(depth) == 0 { [hash, sibling] } else { [sibling, hash] })
         })
+    }
+
+    fn is_filled(&self, depth: usize) -> bool {
+        self.filled[depth / 8] >> (depth % 8) & 1 == 1
     }
 }
 
 impl BorshSerialize for Path {
     fn serialize<W: Write>(&self, writer: &mut W) -> io::Result<()> {
-        let mut filled = [0; MAX_DEPTH / 8];
-        for (depth, sibling) in self.0.iter().enumerate() {
-            filled[depth / 8] |= u8::from(*sibling != EMPTY) << (depth % 8);
-        }
-        (self.0.len() as u16).serialize(writer)?;
-        writer.write_all(&filled[..self.0.len().div_ceil(8)])?;
-        self.0
-            .iter()
-            .filter(|sibling| **sibling != EMPTY)
-            .try_for_each(|sibling| writer.write_all(&sibling.0))
+        self.depth.serialize(writer)?;
+        writer.write_all(&self.filled[..self.depth().div_ceil(8)])?;
+        self.siblings.iter().try_for_each(|sibling| writer.write_all(&sibling.0))
     }
 }
 
 impl BorshDeserialize for Path {
     fn deserialize_reader<R: Read>(reader: &mut R) -> io::Result<Self> {
-        let (len, mut filled) = (usize::from(u16::deserialize_reader(reader)?), [0; MAX_DEPTH / 8]);
-        if len > MAX_DEPTH {
+        let mut path = Self {
+            depth: u16::deserialize_reader(reader)?,
+            filled: [0; MAX_DEPTH / 8],
+            siblings: Vec::new(),
+        };
+        let depth = path.depth();
+        if depth > MAX_DEPTH {
             return Err(codec::invalid("a path is longer than a position"));
         }
-        reader.read_exact(&mut filled[..len.div_ceil(8)])?;
-        let is_filled = |depth: usize| filled[depth / 8] >> (depth % 8) & 1 == 1;
-        if (len..len.next_multiple_of(8)).any(is_filled) {
+        reader.read_exact(&mut path.filled[..depth.div_ceil(8)])?;
+        if (depth..depth.next_multiple_of(8)).any(|below| path.is_filled(below)) {
             return Err(codec::invalid("a path has a sibling below its end"));
         }
-        let sibling = |depth| match is_filled(depth).then(|| Hash::deserialize_reader(reader)).transpose()? {
-            Some(EMPTY) => Err(codec::invalid("a path spells out an empty sibling")),
-            sibling => Ok(sibling.unwrap_or(EMPTY)),
-        };
-        (0..len).map(sibling).collect::<Result<_, _>>().map(Self)
+        let count = path.filled.iter().map(|byte| byte.count_ones()).sum();
+        path.siblings =
+            (0..count).map(|_: u32| Hash::deserialize_reader(reader)).collect::<Result<_, _>>()?;
+        if path.siblings.contains(&EMPTY) {
+            return Err(codec::invalid("a path spells out an empty sibling"));
+        }
+        Ok(path)
     }
 }

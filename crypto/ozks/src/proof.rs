@@ -171,7 +171,7 @@ impl Absent {
     fn verify(&self, anchor: &Anchor, label: &[u8], number: u32) -> Result<(), Error> {
         let position = anchor.position(label, number, &self.vrf)?;
         let is_neighbour = |leaf: Leaf| {
-            leaf.position != position && leaf.position.shared_bits(&position) >= self.path.0.len()
+            leaf.position != position && leaf.position.shared_bits(&position) >= self.path.depth()
         };
         let end = self.neighbour.map_or(EMPTY, |leaf| leaf.hash());
         (self.neighbour.is_none_or(is_neighbour) && self.path.root(&position, end) == anchor.root)

@@ -70,13 +70,13 @@ impl Tree {
 
     /// The way towards `position`, and the leaf that it ends at, which may be another position's.
     pub(crate) fn path(&self, position: &Position) -> (Path, Option<Leaf>) {
-        let (mut siblings, mut subtree) = (Vec::with_capacity(32), self.top());
+        let (mut path, mut subtree) = (Path::new(self.len), self.top());
         loop {
             if let Subtree::Listed(leaves @ ([] | [_])) = subtree {
-                return (Path(siblings), leaves.first().copied());
+                return (path, leaves.first().copied());
             }
-            let (depth, side) = (siblings.len(), position.side(siblings.len()));
-            siblings.push(subtree.child_hash(1 - side, depth));
+            let (depth, side) = (path.depth(), position.side(path.depth()));
+            path.push(subtree.child_hash(1 - side, depth));
             subtree = subtree.child(side, depth);
         }
     }

@@ -56,6 +56,10 @@ impl Epochs {
         self.staged.lock().len()
     }
 
+    pub(crate) fn is_staged(&self, state: &State) -> bool {
+        self.staged.lock().iter().any(|staged| staged.view.state == *state)
+    }
+
     /// The epoch after the tip, which must come out as the journal says.
     pub(crate) fn replay(&self, written: &Written) -> Result<Staged, ServiceError> {
         let tip = self.tip();

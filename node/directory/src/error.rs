@@ -27,7 +27,8 @@ pub enum ServiceError {
     )]
     Behind { written: u64, chain: u64 },
     #[error(
-        "the chain's epoch {0} is not the one in this store; is a second operator running, or was one restored?"
+        "epoch {0} does not match this store: a second operator has run, or one was restored. A replica must delete \
+         its store, and copy afresh"
     )]
     Diverged(u64),
     #[error("the directory's operator is {0}, and this key is another")]

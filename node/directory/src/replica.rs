@@ -98,7 +98,7 @@ impl Follower {
         let epochs = &self.shared.epochs;
         for count in 0..MAX_FETCHED {
             let tip = epochs.tip();
-            let Some(written) = self.feed.ask::<Option<Written>>(&Request::After(tip.state.epoch))? else {
+            let Some(written) = self.feed.ask::<Option<Written>>(&Request::After(tip.state.into()))? else {
                 return Ok(count > 0);
             };
             if written.state.epoch != tip.state.epoch + 1 {
@@ -110,7 +110,11 @@ impl Follower {
                     break;
                 }
             }
-            epochs.write(epochs.replay(&written)?, &written)?;
+            let staged = epochs.replay(&written).map_err(|error| match error {
+                ServiceError::Damaged(_) => ServiceError::Diverged(written.state.epoch),
+                error => error,
+            })?;
+            epochs.write(staged, &written)?;
         }
         Ok(true)
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
+use tamandua_ledger::modules::directory::State;
 
 use crate::ServiceError;
 use crate::epochs::Epochs;
@@ -43,8 +44,10 @@ impl Shared {
         self.copied.load(Ordering::SeqCst) >= epoch
     }
 
-    pub(crate) fn set_copied(&self, epoch: u64) {
-        if epoch <= self.epochs.tip().state.epoch && self.copied.fetch_max(epoch, Ordering::SeqCst) < epoch {
+    /// After a restore, a replica may have another epoch of the same number. That is no copy.
+    pub(crate) fn set_copied(&self, state: &State) {
+        if self.epochs.is_staged(state) && self.copied.fetch_max(state.epoch, Ordering::SeqCst) < state.epoch
+        {
             self.wake();
         }
     }

@@ -44,6 +44,8 @@ pub enum EventKind {
     Carried,
     /// A period began otherwise than the one before had ended. No honest operator does that.
     Miscarried,
+    /// The device was on the list, and had no key. No honest operator does that either.
+    Keyless,
 }
 
 impl History {
@@ -76,6 +78,14 @@ impl History {
                         kind,
                     });
                 }
+                let keyless = span.listed_at(epoch).filter(|device| !now.contains_key(device)).cloned();
+                events.extend(keyless.map(|device| Event {
+                    epoch,
+                    period,
+                    device,
+                    key: None,
+                    kind: EventKind::Keyless,
+                }));
                 before = now;
             }
         }

@@ -27,7 +27,7 @@ pub struct Report {
     pub history: History,
     /// What is wrong. None means that all is well.
     pub findings: Vec<Finding>,
-    /// What a first check cannot judge: keys from before the expected ones.
+    /// What a first check cannot judge: keys that were gone before the expected ones came.
     pub earlier: Vec<Event>,
 }
 
@@ -55,7 +55,9 @@ impl Report {
         for event in &history.events {
             let is_current = event.key.is_some() && account.devices.get(&event.device) == event.key.as_ref();
             match event.kind {
-                EventKind::Miscarried => findings.push(Finding::Unexpected(event.clone())),
+                EventKind::Miscarried | EventKind::Keyless => {
+                    findings.push(Finding::Unexpected(event.clone()))
+                }
                 _ if expected.permits(event) || is_current => {}
                 // Where the period before is known, a carried key has been judged there.
                 EventKind::Carried if event.period == account.period => {}
@@ -102,11 +104,15 @@ impl Expected {
             || self.allowed.iter().any(|(device, own)| *device == event.device && *own == key.key)
     }
 
-    /// Whether `event` came after its device had the expected key or, if that device is not expected, after any had.
+    /// Whether what `event` set still held once its device had had the expected key or, if that device is not
+    /// expected, once any had.
     fn has_begun(&self, history: &History, event: &Event) -> bool {
-        let mut past =
-            history.events.iter().filter(|past| past.epoch < event.epoch && self.is_expected(past));
-        past.any(|past| past.device == event.device || !self.devices.contains_key(&event.device))
+        let key_of = |event: &'_ Event| event.key.as_ref().map(|version| version.key.clone());
+        let mut later =
+            history.events.iter().filter(|later| later.epoch > event.epoch && later.device == event.device);
+        let end = later.find(|later| key_of(later) != key_of(event)).map_or(u64::MAX, |later| later.epoch);
+        let mut own = history.events.iter().filter(|own| own.epoch < end && self.is_expected(own));
+        own.any(|own| own.device == event.device || !self.devices.contains_key(&event.device))
     }
 }
 
@@ -128,6 +134,12 @@ impl fmt::Display for Finding {
                     )
                 }
                 (EventKind::Miscarried, None) => write!(f, "`{device}` was not carried into period {period}"),
+                (EventKind::Keyless, _) => {
+                    write!(
+                        f,
+                        "`{device}` was listed without a key in epoch {epoch}, which makes look-ups fail"
+                    )
+                }
                 (_, Some(KeyVersion { key, .. })) => {
                     write!(f, "`{device}` was given the key {key} in epoch {epoch}")
                 }

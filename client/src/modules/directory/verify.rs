@@ -171,10 +171,17 @@ impl Span {
 
     /// What a look-up in `epoch` gave.
     pub(super) fn at(&self, epoch: u64) -> BTreeMap<Device, KeyVersion> {
-        let list = self.lists.iter().rfind(|(version, _)| version.epoch <= epoch);
         let key_of = |device: &Device| {
             Some((device.clone(), self.keys.get(device)?.iter().rfind(|key| key.epoch <= epoch)?.clone()))
         };
-        list.iter().flat_map(|(_, list)| &list.0).filter_map(key_of).collect()
+        self.listed_at(epoch).filter_map(key_of).collect()
+    }
+
+    pub(super) fn listed_at(&self, epoch: u64) -> impl Iterator<Item = &Device> {
+        self.lists
+            .iter()
+            .rfind(|(version, _)| version.epoch <= epoch)
+            .into_iter()
+            .flat_map(|(_, list)| &list.0)
     }
 }

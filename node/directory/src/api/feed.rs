@@ -2,6 +2,7 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_http::ApiError;
+use tamandua_ledger::modules::directory::State;
 use tamandua_ozks::Entry;
 use tamandua_primitives::codec;
 
@@ -22,7 +23,7 @@ pub(crate) enum Request {
     /// For [`Entries`]: those up to `epoch` among the next rows past the key `after`.
     Entries { epoch: u64, after: Vec<u8> },
     /// For the first epoch that the journal has after this one, if any. The replica has this one on disk.
-    After(u64),
+    After(Box<State>),
 }
 
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -44,9 +45,9 @@ pub(super) fn answer(shared: &Shared, request: &[u8]) -> Result<Vec<u8>, ApiErro
         Request::Entries { epoch, after } => {
             entries(epochs, epoch, &after).map(|entries| codec::encode(&entries))
         }
-        Request::After(epoch) => {
-            shared.set_copied(epoch);
-            epochs.disk.written_after(epoch).map(|written| codec::encode(&written))
+        Request::After(state) => {
+            shared.set_copied(&state);
+            epochs.disk.written_after(state.epoch).map(|written| codec::encode(&written))
         }
     };
     answer.map_err(ApiError::internal)

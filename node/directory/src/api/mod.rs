@@ -1,20 +1,21 @@
 //! The HTTP API, which `openapi.json` describes. Usernames travel in bodies, so that no proxy logs them.
 
 pub(crate) mod feed;
+mod lookups;
 
 use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
-use tamandua_client::modules::directory::{MAX_UPDATES, Progress, Query, Update, UpdateResult};
-use tamandua_http::{ApiError, Caller, IpNet, RateLimit, Token, blocking, json};
-use tamandua_ozks::Error;
+use tamandua_client::modules::directory::{MAX_UPDATES, Progress, Update, UpdateResult};
+use tamandua_http::{ApiError, Caller, IpNet, Token, blocking, json};
 
-use crate::answer::Reply;
+use self::lookups::Desk;
 use crate::shared::Shared;
 use crate::{Config, Folder, ServiceError, TokenKind};
 
@@ -24,9 +25,7 @@ struct Api {
     shared: Arc<Shared>,
     /// The tokens for updates and for the feed. A replica takes neither.
     operator_tokens: Option<(Token, Token)>,
-    lookup_token: Option<Token>,
-    lookups_from: Option<Vec<IpNet>>,
-    lookup_rate: Option<RateLimit>,
+    lookups: Desk,
     metrics_from: Vec<IpNet>,
 }
 
@@ -37,7 +36,6 @@ pub(crate) fn routes(
     is_operator: bool,
 ) -> Result<Router, ServiceError> {
     let token = |kind| folder.ensure_token(kind).and_then(|()| Ok(Token::new(&folder.token(kind)?)));
-    let lookups = &config.lookups;
     let api = Api {
         shared,
         operator_tokens: if is_operator {
@@ -45,9 +43,10 @@ pub(crate) fn routes(
         } else {
             None
         },
-        lookup_token: lookups.token.then(|| token(TokenKind::Lookup)).transpose()?,
-        lookups_from: lookups.from.clone(),
-        lookup_rate: lookups.per_second.map(|rate| RateLimit::new(rate, lookups.burst.unwrap_or(rate))),
+        lookups: Desk::new(
+            &config.lookups,
+            config.lookups.token.then(|| token(TokenKind::Lookup)).transpose()?,
+        ),
         metrics_from: config.metrics_from.clone(),
     };
     Ok(Router::new()
@@ -65,13 +64,6 @@ impl Api {
         let message = "this is a replica; send that to the operator";
         self.operator_tokens.as_ref().ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "replica", message))
     }
-
-    /// The rate comes before the token, so that it also limits guessing.
-    fn admit(&self, caller: Caller, headers: &HeaderMap) -> Result<(), ApiError> {
-        self.lookups_from.iter().try_for_each(|networks| check_network(caller, networks))?;
-        self.lookup_rate.iter().try_for_each(|rate| rate.admit(caller))?;
-        self.lookup_token.iter().try_for_each(|token| token.check(headers))
-    }
 }
 
 fn check_network(caller: Caller, networks: &[IpNet]) -> Result<(), ApiError> {
@@ -84,27 +76,10 @@ async fn lookup(
     caller: Caller,
     headers: HeaderMap,
     body: Bytes,
-) -> Result<Json<Reply>, ApiError> {
-    let shared = api.shared.clone();
-    let answer = move || {
-        let (query, view): (Query, _) = (json(&body)?, shared.epochs.served());
-        let reply = view.answer(&shared.epochs.disk, &query);
-        // The older of the view's periods may have been deleted under it.
-        if query.history && shared.epochs.served().state.period != view.state.period {
-            return shared.epochs.served().answer(&shared.epochs.disk, &query).map_err(refusal);
-        }
-        reply.map_err(refusal)
-    };
-    let reply = async { api.admit(caller, &headers).map(|()| blocking(answer))?.await }.await;
+) -> Result<Response, ApiError> {
+    let reply = api.lookups.answer(&api.shared, caller, &headers, body).await;
     api.shared.metrics.count_lookup(reply.is_ok());
-    reply.map(Json)
-}
-
-fn refusal(error: Error) -> ApiError {
-    match error {
-        Error::TooManyVersions => ApiError::bad_request("`known` has a version that no label can have"),
-        error => ApiError::internal(error),
-    }
+    Ok(([(CONTENT_TYPE, "application/json")], reply?).into_response())
 }
 
 #[derive(Deserialize)]

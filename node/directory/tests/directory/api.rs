@@ -71,6 +71,8 @@ fn the_openapi_files_examples_work_and_only_a_token_updates() {
         assert!(status == 400 && error.contains(cause), "{error}");
     }
 
+    assert_eq!(call(&operator, "/v1/lookup", &[], Some(&json!({ "username": " ".repeat(20_000) }))).0, 413);
+
     reach(&service, 4);
     let metric = |name: &str| {
         let (_, metrics) = call(&operator, "/metrics", &[], None);

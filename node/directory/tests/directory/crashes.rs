@@ -184,14 +184,27 @@ fn a_replicas_backup_takes_over_and_an_old_backup_cannot() {
 }
 
 #[test]
-fn an_operator_can_hold_each_epoch_back_until_a_replica_has_it() {
+fn an_operator_can_hold_each_epoch_back_until_a_replica_has_that_very_one() {
     let (world, mut config) = (World::new().created(FOR_EVER_MS, &[]), config());
     config.wait_for_replica = true;
-    let ((operator, service), mut client) = (world.operator_in(&world.folder, &config), world.chain.client());
-    assert_eq!(service.update(&[set("alice", &[("phone", 1)])]).unwrap(), [UpdateResult::Epoch(1)]);
-    let later = client.head().unwrap().height().plus(10);
-    wait_for("ten blocks", || (client.head().unwrap().height() >= later).then_some(()));
-    assert_eq!(world.reader(service.clone()).directory.record().state.epoch, 0);
+    // A backup that is made while epoch 1 is held back stands for a replica that copied it.
+    let spare = Folder::new(world.home.path().join("spare"));
+    backup(&world.folder, spare.path()).unwrap();
+    let write = |folder, number| {
+        let (operator, updates) = world.operator_in(folder, &config);
+        assert_eq!(updates.update(&[set("alice", &[("phone", number)])]).unwrap(), [UpdateResult::Epoch(1)]);
+        (operator, updates)
+    };
+    drop(write(&world.folder, 1));
+    backup(&world.folder, world.replica_folder().path()).unwrap();
+
+    let ((operator, updates), mut client) = (write(&spare, 2), world.chain.client());
+    let (stray, later) = (world.replica(&operator), client.head().unwrap().height().plus(8));
+    wait_for("some blocks", || (client.head().unwrap().height() >= later).then_some(()));
+    assert_eq!(world.reader(updates.clone()).directory.record().state.epoch, 0);
+    drop(stray);
+    fs::remove_dir_all(world.replica_folder().path()).unwrap();
     let _replica = world.replica(&operator);
-    reach(&service, 1);
+    reach(&updates, 1);
+    assert_eq!(keys_of(world.reader(updates).lookup("alice")), keys(&[("phone", 2)]));
 }

@@ -151,3 +151,23 @@ fn a_decommissioned_account_cannot_be_revived() {
         assert_eq!((account.status, account.devices.len()), (Status::Decommissioned(1), 0));
     }
 }
+
+#[test]
+fn a_first_check_finds_a_device_that_stood_beside_the_users_own_and_one_with_no_key() {
+    let mut liar = Liar::new();
+    liar.publish(&[key_of("ghost", 1, 66), list(2, &["ghost", "phone"])]);
+    liar.publish(&[key_of("phone", 2, 2)]);
+    liar.publish(&[key_of("phone", 3, 3), list(3, &["phone"])]);
+    let ghost = format!("`ghost` was given the key {} in epoch 1", key(66));
+    assert!(liar.reader().monitor("alice", &[("phone", 2)]).contains(&ghost));
+    // It had gone by the time of this key, so it is only listed with the earlier ones.
+    let mut owner = liar.reader();
+    assert_eq!(owner.monitor("alice", &[("phone", 3)]), ALL_IS_WELL);
+
+    liar.publish(&[list(4, &["hollow", "phone"])]);
+    assert_eq!(lie(&mut liar.reader()), Lie::Dropped);
+    assert_eq!(
+        owner.monitor("alice", &[("phone", 3)]),
+        ["`hollow` was listed without a key in epoch 4, which makes look-ups fail"]
+    );
+}

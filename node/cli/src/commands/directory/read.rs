@@ -70,6 +70,7 @@ fn key_fields(device: &Device, key: &KeyVersion) -> Value {
 fn kind_name(event: &Event) -> &'static str {
     match (event.kind, &event.key) {
         (EventKind::Miscarried, _) => "miscarried",
+        (EventKind::Keyless, _) => "keyless",
         (EventKind::Carried, _) => "carried",
         (_, Some(_)) => "set",
         (_, None) => "removed",
@@ -135,10 +136,14 @@ impl History {
             history.events.iter().filter(|event| event.key.is_some()).map(event_fields).collect();
         fields["removals"] =
             history.events.iter().filter(|event| event.key.is_none()).map(event_fields).collect();
-        match history.events.into_iter().find(|event| event.kind == EventKind::Miscarried) {
+        match history
+            .events
+            .into_iter()
+            .find(|event| matches!(event.kind, EventKind::Miscarried | EventKind::Keyless))
+        {
             Some(event) => {
                 let message = format!("the operator is dishonest: {}\n{text}", Finding::Unexpected(event));
-                Err(Failure::new(Exit::Unproven, "miscarried", message).with_fields(fields).into())
+                Err(Failure::new(Exit::Unproven, "dishonest", message).with_fields(fields).into())
             }
             None => context.print(&fields, || text),
         }
