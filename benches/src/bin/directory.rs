@@ -1,7 +1,7 @@
 //! A directory end to end: RocksDB, HTTP, libp2p, and a chain with one-second blocks whose one validator is in this
 //! process. The callers share the machine with all of that.
 //!
-//! `cargo bench --workspace --bench directory [-- LOG2_USERS]`
+//! `target/release/directory [LOG2_USERS]`
 
 use std::error::Error;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,7 +10,7 @@ use std::{env, thread};
 
 use tamandua_archive::Embedded;
 use tamandua_client::modules::directory::{
-    DeviceKey, Directory, MAX_UPDATES, Operator, Query, Service, Update, UpdateResult, Username,
+    Device, DeviceKey, Directory, MAX_UPDATES, Operator, Query, Service, Update, UpdateResult, Username,
 };
 use tamandua_client::{Client, Wallet};
 use tamandua_directory::{Config, Folder, Row, Running, TokenKind, create};
@@ -55,8 +55,7 @@ fn main() -> Result<()> {
         vec![(Address(signer.public_key()), Amount(1 << 40))],
         |_| (),
     )?;
-    let (folder, phone) =
-        (Folder::new(home.path().join("operator")), "phone".parse::<tamandua_ozks::Device>()?);
+    let (folder, phone) = (Folder::new(home.path().join("operator")), "phone".parse::<Device>()?);
 
     let rows: Vec<Row> = (0..users).map(|number| (user(number), phone.clone(), key(number, 1))).collect();
     let start = Instant::now();
