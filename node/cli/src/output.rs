@@ -25,7 +25,7 @@ pub(crate) fn note(text: &str) {
 }
 
 /// Controls, and the marks that reorder text.
-fn is_unsafe(c: char) -> bool {
+pub(crate) fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -38,6 +38,21 @@ impl Passphrase {
         let missing = format!(
             "there is no terminal to ask for a passphrase: set {VARIABLE}, or give --passphrase-file or --no-passphrase"
         );
+        self.read_twice(missing)
+    }
+
+    /// The passphrase of a file that must have one.
+    pub(crate) fn for_file(&self, is_new: bool) -> Result<Secret> {
+        let missing = format!(
+            "there is no terminal to ask for a passphrase: set {VARIABLE}, or give --passphrase-file"
+        );
+        if is_new {
+            return self.read_twice(missing);
+        }
+        Ok(self.read("Passphrase: ")?.ok_or_else(|| Failure::usage(missing))?)
+    }
+
+    fn read_twice(&self, missing: String) -> Result<Secret> {
         let passphrase = self.read("New passphrase: ")?.ok_or_else(|| Failure::usage(missing))?;
         let was_typed = self.passphrase_file.is_none() && env::var_os(VARIABLE).is_none();
         if was_typed && self.read("The same again: ")?.as_ref() != Some(&passphrase) {

@@ -7,7 +7,7 @@ use tamandua_client::files;
 
 /// `text` with an apostrophe before each sign that could start a formula. A spreadsheet that is set to another
 /// separator starts a cell after that one too, whatever the quotes say.
-fn defuse(text: &str) -> String {
+pub(crate) fn defuse(text: &str) -> String {
     let (mut defused, mut could_start) = (String::new(), true);
     for c in text.chars() {
         if could_start && "=+-@＝＋－＠".contains(c) {

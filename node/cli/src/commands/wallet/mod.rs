@@ -15,6 +15,7 @@ use anyhow::Result;
 use tamandua_client::{Head, Wallet};
 use tamandua_ledger::Height;
 
+pub(super) use self::export::defuse;
 use crate::context::Context;
 
 #[derive(clap::Subcommand)]
