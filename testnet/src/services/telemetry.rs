@@ -1,12 +1,96 @@
-//! PLACEHOLDER
+//! The `demo` tenant. Alice owns it, and the test keys are enrolled.
+//!
+//! The first validator's account pays its fees, so that the test keys' balances change only when they are used.
 
-use std::{error::Error, net::SocketAddr};
+use std::{error::Error, net::SocketAddr, num::NonZeroU32};
+
+use tamandua_client::Wallet;
+use tamandua_client::keystore::KeystoreError;
+use tamandua_client::modules::telemetry::wire::ClientId;
+use tamandua_client::modules::telemetry::{Profile, TelemetryError};
+use tamandua_ledger::Address;
+use tamandua_ledger::modules::Label;
+use tamandua_ledger::modules::telemetry::{Action, Field, FieldType, Settings, Site};
+use tamandua_primitives::SigningKey;
+use tamandua_telemetry::{Config, Folder, Role, issuer};
 
 use super::Service;
-use crate::Testnet;
+use crate::{TEST_KEYS, Testnet, test_key};
 
-pub(super) const SERVICES: &[Service] = &[];
+pub(super) const SERVICES: &[Service] = &[
+    Service { name: "issuer", command: &["telemetry", "issuer"] },
+    Service { name: "collector", command: &["telemetry", "collector"] },
+];
 
-pub(super) fn prepare(_: &Testnet, _: &[SocketAddr]) -> Result<(), Box<dyn Error>> {
-    Ok(())
+/// The wallet's name for the key that pays.
+const PAYER: &str = "telemetry-fees";
+/// Every client of a testnet is on one host.
+const REQUESTS_PER_SECOND: NonZeroU32 = NonZeroU32::new(100_000).unwrap();
+
+pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(), Box<dyn Error>> {
+    let (dir, folder) = (Wallet::dir(&testnet.home), Folder::new(&testnet.home, testnet.chain()));
+    let (name, payer, owner): (Label, _, _) =
+        ("demo".parse()?, test_key("validator0"), test_key(TEST_KEYS[0]));
+    match Wallet::keystore(&dir).add(PAYER, &payer, None) {
+        Ok(_) | Err(KeystoreError::Exists(_)) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let issuers = configure(&folder, Role::Issuer, addresses[0])?;
+    configure(&folder, Role::Collector, addresses[1])?;
+    let clients = TEST_KEYS.map(|name| ClientId::Key(Address(test_key(name).public_key())));
+    issuer::enrol(&folder.store_path(Role::Issuer, Some(&issuers)), &name, &clients)?;
+
+    let mut wallet = Wallet::open(&dir)?;
+    let head = wallet.head()?;
+    let [issuer, collector] = [0, 1].map(|place| Site {
+        account: Address(payer.public_key()),
+        url: format!("http://{}", addresses[place]),
+    });
+    match Profile::read(wallet.client(), &head, &name, None) {
+        Ok(profile) => {
+            // The ports may have moved.
+            let mut settings = profile.settings.clone();
+            (settings.issuers[0], settings.collectors[0]) = (issuer, collector);
+            if settings == profile.settings {
+                return Ok(());
+            }
+            send(&mut wallet, &owner, Action::Update(name, profile.tenant.version, settings))
+        }
+        Err(TelemetryError::NoSuchTenant(_)) => {
+            let fields = [("app", FieldType::Text), ("event", FieldType::Text), ("ms", FieldType::Int)];
+            let settings = Settings {
+                owner: Address(owner.public_key()),
+                quota: 1000,
+                reuse: 3,
+                epoch_seconds: 3600,
+                pseudonym_epochs: 0,
+                fields: fields.map(|(name, kind)| Field { name: name.into(), kind }).into(),
+                issuers: vec![issuer],
+                collectors: vec![collector],
+            };
+            let master_key = folder.create_secrets(&name, false)?;
+            send(&mut wallet, &payer, Action::Create(name, master_key, settings))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Sets a service's address, and keeps whatever else was changed in its file.
+fn configure(folder: &Folder, role: Role, listen: SocketAddr) -> Result<Config, Box<dyn Error>> {
+    let (path, mut config) = (folder.config_path(role), Config::new(PAYER, listen));
+    config.requests_per_second = REQUESTS_PER_SECOND;
+    if path.exists() {
+        config = Config::read(&path)?;
+        config.http.listen = listen;
+    }
+    config.write(&path)?;
+    Ok(config)
+}
+
+fn send(wallet: &mut Wallet, key: &SigningKey, action: Action) -> Result<(), Box<dyn Error>> {
+    let transaction = wallet.sign(key, vec![action.into()])?;
+    match wallet.deliver(&transaction)?.name() {
+        "committed" => Ok(()),
+        status => Err(format!("its transaction {} is {status}", transaction.id()).into()),
+    }
 }

@@ -1,0 +1,190 @@
+//! A client's commands: fetching tokens, and queueing and uploading reports.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+use tamandua_client::modules::telemetry::{self, Credential, Flushed, Policy, Reporter, TelemetryError};
+use tamandua_client::{Wallet, files};
+use tamandua_ledger::modules::Label;
+use tamandua_telemetry::Folder;
+
+use super::{Authorities, counted, errors, open};
+use crate::context::{Context, stop_flag};
+use crate::failure::{Exit, Failure};
+use crate::input::passphrase::Passphrase;
+use crate::output;
+
+/// A full queue of the longest reports, with spacing.
+const MAX_FILE_BYTES: usize = 16 << 20;
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub(crate) struct Fetch {
+    name: Label,
+    /// The name of an enrolled key
+    #[arg(long, value_name = "NAME")]
+    from: String,
+    /// How many
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    count: u32,
+    #[command(flatten)]
+    passphrase: Passphrase,
+    #[command(flatten)]
+    authorities: Authorities,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Report {
+    name: Label,
+    /// A JSON object, a list of them, or one on each line
+    file: PathBuf,
+    /// Only queue them, for a later `flush`
+    #[arg(long)]
+    later: bool,
+    #[command(flatten)]
+    authorities: Authorities,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Flush {
+    /// One tenant, instead of all that this home has reports for
+    name: Option<Label>,
+    /// Keep running, to prefetch and upload at random times, which an upload made at once gives away
+    #[arg(long, requires_all = ["name", "from"])]
+    follow: bool,
+    /// The name of the enrolled key that --follow prefetches with
+    #[arg(long, value_name = "NAME", requires = "follow")]
+    from: Option<String>,
+    #[command(flatten)]
+    passphrase: Passphrase,
+    #[command(flatten)]
+    authorities: Authorities,
+}
+
+fn reporter(folder: &Folder, name: &Label, authorities: &Authorities) -> Result<Reporter> {
+    let mut policy = Policy::default();
+    policy.authorities = authorities.read()?;
+    Ok(Reporter::new(&folder.clients_path(), name.clone()).with_policy(policy))
+}
+
+/// Opens the wallet, and moves its saved trust on if the chain answers. A reporter can do without it.
+fn open_and_follow(context: &Context) -> Result<(Wallet, Folder)> {
+    let (mut wallet, folder) = open(context)?;
+    wallet.head().ok();
+    Ok((wallet, folder))
+}
+
+impl Fetch {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let ((mut wallet, folder), key) =
+            (open_and_follow(context)?, self.passphrase.unlock(&context.keystore(), &self.from)?);
+        let (reporter, spinner) =
+            (reporter(&folder, &self.name, &self.authorities)?, output::spinner("waiting for the tokens"));
+        let fetched = reporter.fetch(wallet.client(), &Credential::Key(&key), self.count as usize)?;
+        drop(spinner);
+        let tokens = reporter.stock()?.tokens;
+        context.print(&json!({ "fetched": fetched, "tokens": tokens }), || {
+            format!(
+                "Fetched {}, proved to be under the epoch's one key. Unused now: {tokens}.",
+                counted(fetched, "token")
+            )
+        })
+    }
+}
+
+impl Report {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (reports, (mut wallet, folder)) = (read_reports(&self.file)?, open_and_follow(context)?);
+        let reporter = reporter(&folder, &self.name, &self.authorities)?;
+        let fields = match reporter.refresh(wallet.client()) {
+            Err(TelemetryError::Client(error)) if error.is_of_archives() => None,
+            profile => Some(profile?.settings.fields),
+        };
+        for (report, number) in reports.iter().zip(1..) {
+            let report = telemetry::Report::parse(&report.to_string());
+            if let Err(error) = report
+                .and_then(|report| fields.iter().try_fold(report, |report, fields| report.allowed(fields)))
+            {
+                let message =
+                    format!("{}, report {number}: {error}; nothing was queued", self.file.display());
+                return Err(Failure::new(Exit::Usage, error.code(), message).into());
+            }
+        }
+        reporter.report_all(&reports)?;
+        upload(context, &mut wallet, &[reporter], !self.later)
+    }
+}
+
+fn read_reports(path: &Path) -> Result<Vec<Value>> {
+    let (text, mut reports) = (files::read_text(path, MAX_FILE_BYTES)?, Vec::new());
+    for value in serde_json::Deserializer::from_str(&text).into_iter() {
+        match value.map_err(|error| Failure::usage(format!("{} is not JSON: {error}", path.display())))? {
+            Value::Array(list) => reports.extend(list),
+            report => reports.push(report),
+        }
+    }
+    ensure!(!reports.is_empty(), Failure::usage(format!("{} has no report", path.display())));
+    Ok(reports)
+}
+
+impl Flush {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (mut wallet, folder) = open_and_follow(context)?;
+        let names = self.name.map_or_else(|| folder.clients(), |name| vec![name]);
+        let reporters = names
+            .iter()
+            .map(|name| reporter(&folder, name, &self.authorities))
+            .collect::<Result<Vec<_>>>()?;
+        let (Some(from), [reporter]) = (&self.from, &reporters[..]) else {
+            return upload(context, &mut wallet, &reporters, true);
+        };
+        let (key, stop) = (self.passphrase.unlock(&context.keystore(), from)?, stop_flag()?);
+        if let Err(error @ TelemetryError::NoSuchTenant(_)) = reporter.refresh(wallet.client()) {
+            return Err(error.into());
+        }
+        let mut next = Instant::now();
+        while !stop.load(Ordering::Relaxed) {
+            if next <= Instant::now() {
+                wallet.head().ok();
+                next = Instant::now() + reporter.tick(wallet.client(), &Credential::Key(&key))?;
+            }
+            std::thread::sleep(POLL);
+        }
+        upload(context, &mut wallet, &reporters, false)
+    }
+}
+
+/// Tells what the reporters hold, after uploading their queues if `is_now`.
+fn upload(context: &Context, wallet: &mut Wallet, reporters: &[Reporter], is_now: bool) -> Result<()> {
+    let (mut all, mut queued, mut tokens) = (Flushed::default(), 0, 0);
+    for reporter in reporters {
+        if is_now && reporter.stock()?.queued > 0 {
+            let _spinner = output::spinner("waiting for the collector");
+            match reporter.flush(wallet.client()) {
+                Ok(flushed) => {
+                    all.accepted += flushed.accepted;
+                    all.discarded.extend(flushed.discarded);
+                    all.obstacle = flushed.obstacle.or(all.obstacle);
+                }
+                Err(error) => all.obstacle = Some(error),
+            }
+        }
+        let stock = reporter.stock()?;
+        (queued, tokens) = (queued + stock.queued, tokens + stock.tokens);
+    }
+    let fields = json!({ "accepted": all.accepted, "queued": queued, "discarded": all.discarded.len(), "tokens": tokens });
+    let summary = format!("Accepted: {}. Queued: {queued}. Unused tokens: {tokens}.", all.accepted);
+    let failure = match (&all.discarded[..], &all.obstacle) {
+        ([], None) => return context.print(&fields, || summary),
+        ([], Some(error)) => {
+            errors::of_reporter(error, &format!("\n{summary} `telemetry flush` sends what is queued."))
+        }
+        ([error, ..], _) => {
+            errors::of_reporter(error, &format!("\nDiscarded: {}. {summary}", all.discarded.len()))
+        }
+    };
+    Err(failure.with_fields(fields).into())
+}

@@ -1,0 +1,93 @@
+//! Enrolling and revoking. The owner signs a change, and every issuer is told.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use tamandua_client::http::Http;
+use tamandua_client::modules::telemetry::wire::{self, ClientId, Hex, MAX_BATCH, RosterChange};
+use tamandua_client::{Clock, SystemClock};
+use tamandua_ledger::modules::Label;
+
+use super::{Authorities, counted, errors, profile};
+use crate::context::Context;
+use crate::failure::{Exit, Failure};
+use crate::input::passphrase::Passphrase;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_ANSWER_BYTES: usize = 1024;
+
+#[derive(clap::Args)]
+pub(crate) struct Change {
+    name: Label,
+    /// Addresses, names of keys, or user:ID for a user of the tenant's backend
+    #[arg(value_name = "WHO", required = true)]
+    clients: Vec<String>,
+    /// The name of the owner's key
+    #[arg(long, value_name = "NAME")]
+    from: String,
+    #[command(flatten)]
+    passphrase: Passphrase,
+    #[command(flatten)]
+    authorities: Authorities,
+}
+
+impl Change {
+    pub(super) fn run(self, context: &Context, enrolled: bool) -> Result<()> {
+        let client = |who: &String| match who.starts_with("user:") {
+            true => Ok(who.parse().map_err(Failure::usage)?),
+            false => context.who(who).map(ClientId::Key),
+        };
+        let clients = self.clients.iter().map(client).collect::<Result<Vec<_>>>()?;
+        let (profile, authorities) = (profile(&mut context.wallet()?, &self.name)?, self.authorities.read()?);
+        let (key, owner) = (self.passphrase.unlock(&context.keystore(), &self.from)?, profile.settings.owner);
+        if key.public_key() != owner.0 {
+            bail!(Failure::new(
+                Exit::Refused,
+                "not_owner",
+                format!("only its owner, {owner}, can change the clients of `{}`", self.name)
+            ));
+        }
+        let sign = |clients: &[ClientId]| {
+            let change = RosterChange {
+                time_ms: SystemClock.now_ms(),
+                enrolled,
+                clients: clients.to_vec(),
+                signature: Hex([0; 64]),
+            };
+            serde_json::to_vec(&RosterChange {
+                signature: Hex(key.sign(&change.digest(&profile).0).0),
+                ..change
+            })
+        };
+        let (changes, path) = (
+            clients.chunks(MAX_BATCH).map(sign).collect::<Result<Vec<_>, _>>()?,
+            wire::path(&self.name, "roster"),
+        );
+        // One issuer's silence must not keep a revocation from the others.
+        let tell = |url: &str| {
+            let http = Http::new(url, authorities.as_deref(), TIMEOUT)?;
+            changes.iter().try_for_each(|change| {
+                http.post(&path, "application/json", change, MAX_ANSWER_BYTES).map(drop)
+            })
+        };
+        let issuers = profile.settings.issuers.iter();
+        if let Some((error, url)) =
+            Vec::from_iter(issuers.filter_map(|site| Some((tell(&site.url).err()?, &site.url)))).pop()
+        {
+            bail!(errors::of_reporter(
+                &error.into(),
+                &format!("\nThe issuer at {url} may lack the change: run this again.")
+            ));
+        }
+        context.print(&json!({ "name": self.name, "clients": clients, "enrolled": enrolled }), || {
+            match enrolled {
+                true => format!("Enrolled {}.", counted(clients.len(), "client")),
+                false => format!(
+                    "Revoked {}. Tokens already issued last until the next epoch ends.",
+                    counted(clients.len(), "client")
+                ),
+            }
+        })
+    }
+}
