@@ -13,6 +13,7 @@ mod program;
 mod row;
 mod scale;
 mod store;
+mod telemetry;
 mod validator;
 
 use std::fmt;
@@ -36,6 +37,7 @@ const GROUPS: &[(&str, Rows)] = &[
     ("cache", network::archive_memory),
     ("network", network::against_kvstore),
     ("log", log::rows),
+    ("telemetry", telemetry::rows),
 ];
 
 /// The names of the groups of rows, in the table's order.
