@@ -5,7 +5,7 @@ use std::{io::ErrorKind, time::Duration};
 use serde::Deserialize;
 use ureq::http::{Request, Uri, header, request::Builder};
 use ureq::tls::{self, PemItem, TlsConfig};
-use ureq::{Agent, AsSendBody};
+use ureq::{Agent, AsSendBody, SendBody};
 use zeroize::Zeroizing;
 
 use crate::rpc::printable;
@@ -104,11 +104,15 @@ impl Http {
         body: &[u8],
         limit: usize,
     ) -> Result<Vec<u8>, HttpError> {
-        self.call(
-            Request::post(format!("{}{path}", self.url)).header(header::CONTENT_TYPE, content_type),
-            body,
-            limit,
-        )
+        let request = Request::post(format!("{}{path}", self.url)).header(header::CONTENT_TYPE, content_type);
+        let (request, mut unsent) = (request.header(header::CONTENT_LENGTH, body.len()), body);
+        match self.call(request, SendBody::from_reader(&mut unsent), limit) {
+            // The connection timed out or its handshake failed, before the body was asked for.
+            Err(HttpError::NoAnswer(cause)) if !body.is_empty() && unsent.len() == body.len() => {
+                Err(HttpError::Unreachable(cause))
+            }
+            answer => answer,
+        }
     }
 
     fn silent(&self, error: &ureq::Error) -> HttpError {
