@@ -18,7 +18,9 @@ use tamandua_replica::store::StoreError;
 pub enum Error {
     #[error("{} cannot be used: {reason}", path.display())]
     Unusable { path: PathBuf, reason: String },
-    #[error("the master secret here is not that of the tenant `{0}` on chain; restore its backup")]
+    #[error(
+        "the secrets here are not those of the tenant `{0}` on chain; restore its backup, or remove them if the name is another's"
+    )]
     WrongSecret(Label),
     #[error(
         "the tenant `{name}` does not list {account} as one of its {role}s; add it with `telemetry update`"

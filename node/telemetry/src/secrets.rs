@@ -1,12 +1,17 @@
 //! A tenant's three secrets: files of one line, which only their owner may read.
 //!
-//! `master.key` is the seed of all the tenant's keys. The other two are bearer tokens, and can be replaced.
+//! `master.key` is the seed of all the tenant's keys. The other two are bearer tokens, whose random
+//! parts can be replaced. The collector's starts with the hash of the master public key and a dot.
 
 use std::io::ErrorKind;
 
 use tamandua_client::files;
+use tamandua_client::modules::telemetry::Profile;
 use tamandua_credentials::attribute::{MasterSecret, Scheme};
+use tamandua_ledger::blob_hash;
 use tamandua_ledger::modules::Label;
+use tamandua_ledger::modules::telemetry::{Action, Founding, Settings};
+use tamandua_primitives::Hash;
 use zeroize::Zeroizing;
 
 use crate::{Error, Folder, Role};
@@ -20,27 +25,33 @@ const SEED_PREFIX: &str = "tamandua-telemetry-1:";
 const MAX_FILE_BYTES: usize = 1024;
 
 impl Folder {
-    /// Makes those of a tenant's secrets that are missing, and gives the master public key for the chain.
-    /// Its epochs are plain 32-bit attributes, or with `is_hashed` are hashed to 256 bits.
-    pub fn create_secrets(&self, name: &Label, is_hashed: bool) -> Result<Vec<u8>, Error> {
-        for file in ALL {
-            let mut secret = Zeroizing::new([0; 32]);
-            getrandom::fill(secret.as_mut_slice())?;
-            let (prefix, digits) = (
-                if file == MASTER { SEED_PREFIX } else { "" },
-                Zeroizing::new(hex::encode(secret.as_slice())),
-            );
-            match files::create_secret(
-                self.secrets_path(name).join(file),
-                Zeroizing::new([prefix, &digits, "\n"].concat()),
-            ) {
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
-                _ => {}
-            }
-        }
+    /// Makes the secrets of a tenant that is not on chain yet, and gives the action that puts it there. Its epochs
+    /// are plain 32-bit attributes, or with `is_hashed` are hashed to 256 bits. An earlier try's secrets are kept.
+    pub fn found(&self, name: &Label, is_hashed: bool, settings: Settings) -> Result<Action, Error> {
+        self.create_secret(name, MASTER, SEED_PREFIX)?;
+        self.create_secret(name, BACKEND_TOKEN, "")?;
         let scheme = if is_hashed { Scheme::hashed(256) } else { Scheme::plain(32) };
-        let scheme = scheme.expect("both sizes are allowed");
-        Ok(MasterSecret::from_seed(scheme, &*self.seed(name)?).public().to_bytes())
+        let master = MasterSecret::from_seed(scheme.expect("both sizes are allowed"), &*self.seed(name)?);
+        let founding = Founding::new(name, &master, settings);
+        let prefix = collector_prefix(blob_hash(&founding.master_key));
+        if !self.secret(name, COLLECTOR_TOKEN)?.starts_with(&prefix) {
+            files::write_secret(self.secrets_path(name).join(COLLECTOR_TOKEN), random_line(&prefix)?)?;
+        }
+        Ok(Action::Create(name.clone(), founding))
+    }
+
+    fn create_secret(&self, name: &Label, file: &str, prefix: &str) -> Result<(), Error> {
+        match files::create_secret(self.secrets_path(name).join(file), random_line(prefix)?) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The collector's token, unless the name on chain has gone to a tenant with another master key.
+    pub(crate) fn collector_token(&self, profile: &Profile) -> Result<Zeroizing<String>, Error> {
+        let token = self.secret(&profile.name, COLLECTOR_TOKEN)?;
+        let is_ours = token.starts_with(&collector_prefix(profile.tenant.master_key));
+        is_ours.then_some(token).ok_or_else(|| Error::WrongSecret(profile.name.clone()))
     }
 
     pub(crate) fn has_secret(&self, name: &Label, role: Role) -> bool {
@@ -65,4 +76,14 @@ impl Folder {
             .map(|()| seed)
             .ok_or_else(|| Error::unusable(path, "it is missing, or is not a master secret of format 1"))
     }
+}
+
+fn collector_prefix(master_key: Hash) -> String {
+    format!("{master_key}.")
+}
+
+fn random_line(prefix: &str) -> Result<Zeroizing<String>, Error> {
+    let mut secret = Zeroizing::new([0; 32]);
+    getrandom::fill(secret.as_mut_slice())?;
+    Ok([prefix, &Zeroizing::new(hex::encode(secret.as_slice())), "\n"].concat().into())
 }

@@ -31,7 +31,8 @@ pub(crate) struct Served<T> {
     pub(crate) own: Arc<T>,
 }
 
-type Known<T> = BTreeMap<Label, Arc<Served<T>>>;
+/// Each tenant that can be served, and `None` for one whose secrets here are not those of the name on chain.
+type Known<T> = BTreeMap<Label, Option<Arc<Served<T>>>>;
 
 pub(crate) struct Tenants<T>(watch::Receiver<Known<T>>);
 
@@ -54,21 +55,24 @@ impl<T: Send + Sync + 'static> Tenants<T> {
     /// The tenant that a request's path names.
     pub(crate) async fn get(&self, shared: &Shared, name: &str) -> Result<Arc<Served<T>>, Refusal> {
         let name: Label = name.parse().map_err(|_| Refusal::UnknownTenant)?;
-        let served = |known: &Known<T>| known.get(&name).cloned();
-        if let Some(served) = served(&self.0.borrow()) {
-            return Ok(served);
+        let found =
+            |known: &Known<T>| known.get(&name).map(|served| served.clone().ok_or(Refusal::UnknownTenant));
+        if let Some(found) = found(&self.0.borrow()) {
+            return found;
         }
         if !shared.setup.folder.has_secret(&name, shared.role) {
             return Err(Refusal::UnknownTenant);
         }
         let mut known = self.0.clone();
-        let read = tokio::time::timeout(FIRST_READ, known.wait_for(|known| served(known).is_some())).await;
-        let read = read.ok().and_then(Result::ok).and_then(|known| served(&known));
-        read.ok_or(Refusal::Unavailable("the service cannot serve this tenant now, and its log says why"))
+        let read = tokio::time::timeout(FIRST_READ, known.wait_for(|known| known.contains_key(&name))).await;
+        let read = read.ok().and_then(Result::ok).and_then(|known| found(&known));
+        read.unwrap_or(Err(Refusal::Unavailable(
+            "the service cannot serve this tenant now, and its log says why",
+        )))
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Served<T>>> {
-        self.0.borrow().values().cloned().collect()
+        self.0.borrow().values().flatten().cloned().collect()
     }
 }
 
@@ -107,8 +111,15 @@ impl<T> Reader<T> {
         shared.metrics.balance.set(balance.0 as f64 / Amount::TAM.0 as f64);
         let mut known = Known::new();
         for (name, record) in names.into_iter().zip(records) {
-            match self.read(&head, &name, record).map(|served| known.insert(name.clone(), Arc::new(served))) {
+            match self
+                .read(&head, &name, record)
+                .map(|served| known.insert(name.clone(), Some(Arc::new(served))))
+            {
                 Err(error @ Error::Telemetry(TelemetryError::Client(_))) => return Err(error),
+                Err(error @ Error::WrongSecret(_)) => {
+                    known.insert(name.clone(), None);
+                    self.note(Some(name), Some(error));
+                }
                 result => self.note(Some(name), result.err()),
             }
         }
@@ -118,7 +129,8 @@ impl<T> Reader<T> {
     }
 
     fn read(&mut self, head: &Head, name: &Label, record: Option<Value>) -> Result<Served<T>, Error> {
-        let (before, Shared { setup, role, .. }) = (self.known.borrow().get(name).cloned(), &*self.shared);
+        let (before, Shared { setup, role, .. }) =
+            (self.known.borrow().get(name).cloned().flatten(), &*self.shared);
         let profile = Profile::of_record(
             self.wallet.client(),
             head,

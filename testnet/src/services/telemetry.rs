@@ -68,8 +68,7 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
                 issuers: vec![issuer],
                 collectors: vec![collector],
             };
-            let master_key = folder.create_secrets(&name, false)?;
-            send(&mut wallet, &payer, Action::Create(name, master_key, settings))
+            send(&mut wallet, &payer, folder.found(&name, false, settings)?)
         }
         Err(error) => Err(error.into()),
     }

@@ -52,7 +52,7 @@ impl Reporter {
             let order = self.update(|state| Ok(state.order.get_or_insert(fresh).clone()))?;
             match self.ask(profile, credential, order.request(&self.name)) {
                 Ok(issued) => fetched += self.keep(client, profile, &order, &issued)?,
-                Err(error) => return self.give_up(&order, error),
+                Err(error) => return self.give_up(profile, &order, error),
             }
         }
         Ok(fetched)
@@ -97,8 +97,7 @@ impl Reporter {
         self.update(|state| {
             // Another process may have finished the same order.
             if state.order.take_if(|open| open == order).is_some() {
-                let gone = if state.fetched.0 == order.epoch { state.fetched.1 } else { 0 };
-                state.fetched = (order.epoch, gone.saturating_add(count as u32));
+                state.fetched = (order.epoch, state.gone_in(order.epoch).saturating_add(count as u32));
                 state.tokens.extend(tokens.into_iter().map(|token| Cached { token, uses: 0, limit }));
             }
             Ok(count)
@@ -106,11 +105,18 @@ impl Reporter {
     }
 
     /// An order that may have been counted is kept for the next try.
-    fn give_up(&self, order: &Order, error: TelemetryError) -> Result<usize, TelemetryError> {
+    fn give_up(
+        &self,
+        profile: &Profile,
+        order: &Order,
+        error: TelemetryError,
+    ) -> Result<usize, TelemetryError> {
         self.update(|state| {
             state.order.take_if(|open| open == order && is_final(&error));
             if error.refusal() == Some("over_quota") {
-                state.fetched = (order.epoch, u32::MAX);
+                // Less than the order is left, by however much another device has taken. The next asks for half.
+                let gone = profile.settings.quota.saturating_sub(u32::from(order.count) / 2);
+                state.fetched = (order.epoch, gone.max(state.gone_in(order.epoch)));
             }
             Ok(())
         })?;

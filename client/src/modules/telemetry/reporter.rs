@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{sync::Arc, time::Duration};
 
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use serde_json::Value;
@@ -52,6 +53,12 @@ pub struct Stock {
     pub queued: usize,
 }
 
+#[derive(Clone, Copy)]
+enum Task {
+    Upload([u8; 16]),
+    Prefetch,
+}
+
 /// Tokens and queued reports in a folder, which any number of threads and processes may use at once.
 pub struct Reporter {
     dir: PathBuf,
@@ -94,7 +101,14 @@ impl Reporter {
                     report = report.allowed(&profile.settings.fields)?;
                 }
                 let (id, due_ms) = (rng.random(), self.within(self.policy.dither, rng));
-                state.queue.push(Queued { id, report: report.to_text(), due_ms, sealed: None, doubts: 0 });
+                state.queue.push(Queued {
+                    id,
+                    report: report.to_text(),
+                    due_ms,
+                    sealed: None,
+                    doubts: 0,
+                    bad_tokens: 0,
+                });
             }
             Ok(())
         })
@@ -126,42 +140,55 @@ impl Reporter {
         }
     }
 
-    /// Does what is due: uploads, and a prefetch. Gives the time until something next may be.
+    /// Does one thing that is due, an upload or a prefetch, and gives the time until the next may be. All else
+    /// that is due by then gets a new random time: after a pause it would go in one burst, which a fetch would sign.
     ///
     /// Being offline or refused is no error here. It is logged, and tried again at a random later time.
     pub fn tick(&self, client: &mut Client, credential: &Credential<'_>) -> Result<Duration, TelemetryError> {
         let (now_ms, rng) = (self.clock.now_ms(), &mut rng()?);
-        if self.update(|state| Ok(self.plan(state, rng)))? <= now_ms {
-            if let Err(error) = self.work(client, credential, now_ms) {
-                tracing::debug!("telemetry for {} waits: {error}", self.name);
-            }
-            self.update(|state| {
-                state.prefetch_ms.take_if(|due_ms| *due_ms <= now_ms);
-                let overdue = state.queue.iter_mut().filter(|queued| queued.due_ms <= now_ms);
-                overdue.for_each(|queued| queued.due_ms = self.within(self.policy.dither, rng));
-                Ok(())
-            })?;
+        let task = self.update(|state| {
+            self.plan(state, rng);
+            let report = state
+                .queue
+                .iter()
+                .filter(|queued| queued.due_ms <= now_ms)
+                .min_by_key(|queued| queued.due_ms);
+            let prefetch = state.prefetch_ms.filter(|due_ms| *due_ms <= now_ms).map(|_| Task::Prefetch);
+            // By lot, so that one which keeps failing cannot starve the other.
+            let due: Vec<_> =
+                report.map(|queued| Task::Upload(queued.id)).into_iter().chain(prefetch).collect();
+            Ok(due.choose(rng).copied())
+        })?;
+        if let Some(Err(error)) = task.map(|task| self.work(client, credential, task)) {
+            tracing::debug!("telemetry for {} waits: {error}", self.name);
         }
-        let next_ms = self.update(|state| Ok(self.plan(state, rng)))?;
+        let done_ms = if task.is_some() { self.clock.now_ms().max(now_ms) } else { now_ms };
+        let next_ms = self.update(|state| {
+            state.prefetch_ms.take_if(|due_ms| *due_ms <= done_ms);
+            let overdue = state.queue.iter_mut().filter(|queued| queued.due_ms <= done_ms);
+            overdue.for_each(|queued| queued.due_ms = self.within(self.policy.dither, rng));
+            Ok(self.plan(state, rng))
+        })?;
         Ok(Duration::from_millis(next_ms.saturating_sub(self.clock.now_ms())).min(self.policy.jitter))
     }
 
-    /// Uploads go first, so that none follows a fetch at once.
     fn work(
         &self,
         client: &mut Client,
         credential: &Credential<'_>,
-        now_ms: u64,
+        task: Task,
     ) -> Result<(), TelemetryError> {
         let profile = self.refresh(client)?;
-        for error in self.upload(&profile, now_ms)?.discarded {
-            tracing::warn!("a report for {} is discarded: {error}", self.name);
-        }
-        let wanted = self.update(|state| {
-            let is_due = state.prefetch_ms.is_some_and(|due_ms| due_ms <= now_ms);
-            Ok(if is_due { self.wanted(state, &profile, profile.epoch()) } else { 0 })
-        })?;
-        self.fetch_from(client, &profile, credential, wanted as usize).map(drop)
+        let Task::Upload(id) = task else {
+            let wanted = self.update(|state| Ok(self.wanted(state, &profile, profile.epoch())))?;
+            return self.fetch_from(client, &profile, credential, wanted as usize).map(drop);
+        };
+        let flushed = self.upload(&profile, Some(id))?;
+        flushed
+            .discarded
+            .iter()
+            .for_each(|error| tracing::warn!("a report for {} is discarded: {error}", self.name));
+        flushed.obstacle.map_or(Ok(()), Err)
     }
 
     /// Plans a prefetch if one is wanted, and gives the time of the first thing that is planned.
@@ -183,7 +210,7 @@ impl Reporter {
     fn wanted(&self, state: &State, profile: &Profile, epoch: u32) -> u32 {
         let fresh =
             state.tokens.iter().filter(|cached| cached.uses == 0 && cached.token.epoch >= epoch).count();
-        let gone = if state.fetched.0 == epoch { state.fetched.1 } else { 0 };
+        let gone = state.gone_in(epoch);
         let is_low = fresh <= self.policy.batch as usize / 4;
         if is_low { self.policy.batch.min(profile.settings.quota.saturating_sub(gone)) } else { 0 }
     }

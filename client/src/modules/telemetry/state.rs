@@ -34,10 +34,10 @@ pub(super) struct State {
     pub(super) queue: Vec<Queued>,
     /// The fetch that has had no answer yet.
     pub(super) order: Option<Order>,
-    /// An epoch, and how much of its quota is known to be gone.
+    /// An epoch, and how much of its quota is taken to be gone.
     pub(super) fetched: (u32, u32),
     pub(super) prefetch_ms: Option<u64>,
-    /// The current pseudonym with its period. Earlier ones are forgotten, so a seized device cannot show them.
+    /// The current pseudonym, with an epoch of its period. Earlier ones are forgotten, so a seized device cannot show them.
     pub(super) pseudonym: Option<(u32, [u8; 16])>,
 }
 
@@ -57,6 +57,8 @@ pub(super) struct Queued {
     pub(super) sealed: Option<(Token, Option<[u8; 16]>)>,
     /// The tries under that token that may have been counted.
     pub(super) doubts: u32,
+    /// How many tokens were refused with it.
+    pub(super) bad_tokens: u8,
 }
 
 impl State {
@@ -111,17 +113,16 @@ impl State {
         self.profile = Some(profile);
     }
 
+    pub(super) fn gone_in(&self, epoch: u32) -> u32 {
+        if self.fetched.0 == epoch { self.fetched.1 } else { 0 }
+    }
+
     /// A token for one more use: the oldest fresh one, or else the least used, since reuse links reports.
     pub(super) fn take_token(&mut self, is_live: impl Fn(u32) -> bool) -> Option<Token> {
         let live = self.tokens.iter_mut().enumerate().filter(|(_, cached)| is_live(cached.token.epoch));
         let (place, cached) = live.min_by_key(|(_, cached)| (cached.uses, cached.token.epoch))?;
         cached.uses += 1;
         Some(if cached.uses < cached.limit { cached.token.clone() } else { self.tokens.remove(place).token })
-    }
-
-    pub(super) fn pseudonym_for(&mut self, period: u32, fresh: [u8; 16]) -> [u8; 16] {
-        self.pseudonym.take_if(|(known, _)| *known != period);
-        self.pseudonym.get_or_insert((period, fresh)).1
     }
 }
 

@@ -60,7 +60,7 @@ impl BorshDeserialize for Token {
 #[derive(Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Order {
     pub(super) epoch: u32,
-    count: u16,
+    pub(super) count: u16,
     seed: [u8; 32],
 }
 

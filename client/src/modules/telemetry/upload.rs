@@ -20,6 +20,8 @@ use crate::http::HttpError;
 
 /// Each upload waits for a block, so a long queue goes side by side. It is within a collector's share for a host.
 const AT_ONCE: usize = 32;
+/// A collector that refused token after token could follow a client through them by the report's text.
+const MAX_BAD_TOKENS: u8 = 3;
 
 /// What came of some uploads.
 #[derive(Debug, Default)]
@@ -43,13 +45,17 @@ impl Reporter {
     /// Uploads every queued report now. Their timing then shows that they are one client's, which
     /// [`tick`](Self::tick) avoids.
     pub fn flush(&self, client: &mut Client) -> Result<Flushed, TelemetryError> {
-        self.upload(&self.refresh(client)?, u64::MAX)
+        self.upload(&self.refresh(client)?, None)
     }
 
-    /// Uploads the reports that are due by `due_ms`.
-    pub(super) fn upload(&self, profile: &Profile, due_ms: u64) -> Result<Flushed, TelemetryError> {
+    /// Uploads the report with the id `only`, or all.
+    pub(super) fn upload(
+        &self,
+        profile: &Profile,
+        only: Option<[u8; 16]>,
+    ) -> Result<Flushed, TelemetryError> {
         let (mut flushed, rng) = (Flushed::default(), &mut rng()?);
-        let mut uploads = self.update(|state| Ok(seal_due(state, profile, due_ms, rng, &mut flushed)))?;
+        let mut uploads = self.update(|state| Ok(seal_all(state, profile, only, rng, &mut flushed)))?;
         uploads.shuffle(rng);
         let (threads, first) =
             (uploads.len().min(AT_ONCE), rng.random_range(..profile.settings.collectors.len().max(1)));
@@ -107,17 +113,17 @@ fn is_token_useless(error: &TelemetryError) -> bool {
     matches!(error.refusal(), Some("token_spent" | "forged_token" | "expired_epoch"))
 }
 
-/// Gives each due report a token, and notes that it is about to leave.
-fn seal_due(
+/// Gives each report, or `only` one, a token, and notes that it is about to leave.
+fn seal_all(
     state: &mut State,
     profile: &Profile,
-    due_ms: u64,
+    only: Option<[u8; 16]>,
     rng: &mut ChaCha20Rng,
     flushed: &mut Flushed,
 ) -> Vec<Upload> {
     let mut uploads = Vec::new();
     for mut queued in std::mem::take(&mut state.queue) {
-        if queued.due_ms <= due_ms {
+        if only.is_none_or(|id| id == queued.id) {
             match seal(state, profile, &mut queued, rng) {
                 Ok(upload) => uploads.push(upload),
                 Err(error @ TelemetryError::NoTokens) => flushed.obstacle = Some(error),
@@ -146,11 +152,18 @@ fn seal(
     let (token, pseudonym) = match queued.sealed.take() {
         Some(sealed) => sealed,
         None => {
-            let token =
-                state.take_token(|epoch| !profile.has_expired(epoch)).ok_or(TelemetryError::NoTokens)?;
-            // By the token's epoch, or one token used in two periods would join their pseudonyms.
-            let period = token.epoch.checked_div(profile.settings.pseudonym_epochs);
-            (token, period.map(|period| state.pseudonym_for(period, rng.random())))
+            // A pseudonym goes by its token's epoch, or one token used in two periods would join two of them.
+            let period = |epoch: u32| epoch.checked_div(profile.settings.pseudonym_epochs);
+            let current = state.pseudonym.and_then(|(epoch, _)| period(epoch));
+            let token = state.take_token(|epoch| !profile.has_expired(epoch) && period(epoch) >= current);
+            let token = token.ok_or(TelemetryError::NoTokens)?;
+            if period(token.epoch) != current {
+                state.pseudonym = Some((token.epoch, rng.random()));
+            }
+            // The old id would tie this token to the last.
+            queued.id = rng.random();
+            let pseudonym = period(token.epoch).and(state.pseudonym).map(|(_, pseudonym)| pseudonym);
+            (token, pseudonym)
         }
     };
     let upload = token.upload(&profile.name, queued.id, pseudonym, queued.report.clone());
@@ -178,7 +191,12 @@ fn settle(state: &mut State, upload: &Upload, tried: Tried, flushed: &mut Flushe
     }
     if is_token_useless(&error) {
         (queued.sealed, queued.doubts) = (None, 0);
+        queued.bad_tokens += 1;
         state.tokens.retain(|cached| cached.token.nonce != nonce);
+        if state.queue[place].bad_tokens >= MAX_BAD_TOKENS {
+            state.queue.remove(place);
+            return flushed.discarded.push(error);
+        }
     }
     flushed.obstacle = Some(error);
 }

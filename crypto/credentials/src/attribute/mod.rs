@@ -11,13 +11,14 @@
 //! ```text
 //! master key = 0x01 ‖ hashed u8 ‖ n/8 u8 ‖ g^a₀ ‖ h ‖ h^a₁ … h^aₙ
 //! proof      = challenge ‖ (partial key ‖ response) for each set bit
+//! signature  = challenge ‖ response
 //! ```
 
 mod public;
 mod scheme;
 mod secret;
 
-use curve25519_dalek::Scalar;
+use curve25519_dalek::{RistrettoPoint, Scalar};
 
 pub use self::public::MasterKey;
 pub use self::scheme::Scheme;
@@ -37,4 +38,10 @@ fn challenge(statement: &[u8; 64], steps: &[Element]) -> Scalar {
     let hash =
         steps.iter().fold(Expander::new().bytes(statement), |hash, element| hash.bytes(element.as_bytes()));
     hash.scalar(b"tamandua/credentials/key/challenge")
+}
+
+/// The challenge of a Schnorr signature under a₀. `statement` binds the whole master key and the message.
+fn signing_challenge(statement: &[u8; 64], commitment: RistrettoPoint) -> Scalar {
+    let hash = Expander::new().bytes(statement).bytes(Element::new(commitment).as_bytes());
+    hash.scalar(b"tamandua/credentials/key/signature")
 }

@@ -4,7 +4,7 @@ use curve25519_dalek::RistrettoPoint;
 use curve25519_dalek::ristretto::VartimeRistrettoPrecomputation;
 use curve25519_dalek::traits::{VartimeMultiscalarMul, VartimePrecomputedMultiscalarMul};
 
-use super::{STEP_BYTES, Scheme, challenge};
+use super::{STEP_BYTES, Scheme, challenge, signing_challenge};
 use crate::group::{self, Expander};
 use crate::{Element, Error};
 
@@ -55,6 +55,20 @@ impl MasterKey {
         end.filter(|end| end == key).map(drop).ok_or(Error::Derivation)
     }
 
+    /// Whether the holder of the master secret signed `message`.
+    pub fn has_signed(&self, message: &[u8], signature: &[u8; 64]) -> bool {
+        group::scalar(&signature[..32]).zip(group::scalar(&signature[32..])).is_some_and(
+            |(claimed, response)| {
+                let commitment = RistrettoPoint::vartime_double_scalar_mul_basepoint(
+                    &claimed,
+                    &self.start.point,
+                    &response,
+                );
+                signing_challenge(&self.statement(message), commitment) == claimed
+            },
+        )
+    }
+
     /// Where the proof's steps lead, if they all hold.
     fn walk(&self, attribute: &[u8], bits: &[usize], proof: &[u8]) -> Option<Element> {
         let (claimed, steps) = proof.split_at_checked(32)?;
@@ -73,7 +87,7 @@ impl MasterKey {
         (challenge(&self.statement(attribute), &transcript) == claimed).then_some(before)
     }
 
-    /// A digest of this key and an attribute. The key's header gives its length.
+    /// A digest of this key and an attribute or a message. The key's header gives its length.
     pub(super) fn statement(&self, attribute: &[u8]) -> [u8; 64] {
         *Expander::new()
             .bytes(&self.to_bytes())

@@ -5,7 +5,7 @@ use std::fmt;
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use zeroize::Zeroizing;
 
-use super::{MasterKey, Scheme, challenge};
+use super::{MasterKey, Scheme, challenge, signing_challenge};
 use crate::group::Expander;
 use crate::voprf::SecretKey;
 use crate::{Element, Error};
@@ -74,6 +74,18 @@ impl MasterSecret {
             proof.extend((nonce - challenge * self.factors[bit]).as_bytes());
         }
         Ok((SecretKey::new(*product), proof))
+    }
+
+    /// Signs `message`, to show that whoever publishes the master key holds its secret.
+    pub fn sign(&self, message: &[u8]) -> [u8; 64] {
+        let statement = self.public.statement(message);
+        let nonce = Expander::new().bytes(self.start.as_bytes()).bytes(&statement);
+        let nonce = Zeroizing::new(nonce.scalar(b"tamandua/credentials/key/signature-nonce"));
+        let challenge = signing_challenge(&statement, RistrettoPoint::mul_base(&nonce));
+        let mut signature = [0; 64];
+        signature[..32].copy_from_slice(challenge.as_bytes());
+        signature[32..].copy_from_slice((*nonce - challenge * *self.start).as_bytes());
+        signature
     }
 }
 

@@ -93,3 +93,18 @@ fn malformed_master_keys_schemes_and_attributes_are_refused() {
     }
     assert_eq!(plain(1).derive(&[1]).err(), Some(Error::AttributeLength { expected: 2, found: 1 }));
 }
+
+#[test]
+fn a_signature_binds_its_master_key_and_its_message() {
+    let (master, signature) = (plain(1), plain(1).sign(b"mine"));
+    assert!(master.public().has_signed(b"mine", &signature));
+    assert!(
+        !master.public().has_signed(b"thine", &signature)
+            && !plain(2).public().has_signed(b"mine", &signature)
+    );
+    for place in 0..64 {
+        let mut altered = signature;
+        altered[place] ^= 0x80;
+        assert!(!master.public().has_signed(b"mine", &altered));
+    }
+}

@@ -22,6 +22,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use tamandua_primitives::Hasher;
+use unicode_normalization::UnicodeNormalization;
 
 pub use self::sketch::{Estimate, Sketch};
 
@@ -82,7 +83,9 @@ impl Table {
             }
         };
         for (column, value) in cells.into_iter().filter(|(_, value)| !value.is_empty()) {
-            let value = hash("tamandua/audit/value", value.as_bytes());
+            // Two spellings of one accented letter would join all the same.
+            let composed = (!value.is_ascii()).then(|| value.nfc().collect::<String>());
+            let value = hash("tamandua/audit/value", composed.as_deref().unwrap_or(value).as_bytes());
             match self.columns.get_mut(column) {
                 Some(sketch) => sketch.add(value, person),
                 None => self.columns.entry(column.to_owned()).or_default().add(value, person),

@@ -7,7 +7,7 @@ mod redeemer;
 mod uploads;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{Router, routing::post};
 use tamandua_ledger::modules::telemetry::FieldType;
@@ -20,6 +20,8 @@ use crate::{Error, Role, Service, Setup, reports};
 
 /// The longest report with every byte escaped, and its token.
 const MAX_BODY_BYTES: usize = 32 << 10;
+
+const RETRY: Duration = Duration::from_secs(60);
 
 struct Collector {
     shared: Arc<Shared>,
@@ -57,6 +59,8 @@ fn purge(shared: &Shared, tenants: &Tenants<Redeemer>) {
             };
             if let Err(error) = reports::purge(shared, &profile.name, since, &dropped) {
                 tracing::error!("dropped fields of {} are still stored: {error}", profile.name);
+                purged.remove(&profile.name);
+                shared.pause(RETRY);
             }
         }
     }

@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 
 use crate::issuer::redemptions::{Real, Redeemed, Redemptions};
 use crate::refusal::Refusal;
-use crate::secrets::COLLECTOR_TOKEN;
+
 use crate::service::spawn;
 use crate::tenants::Served;
 use crate::{Error, Setup};
@@ -47,10 +47,8 @@ struct Link {
 impl Redeemer {
     pub(super) fn start(Setup { folder, config, .. }: &Setup, profile: &Profile) -> Result<Self, Error> {
         let read = |path| files::read_limited(folder.path().join(path), MAX_AUTHORITIES_BYTES);
-        let (token, authorities) = (
-            folder.secret(&profile.name, COLLECTOR_TOKEN)?,
-            config.authorities.as_ref().map(read).transpose()?,
-        );
+        let (token, authorities) =
+            (folder.collector_token(profile)?, config.authorities.as_ref().map(read).transpose()?);
         let (sender, requests) = mpsc::sync_channel(MAX_WAITING);
         spawn("redeemer", move || {
             Link { token, authorities, current: None, is_failing: false }.run(&requests)

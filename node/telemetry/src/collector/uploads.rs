@@ -57,6 +57,7 @@ async fn take(collector: &Collector, name: &str, upload: Upload) -> Result<(), R
     let job = Job {
         scope: (profile.name.clone(), epoch),
         count: Count { tag: real.tag.0, request, amount: 1 },
+        at_once: profile.settings.reuse,
         opening: None,
         row: Some(reports::row(&profile.name, (epoch, place), pseudonym, &report)),
     };

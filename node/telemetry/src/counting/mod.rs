@@ -33,6 +33,8 @@ type CounterId = (Scope, Tag);
 pub(crate) struct Job {
     pub(crate) scope: Scope,
     pub(crate) count: Count,
+    /// How many counts for its counter may be on their way together.
+    pub(crate) at_once: u32,
     /// What opens the epoch, in case nothing has yet.
     pub(crate) opening: Option<Arc<Opening>>,
     /// What is stored if this is the first time that the count is made, at any site.

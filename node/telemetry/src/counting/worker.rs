@@ -6,12 +6,12 @@ use std::sync::{Arc, mpsc::Receiver};
 use std::time::{Duration, Instant};
 
 use tamandua_client::{Head, TxStatus, Wallet};
-use tamandua_ledger::modules::telemetry::{Action, Count, Counts, MAX_COUNTS, Verdict, counter_key};
+use tamandua_ledger::modules::telemetry::{Action, Count, Counts, MAX_COUNTS, Verdict};
 use tamandua_ledger::{Height, TxId};
 use tamandua_replica::store::{self, Store};
 
 use super::batch::Batch;
-use super::memory::Memory;
+use super::memory::{Memory, read_counter};
 use super::{Job, MAX_WAITING, Reply, Scope};
 use crate::Error;
 use crate::refusal::Refusal;
@@ -28,6 +28,8 @@ pub(super) struct Worker {
     shared: Arc<Shared>,
     wallet: Wallet,
     jobs: Receiver<(Job, Reply)>,
+    /// Jobs that wait for the verdicts on others for their counters.
+    parked: Vec<(Job, Reply)>,
     open: BTreeMap<TxId, Batch>,
     memory: Memory,
     /// The recent epochs that are known to be open.
@@ -44,20 +46,23 @@ impl Worker {
             tracing::info!("taking up {} batches that were on their way", open.len());
         }
         let (wallet, memory) = (Wallet::open(&shared.setup.wallet)?, Memory::new());
-        Ok(Self { shared, wallet, jobs, open, memory, opened: BTreeSet::new(), settled: Height(0) })
+        Ok(Self {
+            shared,
+            wallet,
+            jobs,
+            parked: Vec::new(),
+            open,
+            memory,
+            opened: BTreeSet::new(),
+            settled: Height(0),
+        })
     }
 
     pub(super) fn run(mut self) {
         let (mut tick, mut asked) = (0u64, Instant::now());
         while self.shared.pause(self.shared.block_time / TICKS_PER_BLOCK) {
             tick += 1;
-            let room = if tick.is_multiple_of(TICKS_PER_BATCH) {
-                MAX_WAITING.saturating_sub(self.waiting())
-            } else {
-                0
-            };
-            let jobs: Vec<_> =
-                self.jobs.try_iter().filter(|(_, reply)| !reply.is_closed()).take(room).collect();
+            let jobs = if tick.is_multiple_of(TICKS_PER_BATCH) { self.take_jobs() } else { Vec::new() };
             if jobs.is_empty() && self.open.is_empty() && asked.elapsed() < MAX_IDLE {
                 continue;
             }
@@ -78,6 +83,12 @@ impl Worker {
         }
     }
 
+    fn take_jobs(&mut self) -> Vec<(Job, Reply)> {
+        let room = MAX_WAITING.saturating_sub(self.waiting() + self.parked.len());
+        let jobs = std::mem::take(&mut self.parked).into_iter().chain(self.jobs.try_iter().take(room));
+        jobs.filter(|(_, reply)| !reply.is_closed()).collect()
+    }
+
     fn waiting(&self) -> usize {
         self.open.values().map(|batch| batch.counts.len()).sum()
     }
@@ -86,16 +97,14 @@ impl Worker {
     fn gather(&mut self, head: &Head, jobs: Vec<(Job, Reply)>) {
         let (mut scopes, tally) = (BTreeMap::<Scope, Vec<_>>::new(), self.shared.role.tally());
         for (job, reply) in jobs {
-            let (id, (name, epoch)) = ((job.scope.clone(), job.count.tag), &job.scope);
-            let read = || self.wallet.client().record(head, &counter_key(name, *epoch, tally, &id.1)).ok()?;
-            match self
-                .memory
-                .recall(&id, &job.count, read)
-                .map(Ok)
-                .or_else(|| self.memory.enter(id).err().map(Err))
-            {
-                Some(answer) => drop(reply.send(answer)),
-                None => scopes.entry(job.scope.clone()).or_default().push((job, reply)),
+            let id = (job.scope.clone(), job.count.tag);
+            let read = || read_counter(self.wallet.client(), head, &id, tally);
+            if let Some(verdict) = self.memory.recall(&id, &job.count, read) {
+                reply.send(Ok(verdict)).ok();
+            } else if self.memory.enter(id, &job.count, job.at_once) {
+                scopes.entry(job.scope.clone()).or_default().push((job, reply));
+            } else {
+                self.parked.push((job, reply));
             }
         }
         for (scope, mut jobs) in scopes {

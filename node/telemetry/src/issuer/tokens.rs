@@ -77,7 +77,13 @@ fn check(
         amount: blinded.len() as u16,
     };
     Ok((
-        Job { scope: (profile.name.clone(), epoch), count, opening: Some(keys.opening(epoch)), row: None },
+        Job {
+            scope: (profile.name.clone(), epoch),
+            count,
+            at_once: 1,
+            opening: Some(keys.opening(epoch)),
+            row: None,
+        },
         blinded,
     ))
 }

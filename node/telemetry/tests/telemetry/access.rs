@@ -82,3 +82,21 @@ fn a_backend_speaks_for_its_users_and_each_token_opens_one_door() {
     assert_eq!(redeem("backend.token"), refused("unauthorized"));
     assert_eq!(redeem("collector.token"), Ok(json!({ "tokens": [null] })), "a collector cannot mint tokens");
 }
+
+#[test]
+fn neither_service_works_for_a_stranger_who_took_the_name_first() {
+    let (network, name) = (Network::new(), "taken".parse().unwrap());
+    let settings = network.profile(&app()).settings;
+    for number in [ISSUER, COLLECTORS[0]] {
+        network.folder(number).found(&name, false, settings.clone()).unwrap();
+    }
+    network.send(network.folder(CLIENT).found(&name, false, settings).unwrap());
+    network.wait_until_read();
+    for (url, resource) in [(network.issuer_url(), "tokens"), (network.collector_url(0), "reports")] {
+        let token = Token::new(1, fresh(), Output::from_bytes([0; 64]));
+        assert_eq!(
+            post(&http(&url), &name, resource, &token.upload(&name, fresh(), None, "{}".into())),
+            refused("unknown_tenant")
+        );
+    }
+}

@@ -73,9 +73,12 @@ fn a_field_is_flagged_if_it_singles_people_out_or_joins_a_column_that_does() {
     let (mut ours, mut theirs) = (Table::default(), Table::default());
     for row in 0..200 {
         let (person, os) = ((row / 2).to_string(), ["linux", "bsd"][row / 2 % 2]);
-        let (serial, order) = (format!("s{person}"), format!("o{}", row % 50));
+        let (serial, order) = (format!("s{person}"), format!("é{}", row % 50));
         ours.add_row(Some(&person), [("os", os), ("serial", &serial), ("order", &order), ("blank", "")]);
-        theirs.add_row(Some(&(row % 50).to_string()), [("system", os), ("invoice", &order)]);
+        theirs.add_row(
+            Some(&(row % 50).to_string()),
+            [("system", os), ("invoice", &order.replace('é', "e\u{301}"))],
+        );
     }
     let flagged = |other| {
         ours.findings(other, 0.5).into_iter().filter(|finding| finding.flagged).map(|finding| finding.field)

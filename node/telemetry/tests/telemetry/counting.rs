@@ -28,6 +28,10 @@ fn a_token_raced_against_two_collectors_is_accepted_exactly_as_often_as_its_limi
     assert_eq!(accepted.len(), REUSE as usize);
     assert!(answers.iter().all(|answer| answer.is_ok() || *answer == refused("token_spent")), "{answers:?}");
     assert_eq!(network.stored_ms(), accepted);
+    assert!(
+        network.paid_for(Tally::Used) <= 3 * REUSE as usize,
+        "the limit, and as many refusals at each collector"
+    );
 
     let blocks = network.blocks.lock().len();
     assert_eq!(race(1), answers, "at the other collector, each retry gets its first answer");
@@ -40,11 +44,12 @@ fn one_upload_sent_to_both_collectors_at_once_is_stored_once() {
     let network = &Network::new();
     let upload = &upload(&network.tokens(1)[0], json!({ "ms": 7 }));
     thread::scope(|scope| {
-        for collector in [0, 1, 0, 1] {
+        for collector in [0, 1].repeat(5) {
             scope.spawn(move || network.submit(collector, upload).unwrap());
         }
     });
     assert_eq!((network.stored_ms(), network.epoch().unwrap().used), (vec![7], 1));
+    assert!(network.paid_for(Tally::Used) <= 2, "copies wait for the first at each collector");
 }
 
 #[test]

@@ -17,7 +17,7 @@ use tamandua_client::modules::telemetry::{Order, Profile, Token};
 use tamandua_client::{Client, Clock, SystemClock, TxStatus};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{
-    Action, Counts, Epoch, Field, FieldType, Settings, Site, epoch_key,
+    Action, Counts, Epoch, Field, FieldType, Settings, Site, Tally, epoch_key,
 };
 use tamandua_ledger::{Address, Amount, ChainParams, Item};
 use tamandua_primitives::{Hash, SigningKey};
@@ -174,11 +174,6 @@ impl Network {
 
     /// Creates a tenant, and enrols the client.
     pub(crate) fn create(&self, name: &Label) {
-        let master_key = self.folder(ISSUER).create_secrets(name, false).unwrap();
-        for folder in COLLECTORS.map(|number| self.folder(number).secrets_path(name)) {
-            fs::create_dir_all(&folder).unwrap();
-            fs::write(folder.join("collector.token"), self.secret(name, "collector.token")).unwrap();
-        }
         let field = |name: &str, kind| Field { name: name.into(), kind };
         let settings = Settings {
             owner: address(OWNER),
@@ -192,7 +187,12 @@ impl Network {
                 .map(|n| Site { account: address(COLLECTORS[n]), url: self.collector_url(n) })
                 .collect(),
         };
-        self.send(Action::Create(name.clone(), master_key, settings));
+        let action = self.folder(ISSUER).found(name, false, settings).unwrap();
+        for folder in COLLECTORS.map(|number| self.folder(number).secrets_path(name)) {
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("collector.token"), self.secret(name, "collector.token")).unwrap();
+        }
+        self.send(action);
         self.change_roster(name, OWNER, (SystemClock.now_ms(), true), ClientId::Key(address(CLIENT)))
             .unwrap();
     }
@@ -209,7 +209,7 @@ impl Network {
         self.collectors[place].as_ref().unwrap().url()
     }
 
-    fn send(&self, action: Action) {
+    pub(crate) fn send(&self, action: Action) {
         let mut client = self.reader.lock();
         let head = client.head().unwrap();
         let body = client.body(&head, address(OWNER), vec![action.into()], fresh());
@@ -252,6 +252,17 @@ impl Network {
         let mut client = self.reader.lock();
         let head = client.head().unwrap();
         client.record(&head, &epoch_key(&app(), 1)).unwrap()
+    }
+
+    /// How many counts have been in blocks, whatever their verdicts.
+    pub(crate) fn paid_for(&self, tally: Tally) -> usize {
+        self.blocks
+            .lock()
+            .iter()
+            .flat_map(counts_in)
+            .filter(|counts| counts.tally == tally)
+            .map(|counts| counts.counts.len())
+            .sum()
     }
 
     pub(crate) fn dictionary_size(&self) -> u64 {

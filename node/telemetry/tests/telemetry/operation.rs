@@ -4,8 +4,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::{fs, process::Command};
 
 use serde_json::json;
+use tamandua_client::http::HttpError;
 use tamandua_client::modules::telemetry::wire::ClientId;
-use tamandua_client::modules::telemetry::{Credential, Policy, Reporter};
+use tamandua_client::modules::telemetry::{Credential, Policy, Reporter, TelemetryError};
 use tamandua_client::{Clock, SystemClock};
 use tamandua_http::Tls;
 use tamandua_ledger::modules::telemetry::FieldType;
@@ -34,7 +35,7 @@ fn an_issuer_restored_from_its_backup_honours_old_tokens_quotas_and_revocations(
     fs::remove_dir_all(folder.path()).unwrap();
     assert!(matches!(Backup::load(&file, "open barley", &chain), Err(Error::WrongPassphrase)));
     let backup = Backup::load(&file, "open sesame", &chain).unwrap();
-    folder.create_secrets(&app(), false).unwrap();
+    folder.found(&app(), false, network.profile(&app()).settings).unwrap();
     assert!(backup.restore(&folder, &store).unwrap_err().to_string().contains("another secret"));
     fs::remove_dir_all(folder.path()).unwrap();
     backup.restore(&folder, &store).unwrap();
@@ -94,7 +95,11 @@ fn both_services_speak_tls() {
 
     let (client, key, mut policy) = (&mut network.chain.client(), key(CLIENT), Policy::default());
     let reporter = Reporter::new(&network.dir.path().join("client"), app());
-    assert!(reporter.fetch(client, &Credential::Key(&key), 1).is_err(), "the web does not vouch for it");
+    let untrusted = reporter.fetch(client, &Credential::Key(&key), 1);
+    assert!(
+        matches!(untrusted, Err(TelemetryError::Http(HttpError::Unreachable(_)))),
+        "nothing was sent: {untrusted:?}"
+    );
     policy.authorities = Some(fs::read(certificate).unwrap());
     let reporter = reporter.with_policy(policy);
     reporter.fetch(client, &Credential::Key(&key), 1).unwrap();

@@ -4,6 +4,7 @@ use serde_json::json;
 use tamandua_client::modules::telemetry::wire::{Hex, Shown, Upload};
 use tamandua_client::modules::telemetry::{Order, Token};
 use tamandua_credentials::voprf::Output;
+use tamandua_ledger::modules::telemetry::Tally;
 
 use crate::fixture::*;
 
@@ -68,15 +69,14 @@ fn a_client_gets_its_quota_and_no_more() {
     let network = Network::new();
     let first = network.signed(&app(), CLIENT, Order::new(1, 10, fresh()).request(&app()));
     let evaluated = network.ask(&app(), &first).unwrap().evaluated;
-    assert_eq!(network.fetch(&app(), CLIENT, 3), refused("over_quota"));
+    for count in (3..8).rev() {
+        assert_eq!(network.fetch(&app(), CLIENT, count), refused("over_quota"));
+    }
     assert_eq!(network.tokens(2).len(), 2);
     assert_eq!(network.fetch(&app(), CLIENT, 1), refused("over_quota"));
-
-    let blocks = network.blocks.lock().len();
     assert_eq!(network.ask(&app(), &first).unwrap().evaluated, evaluated, "a retry is no new fetch");
-    assert_eq!(network.fetch(&app(), CLIENT, 1), refused("over_quota"));
     let early = network.signed(&app(), CLIENT, Order::new(2, 1, fresh()).request(&app()));
     assert_eq!(network.ask(&app(), &early).map(drop), refused("future_epoch"));
-    assert_eq!(network.blocks.lock().len(), blocks, "none of the three cost a fee");
+    assert_eq!(network.paid_for(Tally::Issued), 4, "two fetches, and the first refusal after each");
     assert_eq!(network.epoch().unwrap().issued, u64::from(QUOTA));
 }

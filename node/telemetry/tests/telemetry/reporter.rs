@@ -1,18 +1,19 @@
 //! The client library against real services, and against issuers that cheat.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::{thread, time::Duration};
 
+use axum::{Json, Router, http::StatusCode, routing};
 use rand::SeedableRng;
 use serde_json::json;
 use tamandua_client::http::HttpError;
-use tamandua_client::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued};
+use tamandua_client::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, Upload};
 use tamandua_client::modules::telemetry::{Credential, InvalidReport, Policy, Reporter, TelemetryError};
 use tamandua_client::{Clock, SystemClock};
 use tamandua_credentials::Element;
 use tamandua_credentials::attribute::{MasterSecret, Scheme};
+use tamandua_http::{ApiError, Limits, Server};
 use tamandua_ledger::modules::telemetry::{Tally, attribute};
 use tamandua_telemetry::collector;
 
@@ -179,6 +180,8 @@ fn ticks_prefetch_within_the_quota_and_upload_each_report_at_a_time_of_its_own()
     (policy.batch, policy.jitter, policy.dither) = (8, Duration::from_secs(60), Duration::from_secs(300));
     let (reporter, client) =
         (reporter(&network).with_policy(policy).with_clock(clock.clone()), &mut network.chain.client());
+    let too_many = reporter.fetch(client, &Credential::Key(&key(CLIENT)), 100).unwrap_err();
+    assert_eq!(too_many.refusal(), Some("over_quota"), "which must not stop the prefetch");
     let mut tick = || {
         clock.sleep(reporter.tick(client, &Credential::Key(&key(CLIENT))).unwrap());
         stock(&reporter)
@@ -187,14 +190,33 @@ fn ticks_prefetch_within_the_quota_and_upload_each_report_at_a_time_of_its_own()
     assert_eq!((0..3).map(|_| tick()).last(), Some((8, 0)));
 
     reporter.report_all(&(0..6).map(|ms| json!({ "ms": ms })).collect::<Vec<_>>()).unwrap();
-    let stocks: Vec<_> = (0..20).map(|_| tick()).collect();
-    assert_eq!(
-        (stocks[0], stocks[19]),
-        ((8, 6), (2 + 4, 0)),
-        "the second prefetch takes what is left of the quota"
-    );
-    assert!(stocks.iter().map(|(_, queued)| queued).collect::<BTreeSet<_>>().len() >= 5, "{stocks:?}");
+    clock.sleep(Duration::from_secs(600));
+    assert_eq!(tick(), (7, 5), "after a pause, overdue reports do not go in a burst");
+    let stocks: Vec<_> = (0..40).map(|_| tick()).collect();
+    assert_eq!(stocks.last(), Some(&(2 + 4, 0)), "the second prefetch takes what is left of the quota");
+    let is_one_step =
+        |pair: &[(usize, usize)]| pair[0].1 == pair[1].1 || (pair[1].0 + 1, pair[1].1 + 1) == pair[0];
+    assert!(stocks.windows(2).all(is_one_step), "{stocks:?}");
     let stored = (0..2).flat_map(|collector| network.stored_as_of(collector, &network.profile(&app())));
     let pseudonyms: Vec<_> = stored.map(|report| report.pseudonym.unwrap()).collect();
     assert_eq!(pseudonyms, [pseudonyms[0]; 6]);
+}
+
+#[test]
+fn a_collector_that_refuses_every_token_cannot_follow_a_report_through_them() {
+    let (network, (heard, uploads)) = (Network::new(), mpsc::channel());
+    let refuse = async move |Json(upload): Json<Upload>| {
+        heard.send(upload).unwrap();
+        ApiError::new(StatusCode::CONFLICT, "token_spent", "so it says")
+    };
+    let (config, routes) =
+        (network.setup(COLLECTORS[0]).config.http, Router::new().route("/{*path}", routing::post(refuse)));
+    let liar = Server::start(&config, network.dir.path(), Limits::default(), routes).unwrap();
+    network.update(|settings| settings.collectors.iter_mut().for_each(|site| site.url = liar.url()));
+    let (reporter, client) = (reporter(&network), &mut network.chain.client());
+    reporter.fetch(client, &Credential::Key(&key(CLIENT)), 5).unwrap();
+    reporter.report(&json!({ "ms": 1 })).unwrap();
+    assert_eq!([(); 4].map(|()| reporter.flush(client).unwrap().discarded.len()), [0, 0, 1, 0]);
+    let ids: std::collections::BTreeSet<_> = uploads.try_iter().map(|upload| upload.id.0).collect();
+    assert_eq!((ids.len(), stock(&reporter)), (3, (2, 0)));
 }

@@ -3,14 +3,14 @@
 use std::iter;
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_credentials::attribute::{MAX_MASTER_KEY_BYTES, MasterKey};
+
 use tamandua_dictionary::{Access, Key, Value};
 use tamandua_primitives::{Hash, codec};
 
 use super::keys::TENANTS;
 use super::{
-    Counts, INVALID_MASTER_KEY, INVALID_SETTINGS, Opening, Settings, Sweep, Tenant, UNDERIVED_KEY, attribute,
-    counter_key, epoch_key, tenant_key,
+    Counts, Founding, INVALID_SETTINGS, Opening, Settings, Sweep, Tenant, UNDERIVED_KEY, counter_key,
+    epoch_key, tenant_key,
 };
 use crate::modules::{Context, Effects, Failure, Handler, Label, View, read_record};
 use crate::{Address, Chain, Weight};
@@ -19,19 +19,15 @@ use crate::{Address, Chain, Weight};
 const MASTER_KEY_BYTE: u64 = 2;
 /// A step of a key's proof takes about 100 µs for its 64 bytes.
 const PROOF_BYTE: u64 = 16;
-/// The first step's table, and the challenge.
-const PROOF: u64 = 500;
+/// A signature under the master key, or what a key's proof takes before its first step.
+const PROOF: u64 = 600;
 
 /// Something done to the tenant of that name.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub enum Action {
-    /// Takes a free name, with an encoded master public key.
-    Create(
-        Label,
-        #[borsh(deserialize_with = "codec::bounded_bytes::<_, MAX_MASTER_KEY_BYTES>")] Vec<u8>,
-        Settings,
-    ),
+    /// Takes a free name.
+    Create(Label, Founding),
     /// Replaces the settings, if they are still at this version. Only the owner may.
     Update(Label, u64, Settings),
     /// Publishes an epoch's key. Only an issuer may.
@@ -66,7 +62,7 @@ impl Handler for Action {
 
     fn weight(&self) -> Weight {
         Weight(match self {
-            Self::Create(_, master_key, _) => MASTER_KEY_BYTE * master_key.len() as u64,
+            Self::Create(_, founding) => PROOF + MASTER_KEY_BYTE * founding.master_key.len() as u64,
             Self::Open(_, Opening { master_key, proof, .. }) => {
                 PROOF + MASTER_KEY_BYTE * master_key.len() as u64 + PROOF_BYTE * proof.len() as u64
             }
@@ -83,13 +79,7 @@ impl Handler for Action {
 
     fn check(&self, _: &Chain, signer: &Address) -> Result<Self::Checked, Failure> {
         match self {
-            Self::Create(_, master_key, settings) => {
-                settings.check().map_err(|_| INVALID_SETTINGS)?;
-                let scheme = MasterKey::from_bytes(master_key).map_err(|_| INVALID_MASTER_KEY)?.scheme();
-                if !scheme.is_hashed() && scheme.bits() != 8 * attribute(0).len() {
-                    return Err(INVALID_MASTER_KEY);
-                }
-            }
+            Self::Create(name, founding) => founding.check(name)?,
             Self::Update(_, _, settings) => settings.check().map_err(|_| INVALID_SETTINGS)?,
             Self::Open(_, opening) => opening.verify().map(drop).ok_or(UNDERIVED_KEY)?,
             Self::Count(_, counts) => counts.check()?,
@@ -105,9 +95,7 @@ impl Handler for Action {
     ) -> Result<Effects, Failure> {
         let (time_ms, mut effects) = (context.time_ms, Effects::default());
         match action {
-            Self::Create(name, master_key, settings) => {
-                effects = Tenant::create(view, name, master_key, settings, time_ms)?;
-            }
+            Self::Create(name, founding) => effects = Tenant::create(view, name, founding, time_ms)?,
             Self::Update(name, version, settings) => {
                 effects = Tenant::update(view, name, (signer, *version), settings, time_ms)?;
             }

@@ -8,7 +8,7 @@ pub const TENANT_EXISTS: Failure = Failure::new("tenant_exists");
 pub const NO_SUCH_TENANT: Failure = Failure::new("no_such_tenant");
 /// The settings break a rule of [`Settings::check`](super::Settings::check).
 pub const INVALID_SETTINGS: Failure = Failure::new("invalid_settings");
-/// The master key does not decode, or cannot take an epoch as its attribute.
+/// The master key does not decode, cannot take an epoch as its attribute, or has not signed the founding.
 pub const INVALID_MASTER_KEY: Failure = Failure::new("invalid_master_key");
 /// The signer is not the owner, issuer or collector that the action needs.
 pub const NOT_AUTHORIZED: Failure = Failure::new("not_authorized");

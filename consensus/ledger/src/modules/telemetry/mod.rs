@@ -8,6 +8,7 @@ mod action;
 mod counting;
 mod epoch;
 mod failures;
+mod founding;
 mod keys;
 mod schedule;
 mod settings;
@@ -17,6 +18,7 @@ pub use self::action::Action;
 pub use self::counting::{Count, Counter, Counts, MAX_COUNTS, RequestId, Tag, Verdict, verdicts};
 pub use self::epoch::{Epoch, Opening, Sweep, attribute};
 pub use self::failures::*;
+pub use self::founding::Founding;
 pub use self::keys::{
     Tally, counter_key, counter_of, counters_prefix, epoch_key, epoch_of, epochs_prefix, tenant_key,
 };

@@ -4,8 +4,8 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::{Hash, codec};
 
 use super::{
-    EXPIRED_EPOCH, FUTURE_EPOCH, NO_SUCH_TENANT, NOT_AUTHORIZED, STALE_SETTINGS, Schedule, Settings, Site,
-    TENANT_EXISTS, Tally, tenant_key,
+    EXPIRED_EPOCH, FUTURE_EPOCH, Founding, NO_SUCH_TENANT, NOT_AUTHORIZED, STALE_SETTINGS, Schedule,
+    Settings, Site, TENANT_EXISTS, Tally, tenant_key,
 };
 use crate::modules::{Effects, Failure, Label, View};
 use crate::{Address, blob_hash};
@@ -64,8 +64,7 @@ impl Tenant {
     pub(super) fn create(
         view: &mut View<'_>,
         name: &Label,
-        master_key: &[u8],
-        settings: &Settings,
+        Founding { master_key, settings, .. }: &Founding,
         time_ms: u64,
     ) -> Result<Effects, Failure> {
         if view.get(&tenant_key(name))?.is_some() {

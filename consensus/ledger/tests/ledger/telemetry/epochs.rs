@@ -25,7 +25,7 @@ fn validators_refuse_a_key_that_is_not_derived_from_the_master_key() {
 fn a_tenant_with_hashed_attributes_opens_its_epochs() {
     let (mut tenancy, other) = (Tenancy::new(), "other".parse::<Label>().unwrap());
     let master = MasterSecret::from_seed(Scheme::hashed(256).unwrap(), &[1; 32]);
-    tenancy.run(OWNER, Action::Create(other.clone(), master.public().to_bytes(), settings())).unwrap();
+    tenancy.run(OWNER, create(other.clone(), &master)).unwrap();
     tenancy.run(ISSUER, Action::Open(other.clone(), opening(&master, 1))).unwrap();
     assert!(tenancy.chain.get(&epoch_key(&other, 1)).is_some());
 }

@@ -42,6 +42,10 @@ fn settings() -> Settings {
     }
 }
 
+fn create(name: Label, master: &MasterSecret) -> Action {
+    Action::Create(name.clone(), Founding::new(&name, master, settings()))
+}
+
 fn opening(master: &MasterSecret, epoch: u32) -> Opening {
     let (key, proof) = master.derive_with_proof(&attribute(epoch)).unwrap();
     Opening { epoch, master_key: master.public().to_bytes(), key: *key.public().as_bytes(), proof }
@@ -57,7 +61,7 @@ impl Tenancy {
     fn new() -> Self {
         let params = ChainParams::new(4, TAU, 2, Duration::from_secs(1)).unwrap();
         let mut tenancy = Self { chain: Fixture::of(GenesisSpec { params, ..spec("test") }), time_ms: 2_000 };
-        tenancy.run(OWNER, Action::Create(name(), master(1).public().to_bytes(), settings())).unwrap();
+        tenancy.run(OWNER, create(name(), &master(1))).unwrap();
         tenancy
     }
 

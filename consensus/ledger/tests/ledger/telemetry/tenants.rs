@@ -9,7 +9,7 @@ use super::*;
 #[test]
 fn a_name_is_taken_once_and_its_record_names_both_blobs() {
     let mut tenancy = Tenancy::opened();
-    let again = Action::Create(name(), master(2).public().to_bytes(), settings());
+    let again = create(name(), &master(2));
     assert_eq!(tenancy.run(STRANGER, again), Err(TENANT_EXISTS));
     let blobs = |key| blobs_of(&key, &tenancy.chain.get(&key).unwrap());
     let expected = [master(1).public().to_bytes(), codec::encode(&settings())].map(|blob| blob_hash(&blob));
@@ -57,10 +57,21 @@ fn bad_settings_and_master_keys_are_refused() {
         assert_eq!(settings.check(), Err(error));
         assert_eq!(tenancy.run(OWNER, Action::Update(name(), 0, settings)), Err(INVALID_SETTINGS));
     }
-    let short = MasterSecret::from_seed(Scheme::plain(16).unwrap(), &[1; 32]).public().to_bytes();
-    for master_key in [short, vec![1, 0, 4]] {
-        let create = Action::Create("other".parse().unwrap(), master_key, settings());
-        assert_eq!(tenancy.run(OWNER, create), Err(INVALID_MASTER_KEY));
+    let (other, short) =
+        ("other".parse::<Label>().unwrap(), MasterSecret::from_seed(Scheme::plain(16).unwrap(), &[1; 32]));
+    let cut = Founding { master_key: vec![1, 0, 4], ..Founding::new(&other, &master(1), settings()) };
+    for action in [create(other.clone(), &short), Action::Create(other, cut)] {
+        assert_eq!(tenancy.run(OWNER, action), Err(INVALID_MASTER_KEY));
+    }
+}
+
+#[test]
+fn a_founding_cannot_be_copied_with_another_owner_or_name() {
+    let (mut tenancy, other) = (Tenancy::new(), "other".parse::<Label>().unwrap());
+    let seen = Founding::new(&other, &master(2), settings());
+    let seized = Founding { settings: Settings { owner: address(STRANGER), ..settings() }, ..seen.clone() };
+    for copy in [Action::Create(other, seized), Action::Create("third".parse().unwrap(), seen)] {
+        assert_eq!(tenancy.run(STRANGER, copy), Err(INVALID_MASTER_KEY));
     }
 }
 

@@ -88,12 +88,11 @@ impl Create {
         }
 
         // Before the transaction, so that no tenant is ever on chain without its secrets.
-        let master_key = folder.create_secrets(name, self.hashed)?;
+        let action = folder.found(name, self.hashed, settings.clone())?;
         new_configs.iter().try_for_each(|(path, config)| config.write(path))?;
         let details =
             (json!({ "name": name, "settings": settings, "folder": folder.path() }), created(&folder, name));
-        self.sender
-            .send(context, vec![Action::Create(name.clone(), master_key, settings).into()], |_| details)
+        self.sender.send(context, vec![action.into()], |_| details)
     }
 }
 
