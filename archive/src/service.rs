@@ -34,7 +34,8 @@ pub struct Service {
 }
 
 pub(crate) fn keypair(identity: &SigningKey) -> Keypair {
-    Keypair::ed25519_from_bytes(&mut identity.seed()[..]).expect("a seed has 32 bytes")
+    let mut seed = identity.seed().expect("an archive's identity is made from a seed");
+    Keypair::ed25519_from_bytes(&mut seed[..]).expect("a seed has 32 bytes")
 }
 
 impl Service {

@@ -5,7 +5,8 @@
 //! { "version": 1, "public_key": "<hex>", "secret": { "kind": "age-scrypt", "armored": "-----BEGIN AGE…" } }
 //! ```
 //!
-//! The armored text is a standard `age` file of the 32-byte seed, so `age --decrypt` opens it too.
+//! The armored text is a standard `age` file of the 32-byte seed, so `age --decrypt` opens it too. A key that was
+//! recovered from escrow has no seed: its kinds are `plain-scalar` and `age-scrypt-scalar`, and hold its scalar.
 
 use std::path::Path;
 
@@ -39,14 +40,20 @@ enum Secret {
     AgeScrypt {
         armored: String,
     },
+    PlainScalar {
+        scalar: String,
+    },
+    AgeScryptScalar {
+        armored: String,
+    },
     #[serde(other)]
     Unknown,
 }
 
 impl Drop for Secret {
     fn drop(&mut self) {
-        if let Self::Plain { seed } = self {
-            seed.zeroize();
+        if let Self::Plain { seed: text } | Self::PlainScalar { scalar: text } = self {
+            text.zeroize();
         }
     }
 }
@@ -57,14 +64,17 @@ impl KeyFile {
         passphrase: Option<&str>,
         work_factor: u8,
     ) -> Result<Self, KeystoreError> {
+        let (has_seed, bytes) = key.seed().map_or_else(|| (false, key.scalar()), |seed| (true, seed));
         let secret = match passphrase {
-            None => Secret::Plain { seed: hex::encode(key.seed().as_slice()) },
+            None if has_seed => Secret::Plain { seed: hex::encode(bytes.as_slice()) },
+            None => Secret::PlainScalar { scalar: hex::encode(bytes.as_slice()) },
             Some("") => return Err(KeystoreError::EmptyPassphrase),
             Some(passphrase) => {
                 let mut recipient = scrypt::Recipient::new(passphrase.into());
                 recipient.set_work_factor(work_factor);
-                let armored = age::encrypt_and_armor(&recipient, key.seed().as_slice());
-                Secret::AgeScrypt { armored: armored.expect("encrypting to memory cannot fail") }
+                let armored = age::encrypt_and_armor(&recipient, bytes.as_slice());
+                let armored = armored.expect("encrypting to memory cannot fail");
+                if has_seed { Secret::AgeScrypt { armored } } else { Secret::AgeScryptScalar { armored } }
             }
         };
         Ok(Self { version: VERSION, public_key: key.public_key(), secret })
@@ -96,7 +106,7 @@ impl KeyFile {
     }
 
     pub(super) fn info(&self, name: &str) -> KeyInfo {
-        let encrypted = !matches!(self.secret, Secret::Plain { .. });
+        let encrypted = !matches!(self.secret, Secret::Plain { .. } | Secret::PlainScalar { .. });
         KeyInfo { name: name.to_owned(), public_key: self.public_key, encrypted }
     }
 
@@ -106,16 +116,23 @@ impl KeyFile {
         path: &Path,
         passphrase: Option<&str>,
     ) -> Result<SigningKey, KeystoreError> {
-        let seed = Zeroizing::new(match &self.secret {
+        let bytes = Zeroizing::new(match &self.secret {
             Secret::Plain { seed } => hex::decode(seed).map_err(|_| damaged(path, "its seed is not hex"))?,
-            Secret::AgeScrypt { armored } => {
+            Secret::PlainScalar { scalar } => {
+                hex::decode(scalar).map_err(|_| damaged(path, "its scalar is not hex"))?
+            }
+            Secret::AgeScrypt { armored } | Secret::AgeScryptScalar { armored } => {
                 let passphrase =
                     passphrase.ok_or_else(|| KeystoreError::PassphraseNeeded(name.to_owned()))?;
                 decrypt(armored, passphrase, name, path)?
             }
             Secret::Unknown => return Err(KeystoreError::Newer(path.to_owned())),
         });
-        (seed.as_slice().try_into().ok().map(SigningKey::from_seed))
+        let key = |bytes| match self.secret {
+            Secret::PlainScalar { .. } | Secret::AgeScryptScalar { .. } => SigningKey::from_scalar(bytes),
+            _ => Some(SigningKey::from_seed(bytes)),
+        };
+        (bytes.as_slice().try_into().ok().and_then(key))
             .filter(|key| key.public_key() == self.public_key)
             .ok_or_else(|| damaged(path, "its secret does not match its public key"))
     }

@@ -112,3 +112,14 @@ fn a_file_cannot_demand_unbounded_work() {
     });
     assert!(error.to_string().contains("work factor of 40"), "{error}");
 }
+
+#[test]
+fn a_key_without_a_seed_is_stored_as_its_scalar() {
+    let (_dir, keystore) = keystore();
+    let recovered = SigningKey::from_scalar(&key(1).scalar()).unwrap();
+    for (name, passphrase) in [("alice", None), ("bob", Some("pass"))] {
+        assert_eq!(keystore.add(name, &recovered, passphrase).unwrap().encrypted, passphrase.is_some());
+        let signature = keystore.unlock(name, passphrase).unwrap().sign(b"message");
+        assert!(key(1).public_key().verify(b"message", &signature));
+    }
+}

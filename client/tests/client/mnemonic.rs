@@ -38,7 +38,7 @@ fn derived_keys_match_the_slip10_vectors() {
             let indexes = text(&chain["path"]).split('/').skip(1);
             let path: Vec<u32> = indexes.map(|index| index.trim_end_matches('\'').parse().unwrap()).collect();
             let key = derive_key(&seed, &path);
-            assert_eq!(hex::encode(*key.seed()), text(&chain["private"]));
+            assert_eq!(hex::encode(*key.seed().unwrap()), text(&chain["private"]));
             assert_eq!(format!("00{}", key.public_key()), text(&chain["public"]));
         }
     }

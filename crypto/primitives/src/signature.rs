@@ -3,11 +3,13 @@
 use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use curve25519_dalek::{EdwardsPoint, Scalar, scalar::clamp_integer};
 use ed25519_zebra::{VerificationKey, VerificationKeyBytes, batch};
 use rand_chacha::{ChaCha20Rng, rand_core::SeedableRng};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use zeroize::{Zeroize, Zeroizing};
+use sha2::{Digest, Sha512};
+use zeroize::Zeroizing;
 
 use crate::{Hash, Hasher};
 
@@ -44,33 +46,60 @@ pub struct Signature(pub [u8; 64]);
 
 /// A secret key. It is wiped when dropped, and `Debug` shows only its public half.
 #[derive(Clone)]
-pub struct SigningKey(ed25519_zebra::SigningKey);
+pub struct SigningKey {
+    /// Hashing a seed gives the scalar, so a key that was made from its scalar has none.
+    seed: Option<Zeroizing<[u8; 32]>>,
+    scalar: Zeroizing<Scalar>,
+    /// What nonces are derived from.
+    prefix: Zeroizing<[u8; 32]>,
+    public_key: PublicKey,
+}
 
 impl SigningKey {
     /// The key with this RFC 8032 seed.
     pub fn from_seed(seed: &[u8; 32]) -> Self {
-        Self(ed25519_zebra::SigningKey::from_bytes(seed))
+        let expanded = Zeroizing::new(<[u8; 64]>::from(Sha512::digest(seed)));
+        let half = |start: usize| Zeroizing::new(std::array::from_fn(|i| expanded[start + i]));
+        let scalar = Scalar::from_bytes_mod_order(clamp_integer(*half(0)));
+        Self::new(Some(Zeroizing::new(*seed)), scalar, half(32))
     }
 
-    /// The RFC 8032 seed.
-    pub fn seed(&self) -> Zeroizing<[u8; 32]> {
-        Zeroizing::new(self.0.to_bytes())
+    /// The key with this signing scalar, which must be reduced and not zero. It is what escrow recovers.
+    /// Its signatures differ from those that the seed gave, and verify under the same public key.
+    pub fn from_scalar(bytes: &[u8; 32]) -> Option<Self> {
+        let scalar = Scalar::from_canonical_bytes(*bytes).into_option().filter(|s| *s != Scalar::ZERO)?;
+        Some(Self::new(None, scalar, Zeroizing::new(Hash::of("tamandua/signature/prefix", bytes).0)))
+    }
+
+    fn new(seed: Option<Zeroizing<[u8; 32]>>, scalar: Scalar, prefix: Zeroizing<[u8; 32]>) -> Self {
+        let public_key = PublicKey(EdwardsPoint::mul_base(&scalar).compress().0);
+        Self { seed, scalar: Zeroizing::new(scalar), prefix, public_key }
+    }
+
+    /// The RFC 8032 seed, unless the key was made from its scalar.
+    pub fn seed(&self) -> Option<Zeroizing<[u8; 32]>> {
+        self.seed.clone()
+    }
+
+    /// The signing scalar, reduced and little-endian.
+    pub fn scalar(&self) -> Zeroizing<[u8; 32]> {
+        Zeroizing::new(self.scalar.to_bytes())
     }
 
     /// The public half.
     pub fn public_key(&self) -> PublicKey {
-        PublicKey(VerificationKeyBytes::from(&self.0).into())
+        self.public_key
     }
 
-    /// Signs `message`.
+    /// Signs `message` (RFC 8032 §5.1.6).
     pub fn sign(&self, message: &[u8]) -> Signature {
-        Signature(self.0.sign(message).to_bytes())
-    }
-}
-
-impl Drop for SigningKey {
-    fn drop(&mut self) {
-        self.0.zeroize();
+        let nonce = Scalar::from_hash(Sha512::new_with_prefix(self.prefix.as_slice()).chain_update(message));
+        let nonce = Zeroizing::new(nonce);
+        let commitment = EdwardsPoint::mul_base(&nonce).compress().0;
+        let hashed =
+            Sha512::new_with_prefix(commitment).chain_update(self.public_key.0).chain_update(message);
+        let response = *nonce + Scalar::from_hash(hashed) * *self.scalar;
+        Signature(ed25519_zebra::Signature::from_components(commitment, response.to_bytes()).to_bytes())
     }
 }
 

@@ -97,8 +97,8 @@ fn generate(path: &Path) -> Result<SigningKey, FileError> {
 
 /// Go keeps an Ed25519 secret as its seed followed by its public key.
 fn encode(key: &SigningKey) -> Zeroizing<Vec<u8>> {
-    let public = key.public_key();
-    let secret = Zeroizing::new([key.seed().as_slice(), &public.0].concat());
+    let (public, seed) = (key.public_key(), key.seed().expect("`generate` draws a seed"));
+    let secret = Zeroizing::new([seed.as_slice(), &public.0].concat());
     let secret = Zeroizing::new(BASE64_STANDARD.encode(&secret));
     let file = KeyFile {
         address: &address(&public),

@@ -76,6 +76,27 @@ fn an_unreduced_scalar_fails_in_a_batch_as_it_does_alone() {
 #[test]
 fn a_key_gives_back_its_seed_but_does_not_print_it() {
     let key = SigningKey::from_seed(&[0xab; 32]);
-    assert_eq!(*key.seed(), [0xab; 32]);
+    assert_eq!(*key.seed().unwrap(), [0xab; 32]);
     assert_eq!(format!("{key:?}"), format!("SigningKey({})", key.public_key()));
+}
+
+#[test]
+fn a_seed_signs_as_an_independent_implementation_does() {
+    for byte in 0..32 {
+        let (seed, message) = ([byte; 32], vec![byte; 9 * usize::from(byte)]);
+        let expected = ed25519_zebra::SigningKey::from_bytes(&seed).sign(&message);
+        assert_eq!(SigningKey::from_seed(&seed).sign(&message).0, expected.to_bytes());
+    }
+}
+
+#[test]
+fn a_scalar_alone_signs_for_the_same_public_key() {
+    let original = SigningKey::from_seed(&[0xab; 32]);
+    let key = SigningKey::from_scalar(&original.scalar()).unwrap();
+    assert_eq!((key.public_key(), key.seed()), (original.public_key(), None));
+    let (one, two) = (key.sign(b"one"), key.sign(b"two"));
+    assert!(original.public_key().verify(b"one", &one));
+    assert_ne!(one.0[..32], two.0[..32], "a nonce is never used twice");
+    assert!(SigningKey::from_scalar(&[0; 32]).is_none());
+    assert!(SigningKey::from_scalar(&hex::FromHex::from_hex(ORDER).unwrap()).is_none());
 }
