@@ -1,0 +1,166 @@
+//! Reading secrets: PKCS#8, SEC 1 and PKCS#1 in PEM or DER, OpenSSH's format, and AES keys raw or in hex.
+
+use pkcs8::{EncryptedPrivateKeyInfoRef, ObjectIdentifier, PrivateKeyInfoRef};
+use rsa::pkcs1::DecodeRsaPrivateKey;
+use rsa::traits::PrivateKeyParts;
+use sec1::EcPrivateKey;
+use tamandua_primitives::SigningKey;
+use zeroize::Zeroizing;
+
+use super::error::{MALFORMED, OTHER_ALGORITHM, OTHER_CURVE, malformed};
+use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, P256, RSA, SECP256K1};
+use super::{SCALAR, SCALAR_VERSION, encrypted, openssh, pem, public};
+use crate::keys::Inner;
+use crate::{PublicKey, Secret};
+
+const UNRECOGNISED: KeyFileError = KeyFileError::Unrecognised(
+    "a private key (PKCS#8, SEC1 or PKCS#1 in PEM or DER, or OpenSSH) or an AES-128 key (16 bytes, or 32 hex digits)",
+);
+
+impl Secret {
+    /// No key's file is longer, with a chain of certificates beside the key.
+    pub const MAX_FILE_BYTES: usize = 64 << 10;
+
+    /// Reads a secret. A file that is not encrypted ignores `passphrase`.
+    pub fn from_file(file: &[u8], passphrase: Option<&str>) -> Result<Self, KeyFileError> {
+        let secret = match pem::find(file, |label| label.ends_with("PRIVATE KEY") || label == SCALAR)? {
+            Some(block) => from_block(&block, passphrase)?,
+            None => match from_der(file, passphrase) {
+                Some(secret) => secret?,
+                None if PublicKey::from_file(file).is_ok() => return Err(KeyFileError::Public),
+                None => return aes(file),
+            },
+        };
+        secret.public_key()?;
+        Ok(secret)
+    }
+}
+
+fn from_block(block: &pem::Block<'_>, passphrase: Option<&str>) -> Result<Secret, KeyFileError> {
+    match (block.label, block.dek_info) {
+        (SCALAR, _) => ed25519_scalar(&block.bytes),
+        ("OPENSSH PRIVATE KEY", _) => openssh::secret(&block.bytes, passphrase),
+        ("DSA PRIVATE KEY", _) => Err(OTHER_ALGORITHM),
+        (_, Some(dek_info)) => {
+            // A wrong passphrase sometimes leaves sound padding.
+            let der = encrypted::decrypt_traditional(dek_info, &block.bytes, passphrase)?;
+            from_der(&der, None).unwrap_or(Err(KeyFileError::WrongPassphrase))
+        }
+        ("ENCRYPTED PRIVATE KEY", _) => {
+            from_der(&block.bytes, passphrase).unwrap_or(Err(encrypted::OTHER_CIPHER))
+        }
+        _ => from_der(&block.bytes, None).unwrap_or(Err(MALFORMED)),
+    }
+}
+
+/// `None` if it has none of the four structures.
+fn from_der(der: &[u8], passphrase: Option<&str>) -> Option<Result<Secret, KeyFileError>> {
+    if let Ok(info) = PrivateKeyInfoRef::try_from(der) {
+        Some(from_pkcs8(&info))
+    } else if let Ok(info) = EncryptedPrivateKeyInfoRef::try_from(der) {
+        Some(encrypted::decrypt_pkcs8(&info, passphrase).and_then(|der| {
+            from_pkcs8(
+                &PrivateKeyInfoRef::try_from(der.as_bytes()).map_err(|_| KeyFileError::WrongPassphrase)?,
+            )
+        }))
+    } else if let Ok(key) = EcPrivateKey::try_from(der) {
+        Some(from_sec1(&key, key.parameters.and_then(|parameters| parameters.named_curve())))
+    } else {
+        rsa::PrivateKey::from_pkcs1_der(der).ok().map(rsa)
+    }
+}
+
+fn from_pkcs8(info: &PrivateKeyInfoRef<'_>) -> Result<Secret, KeyFileError> {
+    let key = info.private_key.as_bytes();
+    // The seed alone, or the seed and then the expanded key.
+    let lattice_seed = || match key {
+        [0x80, 64, seed @ ..] | [0x30, 0x82, _, _, 0x04, 64, seed @ ..] => {
+            seed.first_chunk().copied().ok_or(MALFORMED)
+        }
+        _ => Err(KeyFileError::Unsupported("the ML-KEM key was saved without its seed")),
+    };
+    match (info.algorithm.oid, key) {
+        (ED25519, [0x04, 32, seed @ ..]) => {
+            let stated =
+                info.public_key.and_then(|key| key.raw_bytes().try_into().ok()).map(PublicKey::Ed25519);
+            matching(Secret::from(&SigningKey::from_seed(seed.try_into().map_err(malformed)?)), stated)
+        }
+        (ED25519, _) => Err(MALFORMED),
+        (ELLIPTIC, _) => {
+            let curve = info.algorithm.parameters_oid().map_err(|_| OTHER_CURVE)?;
+            from_sec1(&EcPrivateKey::try_from(key).map_err(malformed)?, Some(curve))
+        }
+        (RSA, _) => rsa(rsa::PrivateKey::from_pkcs1_der(key).map_err(|_| BAD_RSA)?),
+        (ML_KEM_512, _) => Ok(Secret(Inner::MlKem512(lattice_seed()?))),
+        (ML_KEM_768, _) => Ok(Secret(Inner::MlKem768(lattice_seed()?))),
+        (ML_KEM_1024, _) => Ok(Secret(Inner::MlKem1024(lattice_seed()?))),
+        _ => Err(OTHER_ALGORITHM),
+    }
+}
+
+fn from_sec1(key: &EcPrivateKey<'_>, curve: Option<ObjectIdentifier>) -> Result<Secret, KeyFileError> {
+    let curve = curve.ok_or(OTHER_CURVE)?;
+    matching(
+        scalar(curve, key.private_key)?,
+        key.public_key.map(|point| public::point(curve, point)).transpose()?,
+    )
+}
+
+pub(super) fn scalar(curve: ObjectIdentifier, bytes: &[u8]) -> Result<Secret, KeyFileError> {
+    Ok(Secret(match curve {
+        P256 => Inner::P256(*p256::SecretKey::from_slice(bytes).map_err(malformed)?.to_nonzero_scalar()),
+        SECP256K1 => {
+            Inner::Secp256k1(*k256::SecretKey::from_slice(bytes).map_err(malformed)?.to_nonzero_scalar())
+        }
+        _ => return Err(OTHER_CURVE),
+    }))
+}
+
+const BAD_RSA: KeyFileError =
+    KeyFileError::Unsupported("it is not a sound RSA key of two primes and 1,024 to 4,096 bits");
+
+/// Recovery splits the modulus in two, so a key with more primes would pass its proof and never open.
+pub(super) fn rsa(key: rsa::PrivateKey) -> Result<Secret, KeyFileError> {
+    (key.primes().len() == 2).then(|| Secret(Inner::Rsa(Box::new(key)))).ok_or(BAD_RSA)
+}
+
+/// A damaged scalar is still a scalar: only the public key beside it shows that it is the wrong one.
+pub(super) fn matching(secret: Secret, stated: Option<PublicKey>) -> Result<Secret, KeyFileError> {
+    match stated {
+        Some(stated) if stated != secret.public_key()? => {
+            Err(KeyFileError::Damaged("its private key does not match its public key"))
+        }
+        _ => Ok(secret),
+    }
+}
+
+fn ed25519_scalar(bytes: &[u8]) -> Result<Secret, KeyFileError> {
+    let [SCALAR_VERSION, rest @ ..] = bytes else {
+        return Err(KeyFileError::Unsupported("its version is unknown; a newer Tamandua may read it"));
+    };
+    let ([scalar, public_key], []) = rest.as_chunks() else { return Err(MALFORMED) };
+    matching(
+        Secret::from(&SigningKey::from_scalar(scalar).ok_or(MALFORMED)?),
+        Some(PublicKey::Ed25519(*public_key)),
+    )
+}
+
+fn aes(file: &[u8]) -> Result<Secret, KeyFileError> {
+    if let Ok(key) = file.try_into() {
+        return Ok(Secret::aes128(key));
+    }
+    let text = pem::text(file);
+    let mut digits = Zeroizing::new(String::with_capacity(text.len()));
+    digits.extend(text.strip_prefix("0x").unwrap_or(text).split([' ', ':']));
+    let decoded = hex::decode(&*digits).ok().filter(|bytes| !bytes.is_empty()).map(Zeroizing::new);
+    match decoded.as_ref().map(|bytes| bytes.as_slice().try_into().map_err(|_| bytes.len())) {
+        Some(Ok(key)) => Ok(Secret::aes128(key)),
+        Some(Err(24 | 32)) => Err(LONG_AES),
+        None if matches!(file.len(), 24 | 32) => Err(LONG_AES),
+        _ => Err(UNRECOGNISED),
+    }
+}
+
+const LONG_AES: KeyFileError = KeyFileError::Unsupported(
+    "it has the length of an AES-192 or AES-256 key, or of a bare scalar; of bare keys only AES-128 can be backed up",
+);

@@ -1,0 +1,95 @@
+//! AES-128 on shares, over two blocks with one key schedule.
+//!
+//! An S-box is an inversion in F and then an affine map, and all else in AES is linear. So a party with shares
+//! of the key and of each inversion's output gets its share of each input alone. The last round's outputs are
+//! worked backwards from the ciphertext, which is the only place where that is enforced.
+
+use zeroize::{Zeroize, ZeroizeOnDrop, Zeroizing};
+
+use super::fields::double;
+use crate::xof::xor_into;
+
+pub(super) type Block = [u8; 16];
+
+/// The key schedule's 40, and 160 for each block.
+pub(super) const SBOXES: usize = 360;
+/// Those whose outputs the prover supplies: all but the last round's.
+pub(super) const SUPPLIED: usize = SBOXES - 32;
+
+const AFFINE_CONSTANT: u8 = 0x63;
+
+pub(super) struct Blocks {
+    pub(super) plaintexts: [Block; 2],
+    pub(super) ciphertexts: [Block; 2],
+}
+
+/// A party's shares of every inversion.
+#[derive(Zeroize, ZeroizeOnDrop)]
+pub(super) struct Wires {
+    pub(super) inputs: [u8; SBOXES],
+    pub(super) outputs: [u8; SBOXES],
+}
+
+/// One party's pass. `output` gives its share of an S-box's inverse, from the S-box's number and its share of
+/// the input. Only the first party adds public constants.
+pub(super) fn run(blocks: &Blocks, key: &Block, is_first: bool, output: impl Fn(usize, u8) -> u8) -> Wires {
+    let public = |byte: u8| if is_first { byte } else { 0 };
+    let (mut wires, mut next) = (Wires { inputs: [0; SBOXES], outputs: [0; SBOXES] }, 0);
+    let mut sbox = |input: u8| {
+        let inverse = output(next, input);
+        (wires.inputs[next], wires.outputs[next]) = (input, inverse);
+        next += 1;
+        linear(inverse) ^ public(AFFINE_CONSTANT)
+    };
+
+    let (mut keys, mut constant) = (Zeroizing::new([*key; 11]), 1);
+    for round in 1..keys.len() {
+        let mut key = keys[round - 1];
+        let mut word = [key[13], key[14], key[15], key[12]].map(&mut sbox);
+        word[0] ^= public(constant);
+        for column in key.as_chunks_mut().0 {
+            xor_into(column, &word);
+            word = *column;
+        }
+        (keys[round], constant) = (key, double(constant));
+    }
+
+    let states = Zeroizing::new(blocks.plaintexts.map(|plaintext| {
+        let mut state = plaintext.map(public);
+        xor_into(&mut state, &keys[0]);
+        for key in &keys[1..10] {
+            let substituted = state.map(&mut sbox);
+            state = mix_columns(std::array::from_fn(|place| substituted[shifted_from(place)]));
+            xor_into(&mut state, key);
+        }
+        state
+    }));
+
+    wires.inputs[SUPPLIED..].copy_from_slice(states.as_flattened());
+    for (outputs, ciphertext) in wires.outputs[SUPPLIED..].chunks_mut(16).zip(&blocks.ciphertexts) {
+        for (place, (byte, key)) in ciphertext.iter().zip(&keys[10]).enumerate() {
+            outputs[shifted_from(place)] = undo_linear(public(byte ^ AFFINE_CONSTANT) ^ key);
+        }
+    }
+    wires
+}
+
+/// Where ShiftRows takes a byte from.
+fn shifted_from(place: usize) -> usize {
+    (place + 4 * (place % 4)) % 16
+}
+
+fn mix_columns(state: Block) -> Block {
+    std::array::from_fn(|place| {
+        let below = |rows: usize| state[place / 4 * 4 + (place + rows) % 4];
+        double(below(0) ^ below(1)) ^ below(1) ^ below(2) ^ below(3)
+    })
+}
+
+fn linear(t: u8) -> u8 {
+    t ^ t.rotate_left(1) ^ t.rotate_left(2) ^ t.rotate_left(3) ^ t.rotate_left(4)
+}
+
+fn undo_linear(t: u8) -> u8 {
+    t.rotate_left(1) ^ t.rotate_left(3) ^ t.rotate_left(6)
+}

@@ -1,0 +1,9 @@
+//! What can be proved of an encrypted secret.
+
+mod discrete_log;
+pub(crate) mod helium;
+mod robust;
+mod rsa;
+
+pub(crate) use self::rsa::{Exponent, Preimage, factor};
+pub(crate) use self::{discrete_log::DiscreteLog, helium::Helium, robust::Robust};
