@@ -1,23 +1,18 @@
-//! PLACEHOLDER
+//! Key escrow: validators verify that a receiver can recover the right secret, and learn nothing of it.
+//!
+//! A receiver registers an encryption key under a name, for good. An owner deposits a sealed secret. The
+//! dictionary keeps a record with the compressed ciphertext's hash, and archives keep the ciphertext. Every entry
+//! of it is kept: a chain has no private coins with which to draw a subset.
 
-use crate::modules::{Context, Effects, Failure, Handler, View};
+mod action;
+mod keys;
+mod records;
+mod terms;
 
-/// PLACEHOLDER
-#[derive(Clone, Debug, PartialEq, Eq, borsh::BorshSerialize, borsh::BorshDeserialize)]
-pub struct Action;
-
-impl Handler for Action {
-    type Checked = ();
-
-    fn keys(&self, _: &crate::Address) -> Vec<(tamandua_dictionary::Key, tamandua_dictionary::Access)> {
-        Vec::new()
-    }
-
-    fn check(&self, _: &crate::Chain, _: &crate::Address) -> Result<(), Failure> {
-        Err(Failure::MALFORMED_VALUE)
-    }
-
-    fn apply((): &(), _: &mut View<'_>, _: &Context<'_>) -> Result<Effects, Failure> {
-        Err(Failure::MALFORMED_VALUE)
-    }
-}
+pub use action::{
+    ALREADY_DEPOSITED, Action, INVALID_KEY, INVALID_PROOF, NAME_TAKEN, NO_SUCH_RECEIVER, OFFLINE_ONLY,
+    WRONG_BINDING, WRONG_RECEIVER_KEY, possession_context,
+};
+pub use keys::{deposit_key, deposits_by, deposits_prefix, deposits_to, receiver_key, receivers_prefix};
+pub use records::{Deposit, DepositId, Receiver};
+pub use terms::{OfflineOnly, SCHEMES, deposit_weight};
