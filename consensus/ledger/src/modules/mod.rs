@@ -45,7 +45,6 @@ macro_rules! modules {
         }
 
         #[repr(u8)]
-        #[allow(dead_code, reason = "a module may have no keys yet")]
         enum Prefix {
             $($variant = $prefix,)*
         }
