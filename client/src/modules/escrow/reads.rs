@@ -1,0 +1,79 @@
+//! What the chain says of receivers and deposits.
+
+use borsh::BorshDeserialize;
+use tamandua_dictionary::Key;
+use tamandua_ledger::Address;
+use tamandua_ledger::modules::escrow::{self, Deposit, DepositId, Receiver};
+use tamandua_ledger::modules::{Label, read_record};
+use tamandua_primitives::{Hash, codec};
+use tamandua_verenc::{Backup, EscrowFile, PublicKey};
+
+use super::EscrowError;
+use crate::{Client, ClientError, Head};
+
+const MAX_LISTED: usize = 100_000;
+
+/// The escrow module at one head. Each record is proved, and each blob is checked against its record's hash.
+pub struct Escrow<'a> {
+    client: &'a mut Client,
+    head: &'a Head,
+}
+
+impl<'a> Escrow<'a> {
+    /// Reads at `head`.
+    pub fn new(client: &'a mut Client, head: &'a Head) -> Self {
+        Self { client, head }
+    }
+
+    /// The receiver with this name.
+    pub fn receiver(&mut self, name: &Label) -> Result<Receiver, EscrowError> {
+        let record = self.client.record(self.head, &escrow::receiver_key(name))?;
+        record.ok_or_else(|| EscrowError::NoSuchReceiver(name.clone()))
+    }
+
+    /// A receiver's key.
+    pub fn key(&mut self, receiver: &Receiver) -> Result<PublicKey, EscrowError> {
+        self.blob(receiver.key)
+    }
+
+    /// The deposit with this id.
+    pub fn deposit(&mut self, id: DepositId) -> Result<Deposit, EscrowError> {
+        self.client.record(self.head, &escrow::deposit_key(id))?.ok_or(EscrowError::NoSuchDeposit(id))
+    }
+
+    /// The ciphertext that the validators made of a deposit's proof, with its claim.
+    pub fn backup(&mut self, deposit: &Deposit) -> Result<Backup, EscrowError> {
+        self.blob(deposit.backup)
+    }
+
+    /// Every receiver, by name.
+    pub fn receivers(&mut self) -> Result<Vec<Receiver>, EscrowError> {
+        let mut receivers: Vec<Receiver> = self.list(&escrow::receivers_prefix())?;
+        receivers.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(receivers)
+    }
+
+    /// Every deposit of this owner, if one is given, to this receiver, if one is given; the oldest first.
+    pub fn deposits(
+        &mut self,
+        owner: Option<&Address>,
+        receiver: Option<&Label>,
+    ) -> Result<Vec<Deposit>, EscrowError> {
+        let prefix = owner.map(escrow::deposits_by).or(receiver.map(escrow::deposits_to));
+        let mut deposits: Vec<Deposit> = self.list(&prefix.unwrap_or_else(escrow::deposits_prefix))?;
+        deposits.retain(|deposit| receiver.is_none_or(|receiver| *receiver == deposit.receiver));
+        deposits.sort_by_key(|deposit| deposit.height);
+        Ok(deposits)
+    }
+
+    fn list<T: BorshDeserialize>(&mut self, prefix: &Key) -> Result<Vec<T>, EscrowError> {
+        let entries = self.client.list(self.head, self.head.height(), prefix, MAX_LISTED)?;
+        let records = entries.iter().map(|(_, value)| read_record(value)).collect::<Option<_>>();
+        Ok(records.ok_or(ClientError::UnknownRecord)?)
+    }
+
+    fn blob<T: BorshDeserialize>(&mut self, hash: Hash) -> Result<T, EscrowError> {
+        let blob = self.client.blob(hash)?;
+        Ok(codec::decode(&blob, EscrowFile::MAX_BYTES).map_err(|_| ClientError::UnknownRecord)?)
+    }
+}
