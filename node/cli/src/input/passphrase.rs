@@ -1,7 +1,8 @@
 //! Passphrases, which never come from an argument.
 
+use std::env;
 use std::io::{self, IsTerminal};
-use std::{env, path::PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use tamandua_client::files;
@@ -46,7 +47,13 @@ impl Passphrase {
         Ok(passphrase)
     }
 
-    fn read(&self, prompt: &str) -> Result<Option<Secret>> {
+    /// The same, unless `file` gives another passphrase.
+    pub(crate) fn unless(&self, file: Option<&Path>) -> Self {
+        Self { passphrase_file: file.or(self.passphrase_file.as_deref()).map(Path::to_owned) }
+    }
+
+    /// The passphrase, if there is one or a terminal to ask for it.
+    pub(crate) fn read(&self, prompt: &str) -> Result<Option<Secret>> {
         let passphrase = if let Some(path) = &self.passphrase_file {
             Zeroizing::new(files::read_text(path, MAX_FILE_BYTES)?)
                 .lines()
