@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 use tamandua_client::files;
 use tamandua_client::keystore::{KeyInfo, KeystoreError, Mnemonic};
 use tamandua_ledger::Address;
+use tamandua_primitives::SigningKey;
 use zeroize::Zeroizing;
 
+use crate::commands::escrow::read_signing_key;
 use crate::context::Context;
 use crate::input::passphrase::Passphrase;
 use crate::output;
@@ -31,8 +33,12 @@ pub(crate) struct New {
 #[derive(clap::Args)]
 pub(crate) struct Import {
     /// A file with the BIP-39 words. The key is at m/44'/1'/0'/0'/0'
-    #[arg(long, value_name = "FILE")]
-    mnemonic_file: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "key_file")]
+    mnemonic_file: Option<PathBuf>,
+
+    /// A file with an Ed25519 key: a scalar that `escrow recover` wrote, PKCS#8 or OpenSSH
+    #[arg(long, value_name = "FILE", conflicts_with = "mnemonic_file")]
+    key_file: Option<PathBuf>,
 
     #[command(flatten)]
     key: New,
@@ -45,7 +51,7 @@ fn fields(info: &KeyInfo) -> Value {
 impl New {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let mnemonic = Mnemonic::generate();
-        let (info, phrase) = (self.store(context, &mnemonic)?, mnemonic.phrase());
+        let (info, phrase) = (self.store(context, &mnemonic.signing_key())?, mnemonic.phrase());
         let mut fields = fields(&info);
         fields["mnemonic"] = json!(*phrase);
         context.print(&fields, || {
@@ -55,7 +61,7 @@ impl New {
         })
     }
 
-    fn store(&self, context: &Context, mnemonic: &Mnemonic) -> Result<KeyInfo> {
+    fn store(&self, context: &Context, key: &SigningKey) -> Result<KeyInfo> {
         // Before the prompt, so that nobody types a passphrase for a name that will be refused.
         match context.keystore().info(&self.name) {
             Err(KeystoreError::NotFound(_)) => {}
@@ -64,19 +70,20 @@ impl New {
             }
         }
         let passphrase = (!self.no_passphrase).then(|| self.passphrase.choose()).transpose()?;
-        Ok(context.keystore().add(
-            &self.name,
-            &mnemonic.signing_key(),
-            passphrase.as_ref().map(|text| text.as_str()),
-        )?)
+        Ok(context.keystore().add(&self.name, key, passphrase.as_ref().map(|text| text.as_str()))?)
     }
 }
 
 impl Import {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let text = Zeroizing::new(files::read_text(&self.mnemonic_file, MAX_MNEMONIC_BYTES)?);
-        let mnemonic = Mnemonic::parse(&text).with_context(|| self.mnemonic_file.display().to_string())?;
-        let info = self.key.store(context, &mnemonic)?;
+        let key = match (&self.mnemonic_file, &self.key_file) {
+            (Some(path), _) => {
+                let text = Zeroizing::new(files::read_text(path, MAX_MNEMONIC_BYTES)?);
+                Mnemonic::parse(&text).with_context(|| path.display().to_string())?.signing_key()
+            }
+            (_, path) => read_signing_key(path.as_ref().expect("clap requires one"), &self.key.passphrase)?,
+        };
+        let info = self.key.store(context, &key)?;
         context
             .print(&fields(&info), || format!("Imported the key {}: {}", info.name, Address(info.public_key)))
     }
