@@ -79,7 +79,7 @@ impl Curve for EdwardsPoint {
 
     fn decode(bytes: &[u8]) -> Option<Self> {
         // The library reduces y. Its other second encodings are of x = 0, where the order is one or two.
-        let is_unreduced = matches!(bytes, [0xed.., middle @ .., 0x7f | 0xff] if *middle == [0xff; 30]);
+        let is_unreduced = matches!(bytes, [0xed..=0xff, middle @ .., 0x7f | 0xff] if *middle == [0xff; 30]);
         let point = CompressedEdwardsY::from_slice(bytes).ok().filter(|_| !is_unreduced)?.decompress()?;
         // As a scalar, −1 is the order less one: it negates exactly the points of the subgroup.
         let is_in_subgroup = Self::sum_of_products(&[(point, -Self::Scalar::ONE)]) == -point;
