@@ -11,10 +11,14 @@ const KINDS = new Map([
   ["values", { title: "Values", columns: ["owner", "key", "value"], command: "kv list --owner OWNER" }],
   ["ballots", { title: "Ballots", columns: ["proposal"], command: "validator vote list" }],
   ["logs", { title: "Logs", columns: ["name", "size", "root"], command: "log checkpoint NAME" }],
+  ["directories", { title: "Directories", columns: ["name", "operator", "url", "period", "epoch"], command: "directory audit NAME" }],
+  ["tenants", { title: "Telemetry", columns: ["name", "version", "master_key"], command: "telemetry show NAME" }],
+  ["receivers", { title: "Receivers", columns: ["name", "owner", "kind", "fingerprint"], command: "escrow list" }],
+  ["deposits", { title: "Deposits", columns: ["id", "owner", "receiver", "label", "kind"], command: "escrow list" }],
 ]);
 
 const ADDRESSES = new Set(["address", "owner", "operator"]);
-const HASHES = new Set(["root", "id", "fingerprint"]);
+const HASHES = new Set(["root", "id", "fingerprint", "master_key"]);
 
 /**
  * The column decides how a value is shown, so that no text can pass for a link.

@@ -26,11 +26,13 @@ let chain;
 const faults = [];
 
 before(async () => {
-  const url = tamandua("dev", "--detach").nodes[0].http;
+  const url = tamandua("dev", "--detach", "--services").nodes[0].http;
   const payee = tamandua("wallet", "new", "dave", "--no-passphrase").address;
   chain = { url, payee, ...tamandua("wallet", "send", "--from", "alice", "--to", payee, "--amount", "1234.5") };
   tamandua("kv", "put", "<b>key</b>", HOSTILE, "--from", "alice");
   tamandua("log", "create", "releases", "--from", "alice");
+  tamandua("escrow", "keygen", "vault", "--no-passphrase");
+  tamandua("escrow", "register", "vault", "--from", "alice");
   browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
   page = await browser.newPage();
   page.on("pageerror", (error) => faults.push(error.message));
@@ -89,6 +91,7 @@ test("text from the chain stays text", async () => {
 test("every page fits a phone and a desktop", async () => {
   const pages = {
     "": "Latest blocks", state: "A validator", validators: "100.0%", "records/logs": "releases", "records/values": HOSTILE,
+    "records/directories": "http://127.0.0.1", "records/tenants": "Master key", "records/receivers": "vault",
     [`block/${chain.height}`]: "Commitments", [`account/${chain.payee}`]: "Balance", [`tx/${chain.id}`]: "Payments",
   };
   for (const width of [360, 1280]) {

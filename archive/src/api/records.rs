@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tamandua_client::protocol::Refusal;
 use tamandua_dictionary::{Key, Slot, Source};
 use tamandua_ledger::modules::validators::{self, Ballot};
-use tamandua_ledger::modules::{Label, bank, kv, log, read_record};
+use tamandua_ledger::modules::{Label, bank, directory, escrow, kv, log, read_record, telemetry};
 use tamandua_ledger::{Address, Amount};
 use tamandua_primitives::{codec, rfc6962::Tree};
 
@@ -21,6 +21,10 @@ const KINDS: &[(&str, &[u8], Describe)] = &[
     ("values", &[kv::PREFIX], value),
     ("ballots", &[validators::PREFIX], ballot),
     ("logs", &[log::PREFIX, 0], log),
+    ("directories", &[directory::PREFIX, 0], directory),
+    ("tenants", &[telemetry::PREFIX, 0], tenant),
+    ("receivers", &[escrow::PREFIX, 0], receiver),
+    ("deposits", &[escrow::PREFIX, 1], deposit),
 ];
 
 pub(super) fn list(api: &Api, params: &Params) -> Answer {
@@ -67,4 +71,28 @@ fn ballot(slot: &Slot) -> Option<Value> {
 fn log(slot: &Slot) -> Option<Value> {
     let tree = read_record::<Tree>(&slot.value)?.checkpoint();
     Some(json!({ "name": label(slot)?, "size": tree.size, "root": tree.root }))
+}
+
+fn directory(slot: &Slot) -> Option<Value> {
+    let directory::Record { operator, url, state, .. } = read_record(&slot.value)?;
+    Some(
+        json!({ "name": label(slot)?, "operator": operator, "url": url.as_str(), "period": state.period, "epoch": state.epoch }),
+    )
+}
+
+fn tenant(slot: &Slot) -> Option<Value> {
+    let tenant: telemetry::Tenant = read_record(&slot.value)?;
+    Some(json!({ "name": label(slot)?, "version": tenant.version, "master_key": tenant.master_key }))
+}
+
+fn receiver(slot: &Slot) -> Option<Value> {
+    let escrow::Receiver { name, owner, kind, fingerprint, .. } = read_record(&slot.value)?;
+    Some(
+        json!({ "name": name, "owner": owner, "kind": kind.to_string(), "fingerprint": fingerprint.to_string() }),
+    )
+}
+
+fn deposit(slot: &Slot) -> Option<Value> {
+    let escrow::Deposit { id, owner, receiver, label, kind, .. } = read_record(&slot.value)?;
+    Some(json!({ "id": id, "owner": owner, "receiver": receiver, "label": label, "kind": kind.to_string() }))
 }

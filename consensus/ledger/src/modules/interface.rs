@@ -48,7 +48,6 @@ pub(crate) trait Handler {
 pub(crate) struct Context<'a> {
     pub(crate) height: Height,
     /// The block's time, in milliseconds since 1970.
-    #[allow(dead_code)]
     pub(crate) time_ms: u64,
     /// The protocol version that executes the block.
     pub(crate) version: u32,

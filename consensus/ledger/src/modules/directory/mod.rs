@@ -18,6 +18,9 @@ pub use sets::{Set, Sets};
 
 use super::Failure;
 
+/// The module's byte.
+pub const PREFIX: u8 = super::Prefix::Directory as u8;
+
 /// The shortest period.
 pub const MIN_PERIOD_MS: u64 = 1000;
 

@@ -16,3 +16,6 @@ pub use action::{
 pub use keys::{deposit_key, deposits_by, deposits_prefix, deposits_to, receiver_key, receivers_prefix};
 pub use records::{Deposit, DepositId, Receiver};
 pub use terms::{OfflineOnly, SCHEMES, deposit_weight};
+
+/// The module's byte.
+pub const PREFIX: u8 = super::Prefix::Escrow as u8;

@@ -25,3 +25,6 @@ pub use self::keys::{
 pub use self::schedule::Schedule;
 pub use self::settings::{Field, FieldType, InvalidSettings, Settings, Site};
 pub use self::tenant::Tenant;
+
+/// The module's byte.
+pub const PREFIX: u8 = super::Prefix::Telemetry as u8;
