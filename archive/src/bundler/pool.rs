@@ -8,7 +8,10 @@ use tamandua_ledger::{Address, Amount, Height, Transaction, TxId};
 
 /// Two full blocks: about 40,000 transfers.
 const CAPACITY: u64 = 2 * MAX_BLOCK_WEIGHT.0;
-/// An eighth of the pool, which is still room for any one transaction.
+/// Past one full block, the pool takes only what it has got landed in about this many blocks. More would expire
+/// in the queue of a slow archive, after it was accepted.
+const RECENT_BLOCKS: u64 = 16;
+/// An eighth of the largest pool, which is still room for any one transaction.
 const PAYER_SHARE: u64 = MAX_TRANSACTION_WEIGHT.0;
 
 #[derive(Default)]
@@ -28,6 +31,8 @@ pub(crate) struct Pool {
     bundled: HashSet<TxId>,
     shares: HashMap<Address, Share>,
     weight: u64,
+    /// The weight that has landed from here. It fades with each block.
+    recently_landed: u64,
     has_news: bool,
 }
 
@@ -55,7 +60,8 @@ impl Pool {
 
     /// Whether `transaction` is new, and the pool is too full for it whoever pays.
     pub(super) fn has_no_room_for(&self, transaction: &Transaction) -> bool {
-        self.weight + transaction.weight().0 > CAPACITY && !self.arrivals.contains_key(&transaction.id())
+        let room = CAPACITY.min(MAX_BLOCK_WEIGHT.0 + self.recently_landed);
+        self.weight + transaction.weight().0 > room && !self.arrivals.contains_key(&transaction.id())
     }
 
     pub(super) fn remove(&mut self, id: TxId) {
@@ -94,9 +100,13 @@ impl Pool {
 
     /// Follows a block that executed `landed`.
     pub(crate) fn block(&mut self, height: Height, landed: impl Iterator<Item = TxId>) {
+        let before = self.weight;
+        landed.for_each(|id| self.remove(id));
+        self.recently_landed -= self.recently_landed.div_ceil(RECENT_BLOCKS);
+        self.recently_landed += before - self.weight;
         let expired = self.queue.values().filter(|(transaction, _)| transaction.body().last <= height);
         let expired: Vec<_> = expired.map(|(transaction, _)| transaction.id()).collect();
-        landed.chain(expired).for_each(|id| self.remove(id));
+        expired.into_iter().for_each(|id| self.remove(id));
         self.has_news = true;
     }
 

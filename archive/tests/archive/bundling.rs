@@ -63,6 +63,22 @@ fn full_pool_says_busy_without_checking_signatures() {
 }
 
 #[test]
+fn pool_takes_more_than_a_block_only_while_it_gets_that_much_landed() {
+    let network = Network::new();
+    let accepted = || {
+        let admissions = submit(&network, &Vec::from_iter((0..55).map(|payer| heavy(&network, payer))));
+        admissions.iter().filter(|admission| **admission == Admission::Accepted).count()
+    };
+    let in_a_block = (limits::MAX_BLOCK_WEIGHT.0 / heavy(&network, 0).weight().0) as usize;
+    assert_eq!(accepted(), in_a_block);
+    network.pass_blocks(2);
+    assert!(accepted() > in_a_block * 3 / 2);
+    // With no bundling, all of those expire.
+    (0..5 * TAU).for_each(|_| drop(network.block()));
+    assert!(accepted() <= in_a_block + 1);
+}
+
+#[test]
 fn money_that_is_about_to_leave_holds_no_place_in_the_pool() {
     let network = Network::new();
     let transactions = [network.sign(1, transfer_all(2)), network.sign(1, transfer(2, 5))];
