@@ -1,4 +1,4 @@
-.PHONY: test test-explorer run bench simulate chaos setup
+.PHONY: test test-explorer run bench bench-akd simulate chaos setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -19,6 +19,10 @@ run: setup
 # Prints the table of docs/performance.md. ARGS picks groups of rows: see `benches/run --help`.
 bench: setup
 	benches/run $(ARGS)
+
+# Puts the directory's set beside akd, and fails if it misses a target.
+bench-akd:
+	cd benches/peers/akd && cargo fmt --check && cargo clippy --locked --release -- -D warnings && cargo run --locked --release
 
 # Runs 10,000 seeds of the simulation, or replays the one in SEED. For ARGS, see docs/faults.md.
 simulate: setup

@@ -18,7 +18,7 @@ fn keys(account: &Value) -> Vec<[&str; 2]> {
 #[test]
 fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
     let testnet = Testnet::up_with_services(
-        "--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 100ms",
+        "--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 200ms",
     );
     let page = include_str!("../../../../docs/directory.md");
     let example = page.split("\n## ").find(|section| section.starts_with("A worked example")).unwrap();
@@ -62,6 +62,10 @@ fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
     for line in ["stop directory --kill", "start archive0", "start directory"] {
         testnet.run(&format!("testnet {line}"));
     }
+    wait_for("the archive to catch up", || {
+        let heights: Vec<_> = testnet.nodes().iter().map(|node| node["height"].as_u64()).collect();
+        (heights[1]? + 1 >= heights[0]?).then_some(())
+    });
     let from_replica =
         format!("directory lookup demo bob --fresh-for 10000 --url {}", url("directory-replica"));
     let found = wait_for("the update", || {

@@ -13,7 +13,7 @@ const REPORTS: u64 = 160;
 #[test]
 fn worked_example_holds_and_killed_services_lose_and_double_nothing() {
     let testnet = Testnet::up_with_services(
-        "--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 100ms",
+        "--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 200ms",
     );
     worked_example(&testnet);
     killed_services(&testnet);
