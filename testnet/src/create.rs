@@ -108,6 +108,8 @@ impl Options {
         let named = TEST_KEYS
             .into_iter()
             .chain(voters)
+            // It pays for the demos, also where it is no node.
+            .chain(self.is_embedded.then_some("validator0"))
             .map(|name| (Address(test_key(name).public_key()), TEST_KEY_BALANCE));
         let numbered = (0..self.account_count())
             .into_par_iter()
