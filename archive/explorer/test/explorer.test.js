@@ -68,8 +68,10 @@ test("blocks arrive by themselves, as the archive's word", async () => {
 test("search finds an address, an id and a height, each with the command that verifies it", async () => {
   await search(` ${chain.payee} `);
   await sees("1,234.5 TAM");
-  const command = await page.getByText("tamandua wallet balance").textContent();
-  assert.equal(tamandua(...(command ?? "").split(" ").slice(1)).balance, "1234.5");
+  const command = ((await page.getByText("tamandua wallet balance").textContent()) ?? "").split(" ").slice(1);
+  // Only the next header vouches for the height that the page shows.
+  while (tamandua("wallet", "balance", chain.payee).height < Number(command.at(-1)));
+  assert.equal(tamandua(...command).balance, "1234.5");
   await search(chain.id.toUpperCase());
   await sees(`tamandua wallet tx ${chain.id}`);
   await search(String(chain.height));
