@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::{self, File},
     path::{self, Path, PathBuf},
     process::{Command, Stdio},
@@ -26,14 +26,22 @@ pub fn default_cache_dir() -> PathBuf {
     set.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache")).join("tamandua")
 }
 
-/// A CometBFT 0.38: the one in `setting`, else one on `PATH`, else the one in `cache_dir`, built if need be.
+/// This program's own folder, where a release's archive puts CometBFT, and then `PATH`.
+pub fn search_path() -> OsString {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let own = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+    env::join_paths(own.into_iter().chain(env::split_paths(&path))).unwrap_or(path)
+}
+
+/// A CometBFT 0.38: the one in `setting`, else one on the [`search_path`], else the one in `cache_dir`, built if
+/// need be.
 ///
 /// A `setting` that names anything else is an error, and not passed over.
 pub fn locate(setting: Option<&Path>, cache_dir: &Path) -> Result<PathBuf, CometError> {
-    locate_in(setting, &env::var_os("PATH").unwrap_or_default(), cache_dir)
+    locate_in(setting, &search_path(), cache_dir)
 }
 
-/// [`locate`], looking for `cometbft` and `go` in `search_path` instead of `PATH`.
+/// [`locate`], looking for `cometbft` and `go` in the given `search_path`.
 pub fn locate_in(
     setting: Option<&Path>,
     search_path: &OsStr,

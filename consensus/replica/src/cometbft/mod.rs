@@ -19,7 +19,7 @@ use tamandua_client::files::FileError;
 pub use self::{
     config::{Settings, StateSync},
     keys::Keys,
-    locate::{VERSION, default_cache_dir, locate, locate_in},
+    locate::{VERSION, default_cache_dir, locate, locate_in, search_path},
 };
 use crate::process::Launch;
 

@@ -104,7 +104,7 @@ fn settings(file: &NodeFile, genesis: Option<&Genesis>) -> Finding {
 /// Looks where a node would, but with no `PATH` to find Go in, so that nothing is built.
 fn tools(setting: Option<&Path>) -> Finding {
     let on_path = |name: &str| -> Vec<PathBuf> {
-        let folders = env::var_os("PATH").unwrap_or_default();
+        let folders = cometbft::search_path();
         env::split_paths(&folders).map(|folder| folder.join(name)).filter(|path| path.is_file()).collect()
     };
     let locate =
