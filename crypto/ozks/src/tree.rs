@@ -1,6 +1,7 @@
 //! The tree in memory. It is never changed in place: an insertion copies the paths that it touches and shares
 //! the rest. So threads insert without locks, and a reader keeps a whole epoch for as long as it needs.
 
+use std::hint::black_box;
 use std::sync::Arc;
 
 use rayon::slice::ParallelSliceMut;
@@ -15,6 +16,8 @@ use crate::{Error, Leaf, Position};
 const MAX_LISTED: usize = 4;
 /// Below this another thread costs more than it saves.
 const MIN_PARALLEL: usize = 128;
+/// The paths of this many leaves stay in the processor's nearer caches until they are copied.
+const MAX_PRELOADED: usize = 64;
 
 /// A sparse Merkle tree in which a subtree with one leaf is that leaf. A clone costs nothing.
 #[derive(Clone)]
@@ -64,6 +67,9 @@ impl Tree {
         if !are_ascending(&leaves) {
             return Err(Error::Occupied);
         }
+        if leaves.len() <= MAX_PRELOADED {
+            self.top.preload(&leaves, 0);
+        }
         let (root, top) = self.top.insert(self.root, &leaves, 0)?;
         Ok(Self { root, top, len: self.len + leaves.len() as u64 })
     }
@@ -99,9 +105,40 @@ impl Node {
             _ if leaves.is_empty() => Ok((hash, self.clone())),
             Self::Listed(old) if old.is_empty() => Self::build(leaves, depth),
             Self::Listed(old) => Self::build(&merge(old, leaves).ok_or(Error::Occupied)?, depth),
-            Self::Branch(old) => Self::branch(leaves, depth, |side, leaves| {
-                old.children[side].insert(old.hashes[side], leaves, depth + 1)
+            Self::Branch(old) => Self::branch(leaves, depth, |side, share| {
+                if leaves.len() > MAX_PRELOADED && share.len() <= MAX_PRELOADED {
+                    old.children[side].preload(share, depth + 1);
+                }
+                old.children[side].insert(old.hashes[side], share, depth + 1)
             }),
+        }
+    }
+
+    /// Reads all that inserting `leaves` will touch. In a large tree that is mostly waiting for memory, and going
+    /// down all paths a level at a time lets the processor wait for many nodes at once.
+    fn preload(&self, leaves: &[Leaf], mut depth: usize) {
+        let mut level: Vec<_> = leaves.iter().map(|leaf| (self, &leaf.position)).collect();
+        while !level.is_empty() {
+            level.retain_mut(|(node, position)| match node {
+                Self::Listed(old) => {
+                    black_box(old.iter().fold(0, |read, leaf| read ^ leaf.epoch));
+                    false
+                }
+                Self::Branch(old) => {
+                    black_box((old.hashes[0].0[0], old.children.each_ref().map(Self::owners)));
+                    *node = &old.children[position.side(depth)];
+                    true
+                }
+            });
+            depth += 1;
+        }
+    }
+
+    /// The count that a clone writes to.
+    fn owners(&self) -> usize {
+        match self {
+            Self::Listed(leaves) => Arc::strong_count(leaves),
+            Self::Branch(branch) => Arc::strong_count(branch),
         }
     }
 

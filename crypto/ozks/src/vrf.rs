@@ -55,7 +55,9 @@ impl VrfKey {
 
     /// The outputs for `inputs`, without proofs. They share one field inversion.
     pub fn outputs<I: AsRef<[u8]>>(&self, inputs: impl IntoIterator<Item = I>) -> Vec<[u8; 64]> {
-        let cleared = |input: I| (self.public.to_curve(input.as_ref()) * self.scalar).mul_by_cofactor();
+        // A hashed point has prime order, so the cofactor can go into the scalar.
+        let scalar = Zeroizing::new(self.scalar * Scalar::from(8u8));
+        let cleared = |input: I| self.public.to_curve(input.as_ref()) * *scalar;
         let points: Vec<_> = inputs.into_iter().map(cleared).collect();
         EdwardsPoint::compress_batch_alloc(&points).iter().map(output).collect()
     }

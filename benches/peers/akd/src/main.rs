@@ -65,6 +65,7 @@ fn main() -> ExitCode {
     eprintln!("filling akd");
     let (theirs, their_bytes) = weighed(|| Theirs::fill(keys));
 
+    eprintln!("measuring");
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread starts");
     let (mut our_sizes, mut their_sizes) = (Vec::new(), Vec::new());
     let mut round = |round: u64| {
