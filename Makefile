@@ -1,4 +1,4 @@
-.PHONY: test test-explorer run bench bench-akd simulate chaos setup
+.PHONY: test test-explorer run bench bench-akd simulate chaos fuzz dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -21,7 +21,7 @@ bench: setup
 	benches/run $(ARGS)
 
 # Puts the directory's set beside akd, and fails if it misses a target.
-bench-akd:
+bench-akd: setup
 	cd benches/peers/akd && cargo fmt --check && cargo clippy --locked --release -- -D warnings && cargo run --locked --release
 
 # Runs 10,000 seeds of the simulation, or replays the one in SEED. For ARGS, see docs/faults.md.
@@ -36,6 +36,15 @@ chaos: setup
 	cargo build --locked --workspace --example chaos
 	$(if $(BINARY),,cargo build --locked --release)
 	$(TARGET)/debug/examples/chaos $(or $(BINARY),$(TARGET)/release/tamandua) --out $(TARGET)/chaos $(ARGS)
+
+# Fuzzes every decoder. For ARGS, see docs/faults.md.
+fuzz: setup
+	fuzz/run $(ARGS)
+
+# Packs a release's archive into target/dist, and tries it in an empty home.
+dist: setup
+	scripts/lint
+	scripts/dist
 
 # Installs libclang and a shared RocksDB, unless they are there.
 setup:
