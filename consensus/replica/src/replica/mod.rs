@@ -1,5 +1,6 @@
 //! The ledger behind a lock, with its mempool and its store.
 
+mod error;
 mod layout;
 mod mempool;
 mod metrics;
@@ -14,17 +15,17 @@ use parking_lot::{Mutex, RwLock};
 use prometheus::Registry;
 use tamandua_dictionary::Digest;
 use tamandua_ledger::{
-    Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, Snapshot, SnapshotError, Summary,
-    Transaction, UpgradeNeeded,
+    Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, Snapshot, Summary, Transaction,
 };
 use tamandua_primitives::{Hash, PublicKey};
 
+pub use self::error::ReplicaError;
 pub use self::layout::{Role, inspect, read_snapshot};
 pub(crate) use self::mempool::{Arrival, Refusal};
 pub(crate) use self::sync::{Applied, FORMAT as SNAPSHOT_FORMAT, Offer};
 use self::{mempool::Mempool, metrics::Metrics};
 use crate::halt::Halt;
-use crate::store::{Batch, Store, StoreError};
+use crate::store::{Batch, Store};
 
 /// What an archive adds to a replica.
 pub trait Extension: Send + Sync {
@@ -36,46 +37,6 @@ pub trait Extension: Send + Sync {
 
     /// Adds its own writes to the batch that replaces the state with a verified `snapshot`.
     fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError>;
-}
-
-/// Why a replica cannot start or go on.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReplicaError {
-    /// The store failed.
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    /// The store was written by a later version.
-    #[error("the store has format {0}, which is newer than this version reads: upgrade Tamandua")]
-    NewerFormat(u32),
-    /// The store was made for another genesis.
-    #[error(
-        "the store belongs to the genesis with hash {stored}, not {given}: use that genesis, or another home"
-    )]
-    WrongGenesis {
-        /// The store's genesis.
-        stored: Hash,
-        /// The one that the node was started with.
-        given: Hash,
-    },
-    /// The store was made by the other kind of node.
-    #[error("the store belongs to {0}: start it as one, or use another home")]
-    WrongRole(&'static str),
-    /// The store contradicts itself.
-    #[error("the store is damaged: {0}")]
-    Damaged(String),
-    /// The genesis contradicts itself.
-    #[error("the genesis is damaged: {0}")]
-    Genesis(SnapshotError),
-    /// The extension could not do its part.
-    #[error("{0}")]
-    Extension(String),
-    /// The engine's calls do not follow from the replica's state.
-    #[error("the consensus engine is out of step with the store: {0}")]
-    OutOfStep(String),
-    /// The next block needs a later build.
-    #[error(transparent)]
-    Upgrade(#[from] UpgradeNeeded),
 }
 
 /// The latest committed block.

@@ -9,7 +9,7 @@ use super::apply::Checked;
 use super::keys::member_key;
 use super::leaf::RESERVED;
 use super::*;
-use crate::modules::{Context, Effects, Handler, Label, View};
+use crate::modules::{Context, Effects, Failure, Handler, Label, View};
 use crate::{Address, Chain, Weight};
 
 /// A leaf's two hashes, its memory until its block is committed, and its three rows in an archive.

@@ -7,7 +7,7 @@ use tamandua_primitives::{Hash, codec};
 use super::keys::member_key;
 use super::records::chain;
 use super::*;
-use crate::modules::{Effects, Label, View};
+use crate::modules::{Effects, Failure, Label, View};
 use crate::{Address, Event, Outcome, Receipt};
 
 /// Where a step's leaves went.

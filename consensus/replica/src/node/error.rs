@@ -1,0 +1,47 @@
+//! What stops a node.
+
+use std::{io, net::SocketAddr, path::PathBuf, process::ExitStatus};
+
+use tamandua_client::{files::FileError, rpc::RpcError};
+use tamandua_ledger::GenesisError;
+
+use crate::{ReplicaError, cometbft::CometError, process::ProcessError, store::StoreError};
+
+/// Why a node did not start, or stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum NodeError {
+    #[error("{} is not a valid configuration: {reason}", path.display())]
+    Config { path: PathBuf, reason: String },
+    #[error("{}: {error}", path.display())]
+    Genesis { path: PathBuf, error: GenesisError },
+    #[error("another process is using the home {}: stop it, or give another --home", .0.display())]
+    HomeInUse(PathBuf),
+    #[error("cannot listen on {address} (`{setting}` in node.toml): {cause}")]
+    Listen { setting: &'static str, address: SocketAddr, cause: io::Error },
+    #[error("CometBFT ended ({0}): its last words are in the log above")]
+    CometEnded(ExitStatus),
+    #[error("the node stopped itself: {0}")]
+    Halted(String),
+    #[error("cannot find the trusted header of height {height}: {reason}")]
+    Join { height: u64, reason: String },
+    #[error("cannot take an image of the running node: {0}")]
+    Image(String),
+    #[error("cannot start a server: {0}")]
+    Server(io::Error),
+    #[error(transparent)]
+    Http(#[from] tamandua_http::HttpError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Replica(#[from] ReplicaError),
+    #[error(transparent)]
+    Comet(#[from] CometError),
+    #[error(transparent)]
+    Process(#[from] ProcessError),
+    #[error(transparent)]
+    Rpc(#[from] RpcError),
+}
