@@ -21,7 +21,7 @@ pub const MAX_SINGLE_PROOFS: usize = 2 * MAX_TRANSACTION_KEYS;
 /// The heaviest bundle or refill.
 pub const MAX_ITEM_WEIGHT: Weight = Weight(16_000_000);
 
-/// The largest block.
+/// The largest block, with its header and the commit of the block before.
 pub const MAX_BLOCK_BYTES: usize = 8 << 20;
 /// The heaviest block, counting witnesses and skipped transactions.
 pub const MAX_BLOCK_WEIGHT: Weight = Weight(32_000_000);

@@ -166,7 +166,7 @@ fn to_ms(time: Timestamp) -> u64 {
         .unwrap_or(0)
 }
 
-fn validator_update((key, power): (PublicKey, u64)) -> ValidatorUpdate {
+pub(crate) fn validator_update((key, power): (PublicKey, u64)) -> ValidatorUpdate {
     let sum = Some(crypto::public_key::Sum::Ed25519(key.0.to_vec()));
     ValidatorUpdate { pub_key: Some(crypto::PublicKey { sum }), power: power as i64 }
 }

@@ -3,3 +3,5 @@
 mod application;
 mod connection;
 pub mod server;
+
+pub(crate) use self::application::validator_update;

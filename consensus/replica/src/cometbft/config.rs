@@ -8,10 +8,10 @@ use tamandua_client::{
     files,
     light::{Validators, time_from_ms},
 };
+use tamandua_ledger::limits::{MAX_BLOCK_BYTES, MAX_ITEM_BYTES};
 use tamandua_primitives::{Hash, PublicKey};
 
 use super::{CometError, keys};
-use crate::engine::{MAX_BLOCK_BYTES, MAX_ITEM_BYTES};
 
 const BLOCK_TIMES: RangeInclusive<Duration> = ms(10)..=ms(600_000);
 

@@ -32,11 +32,6 @@ impl CometEngine {
         Self { rpc, newest: Mutex::default(), recent: Mutex::default() }
     }
 
-    /// The client that it uses.
-    pub fn rpc(&self) -> &Rpc {
-        &self.rpc
-    }
-
     /// Callers queue behind one request and share its outcome. They share a failure too, or each in turn
     /// would wait out the timeout.
     fn newest(&self) -> Result<LightBlock, EngineError> {

@@ -4,20 +4,15 @@ mod comet;
 mod sequencer;
 
 use tamandua_client::light::LightBlock;
+use tamandua_ledger::limits::MAX_ITEM_BYTES;
 
 pub use self::{
     comet::CometEngine,
     sequencer::{App, Block, Sequencer, SequencerError},
 };
 
-/// The largest block, with its header and the commit of the block before.
-pub const MAX_BLOCK_BYTES: usize = 8 << 20;
-
-/// The largest item.
-pub const MAX_ITEM_BYTES: usize = 2 << 20;
-
 /// What an item of `len` bytes counts against PrepareProposal's `max_tx_bytes`: a tag, a length and itself.
-pub fn bytes_in_block(len: usize) -> usize {
+pub(crate) fn bytes_in_block(len: usize) -> usize {
     1 + prost::length_delimiter_len(len) + len
 }
 

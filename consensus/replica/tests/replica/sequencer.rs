@@ -1,5 +1,6 @@
+use tamandua_ledger::limits::MAX_ITEM_BYTES;
 use tamandua_primitives::Hash;
-use tamandua_replica::engine::{Engine, EngineError, MAX_ITEM_BYTES, Sequencer, SequencerError};
+use tamandua_replica::engine::{Engine, EngineError, Sequencer, SequencerError};
 
 use crate::toy::{CHAIN, GENESIS_MS, Toy, key, sequencer};
 

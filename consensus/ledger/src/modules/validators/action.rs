@@ -61,10 +61,7 @@ impl Handler for Action {
         if vote.set_version != rules.set_version {
             return Err(STALE_SET_VERSION);
         }
-        let mut ballot = match view.get(&vote.key)? {
-            Some(value) => Ballot::of_value(value).ok_or(Failure::MALFORMED_VALUE)?,
-            None => Ballot::new(vote.proposal.clone()),
-        };
+        let mut ballot = view.record(&vote.key)?.unwrap_or_else(|| Ballot::new(vote.proposal.clone()));
         ballot.cast(rules, &vote.voter)?;
         // At every vote, so that the first voter learns of a mistake, and not the last.
         let next = vote.proposal.enact(rules, context.version, context.height)?;
@@ -73,7 +70,7 @@ impl Handler for Action {
             // With an empty tail the ballot stays, and does no harm: its version of the set is over.
             view.delete(&vote.key).ok();
         } else {
-            view.put(&vote.key, ballot.to_value())?;
+            view.put_record(&vote.key, &ballot)?;
         }
         let rules = tally.has_passed().then_some(next);
         Ok(Effects { output: codec::encode(&tally), rules, ..Effects::default() })

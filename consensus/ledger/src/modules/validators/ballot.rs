@@ -2,10 +2,10 @@
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::Value;
-use tamandua_primitives::codec;
 
 use super::{ALREADY_VOTED, NOT_A_VALIDATOR, Proposal};
 use crate::limits::MAX_VALIDATORS;
+use crate::modules::read_record;
 use crate::{Address, Failure, Rules, Validator};
 
 /// A proposal and who has voted for it. It has a meaning only with the rules of its version of the set.
@@ -41,11 +41,7 @@ impl Ballot {
 
     /// The ballot that a value of this module stands for.
     pub fn of_value(value: &Value) -> Option<Self> {
-        codec::decode(value, Value::MAX_LEN).ok()
-    }
-
-    pub(super) fn to_value(&self) -> Value {
-        Value::new(&codec::encode(self)).expect("a ballot is under 200 bytes")
+        read_record(value)
     }
 
     /// The validators who have voted.

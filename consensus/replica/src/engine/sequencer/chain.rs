@@ -7,6 +7,7 @@ use std::{
 
 use prost::bytes::Bytes;
 use tamandua_client::light::{LightBlock, Validators, time_from_ms};
+use tamandua_ledger::limits::MAX_BLOCK_BYTES;
 use tamandua_primitives::{Hash, Hasher, PublicKey, SigningKey};
 use tendermint::{
     Time, Vote,
@@ -16,7 +17,7 @@ use tendermint::{
 use tendermint_proto::v0_38::{abci::*, crypto};
 
 use super::SequencerError;
-use crate::engine::MAX_BLOCK_BYTES;
+use crate::abci::validator_update;
 
 /// The version of CometBFT 0.38's blocks.
 const BLOCK_PROTOCOL: u64 = 11;
@@ -63,14 +64,10 @@ impl Chain {
     }
 
     pub(super) fn init_request(&self) -> Result<RequestInitChain, SequencerError> {
-        let update = |(key, power): (PublicKey, u64)| ValidatorUpdate {
-            pub_key: Some(crypto::PublicKey { sum: Some(crypto::public_key::Sum::Ed25519(key.0.to_vec())) }),
-            power: power as i64,
-        };
         Ok(RequestInitChain {
             time: Some(self.next_time(0)?.into()),
             chain_id: self.id.to_string(),
-            validators: self.validators.members().into_iter().map(update).collect(),
+            validators: self.validators.members().into_iter().map(validator_update).collect(),
             initial_height: 1,
             ..Default::default()
         })
