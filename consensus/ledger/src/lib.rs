@@ -1,8 +1,11 @@
 //! Tamandua's state machine: transactions, bundles, fees, execution and the app hash.
 //!
-//! A [`Transaction`] is signed by its payer. Anyone gathers transactions into a [`Bundle`] with one witness.
-//! The [`Ledger`] checks a block's [`Item`]s, executes them on the dictionary's verifier, and appends the
-//! block's [`Summary`] to a history whose root is the app hash.
+//! A [`Transaction`] is a list of the [`modules`]' actions, signed by its payer. Anyone gathers transactions into
+//! a bundle with one witness. Validators check a block's bundles, execute them on the dictionary's verifier, and
+//! append the block's [`Summary`] to a history whose root is the app hash. A [`Receipt`] is proved against that.
+//!
+//! What is documented here is what a wallet needs. Blocks and their execution are hidden: they serve Tamandua's
+//! own nodes, and may change in any release.
 //!
 //! This crate does no I/O and reads no clock. Its results depend on nothing but the blocks.
 
@@ -24,14 +27,22 @@ mod weight;
 pub use address::{Address, InvalidAddress};
 pub use amount::{Amount, InvalidAmount};
 pub use chain::{Chain, ChainParams};
-pub use genesis::{Genesis, GenesisError, GenesisSpec};
-pub use item::{Bundle, Item};
-pub use ledger::{BlockRecord, CheckedItem, Executed, Ledger, Rejection, Skip, Snapshot, SnapshotError};
+pub use genesis::{Genesis, GenesisError};
+pub use ledger::Skip;
 pub use modules::{Action, Event, Failure, blob_hash};
-pub use receipt::{AbsenceProof, Outcome, Receipt, ReceiptProof, ReceiptTree};
+pub use receipt::{AbsenceProof, Outcome, Receipt, ReceiptProof};
 pub use rules::{InvalidRules, Rules, Validator};
 pub use summary::{PROTOCOL_VERSION, Summary, SummaryProof};
 pub use tamandua_dictionary::Height;
 pub use transaction::{Body, InvalidTransaction, Transaction, TxId};
-pub use upgrade::{Upgrade, UpgradeNeeded};
+pub use upgrade::Upgrade;
 pub use weight::{FeePrice, Weight};
+
+#[doc(hidden)]
+pub use self::{
+    genesis::GenesisSpec,
+    item::{Bundle, Item},
+    ledger::{BlockRecord, CheckedItem, Executed, Ledger, Rejection, Snapshot, SnapshotError},
+    receipt::ReceiptTree,
+    upgrade::UpgradeNeeded,
+};

@@ -8,22 +8,25 @@ pub const MAX_TRANSACTION_BYTES: usize = 1 << 20;
 pub const MAX_TRANSACTION_KEYS: usize = 400;
 /// The most actions in a transaction.
 pub const MAX_ACTIONS: usize = 1024;
-/// The heaviest transaction. With its witness it is within [`MAX_ITEM_WEIGHT`].
+/// The heaviest transaction. With its witness it fits in a bundle.
 pub const MAX_TRANSACTION_WEIGHT: Weight = Weight(8_000_000);
 
 /// The largest encoded bundle or refill.
+#[doc(hidden)]
 pub const MAX_ITEM_BYTES: usize = 2 << 20;
 /// The most transactions in a bundle.
-pub const MAX_BUNDLE_TRANSACTIONS: usize = 8192;
+pub(crate) const MAX_BUNDLE_TRANSACTIONS: usize = 8192;
 /// The most slots in a witness that has a proof for each: what the largest transaction can need. A mempool
 /// checks them before anyone has paid.
-pub const MAX_SINGLE_PROOFS: usize = 2 * MAX_TRANSACTION_KEYS;
+pub(crate) const MAX_SINGLE_PROOFS: usize = 2 * MAX_TRANSACTION_KEYS;
 /// The heaviest bundle or refill.
-pub const MAX_ITEM_WEIGHT: Weight = Weight(16_000_000);
+pub(crate) const MAX_ITEM_WEIGHT: Weight = Weight(16_000_000);
 
 /// The largest block, with its header and the commit of the block before.
+#[doc(hidden)]
 pub const MAX_BLOCK_BYTES: usize = 8 << 20;
 /// The heaviest block, counting witnesses and skipped transactions.
+#[doc(hidden)]
 pub const MAX_BLOCK_WEIGHT: Weight = Weight(32_000_000);
 
 /// The most validators.

@@ -87,7 +87,7 @@ impl Rules {
     }
 
     /// The power of all validators.
-    pub fn total_power(&self) -> u64 {
+    pub(crate) fn total_power(&self) -> u64 {
         self.validators.iter().fold(0, |sum, validator| sum.saturating_add(validator.power))
     }
 
@@ -98,6 +98,7 @@ impl Rules {
 
     /// The one net update from `before` to these rules: each key at most once, zero for a removal. Anything
     /// else, such as removing a key that was added in the same block, would halt CometBFT for good.
+    #[doc(hidden)]
     pub fn updates_since(&self, before: &Self) -> Vec<(PublicKey, u64)> {
         let old: BTreeMap<_, _> = before.powers().into_iter().collect();
         let mut updates: BTreeMap<_, _> = old.keys().map(|key| (*key, 0)).collect();

@@ -30,7 +30,7 @@ pub struct Summary {
     pub supply: Amount,
     /// The height, the size, the commitments, the tail's extent and the block's changes.
     pub dictionary: Digest,
-    /// The root of the block's [`ReceiptTree`](crate::ReceiptTree).
+    /// The root of the block's receipts, in order of id.
     pub receipts: Hash,
 }
 
@@ -54,6 +54,7 @@ pub struct SummaryProof {
 
 impl SummaryProof {
     /// Joins a summary and its path.
+    #[doc(hidden)]
     pub fn new(summary: Summary, path: MerklePath) -> Self {
         Self { summary, path }
     }

@@ -191,6 +191,7 @@ impl Transaction {
     }
 
     /// The most that it can take from its payer, fee included.
+    #[doc(hidden)]
     pub fn max_cost(&self) -> Amount {
         self.cost(|spends| *spends.end())
     }

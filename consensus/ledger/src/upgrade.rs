@@ -15,7 +15,7 @@ pub struct Upgrade {
 
 impl Upgrade {
     /// Whether this build lacks the version, and so cannot go past the height before it.
-    pub fn is_missing(&self) -> bool {
+    pub(crate) fn is_missing(&self) -> bool {
         self.version > PROTOCOL_VERSION
     }
 }

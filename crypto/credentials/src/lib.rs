@@ -2,8 +2,7 @@
 //!
 //! A client blinds a random input, an issuer evaluates it under a secret key, and the client unblinds the
 //! answer into an [`Output`](voprf::Output) that the issuer can compute again but has never seen. That is the
-//! [`voprf`]. Its keys rotate by [`attribute`], and anyone can check each against one master key. [`pairing`]
-//! is the construction that the paper compares itself with.
+//! [`voprf`]. Its keys rotate by [`attribute`], and anyone can check each against one master key.
 //!
 //! ```
 //! use rand::SeedableRng;
@@ -28,6 +27,7 @@
 pub mod attribute;
 mod error;
 mod group;
+#[doc(hidden)]
 pub mod pairing;
 pub mod voprf;
 

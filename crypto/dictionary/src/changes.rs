@@ -49,6 +49,7 @@ impl Changes {
     }
 
     /// Each written bucket with its writes.
+    #[doc(hidden)]
     pub fn by_bucket(&self, bucket_size: usize) -> impl Iterator<Item = (u64, &[Write])> {
         let runs =
             self.writes.chunk_by(move |a, b| a.index.bucket(bucket_size) == b.index.bucket(bucket_size));

@@ -24,6 +24,7 @@ impl KeySet {
     }
 
     /// The access declared for `key`, if any.
+    #[doc(hidden)]
     pub fn access(&self, key: &Key) -> Option<Access> {
         self.0.binary_search_by(|(known, _)| known.cmp(key)).ok().map(|place| self.0[place].1)
     }

@@ -42,7 +42,9 @@ mod verifier;
 mod witness;
 
 pub use changes::{Changes, Write};
-pub use digest::{Digest, commitment_leaf, commitment_tree};
+#[doc(hidden)]
+pub use digest::commitment_leaf;
+pub use digest::{Digest, commitment_tree};
 pub use error::Error;
 pub use genesis::genesis_buckets;
 pub use key_set::{Access, KeySet};

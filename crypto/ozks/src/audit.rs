@@ -91,6 +91,7 @@ impl Insertions {
 
     /// At least as many hashes as [`replay`](Self::replay) computes. Positions are the prover's choice, and two
     /// that start alike take a branch for each bit that they share.
+    #[doc(hidden)]
     pub fn max_hashes(&self) -> u64 {
         let new = self.leaves.iter().map(|(position, _)| position);
         let mut positions: Vec<_> = new.chain(self.neighbours.iter().map(|leaf| &leaf.position)).collect();

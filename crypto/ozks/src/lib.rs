@@ -45,4 +45,6 @@ pub use proof::{Anchor, MAX_VALUE_BYTES, MAX_VERSIONS, PresenceProof, Reveal, Ve
 pub use prover::Prover;
 pub use store::{Entry, MemoryStore, Store};
 pub use tree::Tree;
-pub use vrf::{VrfKey, VrfProof, VrfPublicKey};
+pub use vrf::VrfPublicKey;
+#[doc(hidden)]
+pub use vrf::{VrfKey, VrfProof};

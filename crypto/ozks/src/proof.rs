@@ -25,6 +25,7 @@ pub struct Anchor {
 
 /// Which values a proof opens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reveal {
     /// Only the newest: a look-up (§5).
     Latest,

@@ -39,6 +39,7 @@ impl Prover {
     }
 
     /// How many VRF proofs are in the cache.
+    #[doc(hidden)]
     pub fn cached_proofs(&self) -> usize {
         self.cache.len()
     }

@@ -90,6 +90,7 @@ impl VrfPublicKey {
     }
 
     /// The output for `input`, if the key is valid and `proof` is right.
+    #[doc(hidden)]
     pub fn verify(&self, input: &[u8], proof: &VrfProof) -> Option<[u8; 64]> {
         let (key, gamma) = (self.point()?, CompressedEdwardsY(proof.gamma).decompress()?);
         let (c, s) = (widen(proof.challenge), Scalar::from_canonical_bytes(proof.response).into_option()?);

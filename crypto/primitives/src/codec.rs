@@ -33,6 +33,7 @@ pub fn encode<T: BorshSerialize + ?Sized>(value: &T) -> Vec<u8> {
 }
 
 /// The length of [`encode`]'s result, without building it.
+#[doc(hidden)]
 pub fn encoded_len<T: BorshSerialize + ?Sized>(value: &T) -> usize {
     borsh::object_length(value).expect("counting cannot fail")
 }
@@ -48,11 +49,13 @@ pub fn decode<T: BorshDeserialize>(bytes: &[u8], limit: usize) -> Result<T, Deco
 /// Reads a list of at most `MAX` items, refusing a longer one before it allocates.
 ///
 /// Use it as `#[borsh(deserialize_with = "codec::bounded::<_, _, MAX>")]`.
+#[doc(hidden)]
 pub fn bounded<R: Read, T: BorshDeserialize, const MAX: usize>(reader: &mut R) -> io::Result<Vec<T>> {
     (0..read_len(reader, MAX)?).map(|_| T::deserialize_reader(reader)).collect()
 }
 
 /// [`bounded`] for a byte string, in one read.
+#[doc(hidden)]
 pub fn bounded_bytes<R: Read, const MAX: usize>(reader: &mut R) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; read_len(reader, MAX)?];
     reader.read_exact(&mut bytes)?;
@@ -67,12 +70,14 @@ fn read_len<R: Read>(reader: &mut R, limit: usize) -> io::Result<usize> {
 }
 
 /// The error for a decoder to return when its input breaks a rule.
+#[doc(hidden)]
 pub fn invalid(reason: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, reason.into())
 }
 
 /// An integer in as few bytes as it needs (LEB128). Only the shortest form decodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Varint(pub u64);
 
 impl BorshSerialize for Varint {

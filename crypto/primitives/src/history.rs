@@ -7,17 +7,9 @@ use std::io::{self, Read};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
+pub use crate::merkle::NodeId;
 use crate::merkle::{MerklePath, counted_root, parent};
 use crate::{Hash, codec};
-
-/// Names the complete subtree over the leaves `index · 2^level .. (index + 1) · 2^level`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct NodeId {
-    /// Zero for a leaf.
-    pub level: u8,
-    /// The place within the level.
-    pub index: u64,
-}
 
 /// The complete subtrees that make up the leaves `first..end`, largest first. `first` is a multiple of the
 /// largest one's size.

@@ -4,11 +4,14 @@
 
 pub mod codec;
 mod hash;
+#[doc(hidden)]
 pub mod history;
 pub mod merkle;
 pub mod rfc6962;
 mod signature;
 pub mod vector;
 
-pub use hash::{Hash, Hasher};
-pub use signature::{PublicKey, Signature, SigningKey, verify_signatures};
+pub use hash::Hash;
+pub use signature::{PublicKey, Signature, SigningKey};
+#[doc(hidden)]
+pub use {hash::Hasher, signature::verify_signatures};

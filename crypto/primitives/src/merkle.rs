@@ -24,6 +24,15 @@ pub(crate) fn counted_root(count: u64, top: Option<&Hash>) -> Hash {
     Hash::of("tamandua/merkle/root", &(count, top))
 }
 
+/// Names the complete subtree over the leaves `index · 2^level .. (index + 1) · 2^level`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NodeId {
+    /// Zero for a leaf.
+    pub level: u8,
+    /// The place within the level.
+    pub index: u64,
+}
+
 /// A whole tree in memory.
 #[derive(Clone, Debug)]
 pub struct MerkleTree {
@@ -55,6 +64,7 @@ impl MerkleTree {
     /// Resizes the tree to `count` leaves and replaces some, hashing only what lies above them.
     ///
     /// `leaves` is in order of index and has every leaf past the old count. Indexes past `count` are ignored.
+    #[doc(hidden)]
     pub fn update(&mut self, count: usize, leaves: impl IntoIterator<Item = (usize, Hash)>) {
         let depth = count.next_power_of_two().ilog2() as usize + 1;
         self.levels.resize(depth, Vec::new());

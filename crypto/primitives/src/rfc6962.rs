@@ -17,7 +17,8 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use sha2::{Digest, Sha256};
 
 use crate::Hash;
-use crate::history::{Frontier, NodeId, subtree};
+use crate::history::{Frontier, subtree};
+use crate::merkle::NodeId;
 
 /// The leaves from the first number up to the second.
 type Span = (u64, u64);

@@ -19,9 +19,9 @@ pub struct Binding {
 
 impl Binding {
     /// The longest label, in bytes.
-    pub const MAX_LABEL_LEN: usize = 64;
+    pub(crate) const MAX_LABEL_LEN: usize = 64;
 
-    /// For a file. The label is public, and says what the secret is for.
+    /// For a file. The label has at most 64 bytes, is public, and says what the secret is for.
     pub fn new(label: &str) -> Result<Self, Error> {
         if label.len() > Self::MAX_LABEL_LEN || label.chars().any(char::is_control) {
             return Err(Error::BadLabel);

@@ -77,11 +77,12 @@ impl Scheme {
     }
 
     /// N.
-    pub fn parties(self) -> usize {
+    pub(crate) fn parties(self) -> usize {
         self.parties.into()
     }
 
     /// How many parties a verifier replays, over all repetitions.
+    #[doc(hidden)]
     pub fn opened(self) -> usize {
         match self.family {
             Family::Robust => self.count.into(),
@@ -90,6 +91,7 @@ impl Scheme {
     }
 
     /// How many parties stay hidden. Each gives the backup an entry, and one good entry is enough.
+    #[doc(hidden)]
     pub fn entries(self) -> usize {
         match self.family {
             Family::Robust => self.parties() - self.opened(),

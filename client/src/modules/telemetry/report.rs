@@ -60,6 +60,7 @@ impl Report {
                 FieldType::Int => (value.is_i64(), "a whole number within 64 bits"),
                 FieldType::Float => (value.is_number(), "a number"),
                 FieldType::Bool => (value.is_boolean(), "true or false"),
+                _ => (false, "a type that this version does not know"),
             };
             if !fits {
                 return Err(InvalidReport::WrongType { name, expected });

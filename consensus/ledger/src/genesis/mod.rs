@@ -76,6 +76,7 @@ pub struct Genesis {
 
 impl Genesis {
     /// Commits to `accounts`, which ascend by address. It holds only a few buckets in memory.
+    #[doc(hidden)]
     pub fn new(
         spec: GenesisSpec,
         accounts: impl IntoIterator<Item = (Address, Amount)>,
@@ -142,6 +143,7 @@ impl Genesis {
 
     /// Adds where the first validators can be dialled, each as `ID@HOST:PORT`. The hash does not cover it, since
     /// addresses change and nothing that a peer says is trusted.
+    #[doc(hidden)]
     pub fn with_peers(self, peers: Vec<String>) -> Result<Self, GenesisError> {
         if peers.len() > MAX_VALIDATORS || peers.iter().any(|peer| peer.len() > MAX_PEER_LEN) {
             return Err(malformed(format!(
@@ -167,6 +169,7 @@ impl Genesis {
     }
 
     /// A validator's state at height 0.
+    #[doc(hidden)]
     pub fn snapshot(&self) -> &Snapshot {
         &self.snapshot
     }

@@ -36,6 +36,7 @@ pub enum Skip {
 
 impl Transaction {
     /// Whether the range and the fee allow execution at `height`.
+    #[doc(hidden)]
     pub fn check_terms(&self, params: &ChainParams, price: FeePrice, height: Height) -> Result<(), Skip> {
         let (body, least_fee) = (self.body(), price.fee(self.weight()));
         if body.last.0 - body.first.0 >= params.tau() {

@@ -74,6 +74,7 @@ macro_rules! modules {
         }
 
         /// The blobs that an entry of the dictionary names, which every archive must have.
+        #[doc(hidden)]
         pub fn blobs_of(key: &Key, value: &Value) -> Vec<Hash> {
             match key.first() {
                 $(Some($prefix) => $module::Action::blobs_of(key, value),)*

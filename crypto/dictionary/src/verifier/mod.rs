@@ -39,11 +39,13 @@ impl<S: VectorCommitment> Verifier<S> {
     }
 
     /// The commitment of `bucket`, if it exists.
+    #[doc(hidden)]
     pub fn commitment(&self, bucket: u64) -> Option<Point> {
         self.commitments.get(bucket).map(Commitment::to_point)
     }
 
     /// The slot at `index`, if it is in the tail.
+    #[doc(hidden)]
     pub fn tail_slot(&self, index: SlotIndex) -> Option<&Arc<Slot>> {
         self.tail.get(index)
     }
@@ -87,6 +89,7 @@ impl<S: VectorCommitment> Verifier<S> {
 
     /// The current value of `key` if `witness` is true. It costs no cryptography, so that a caller can
     /// refuse cheaply what would be useless even then.
+    #[doc(hidden)]
     pub fn claimed<'a>(&'a self, key: &Key, witness: &'a Witness) -> Result<Option<&'a Value>, Error> {
         self.check_age(witness.height())?;
         Ok(self.window.covering(key, witness)?.slot.value_of(key))

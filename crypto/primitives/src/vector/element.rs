@@ -112,6 +112,7 @@ impl Commitment {
 
     /// Reads a commitment that is known to have been computed honestly, such as one under a verified Merkle
     /// root. It leaves out the subgroup check, which is most of the cost.
+    #[doc(hidden)]
     pub fn from_trusted_point(point: &Point) -> Result<Self, InvalidPoint> {
         G1Affine::deserialize_compressed_unchecked(&point.0[..]).map(Self).map_err(|_| InvalidPoint)
     }

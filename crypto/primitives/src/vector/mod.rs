@@ -88,7 +88,15 @@ pub enum Evidence {
     },
 }
 
-/// A vector commitment scheme on BLS12-381's first group.
+mod sealed {
+    /// Keeps other crates from adding schemes, so that their trait can grow.
+    pub trait Sealed {}
+
+    impl Sealed for super::Kzg {}
+    impl Sealed for super::LibertYung {}
+}
+
+/// A vector commitment scheme on BLS12-381's first group: [`Kzg`] or [`LibertYung`].
 ///
 /// A slice of values may be shorter than [`size`](Self::size); the rest of the vector is zero, and the zero
 /// vector's commitment is [`Commitment::default`].
@@ -97,7 +105,7 @@ pub enum Evidence {
 ///
 /// The `verify` methods take any input and never panic. The others serve whoever holds the vector, and
 /// panic if a position or a slice of values lies beyond the size.
-pub trait VectorCommitment: Send + Sync {
+pub trait VectorCommitment: Send + Sync + sealed::Sealed {
     /// The number of entries in a vector, the paper's B.
     fn size(&self) -> usize;
 

@@ -35,7 +35,7 @@ impl PublicKey {
     }
 
     /// The length of the part of an entry that is encrypted to this key.
-    pub fn capsule_len(&self) -> usize {
+    pub(crate) fn capsule_len(&self) -> usize {
         match self {
             Self::Ed25519(point) => point.len(),
             Self::P256(point) | Self::Secp256k1(point) => point.len(),

@@ -60,6 +60,7 @@ impl Secret {
 
 impl PublicKey {
     /// The longest proof of possession.
+    #[doc(hidden)]
     pub const MAX_POSSESSION_BYTES: usize = super::RsaPublicKey::MAX_BYTES;
 
     /// Whether its kind can prove possession.

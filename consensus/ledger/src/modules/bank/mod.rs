@@ -5,4 +5,6 @@ mod keys;
 
 pub use action::{Action, BALANCE_OVERFLOW, INSUFFICIENT_FUNDS, ZERO_AMOUNT, payments};
 pub(crate) use action::{close_if_empty, withdraw};
-pub use keys::{PREFIX, account_entry, account_key, balance};
+#[doc(hidden)]
+pub use keys::account_entry;
+pub use keys::{PREFIX, account_key, balance};

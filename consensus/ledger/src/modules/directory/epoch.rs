@@ -32,6 +32,7 @@ pub struct Epoch {
 
 /// The two kinds of epoch.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
 pub enum Change {
     /// New leaves for each set.
     Insertions(Box<Sets<Insertions>>),

@@ -103,16 +103,19 @@ impl Period {
 
 impl State {
     /// A new directory's.
+    #[doc(hidden)]
     pub fn first(anchors: Sets<Anchor>) -> Self {
         Self { epoch: 0, period: 0, first_epoch: 0, anchors, previous: None }
     }
 
     /// The one that follows, if it stays in this period.
+    #[doc(hidden)]
     pub fn next_epoch(&self, anchors: Sets<Anchor>) -> Self {
         Self { epoch: self.epoch.saturating_add(1), anchors, ..*self }
     }
 
     /// The one that follows, if it begins a period.
+    #[doc(hidden)]
     pub fn next_period(&self, anchors: Sets<Anchor>) -> Self {
         let next = self.next_epoch(anchors);
         Self {

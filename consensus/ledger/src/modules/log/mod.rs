@@ -14,14 +14,15 @@ mod leaf;
 mod records;
 
 pub use self::action::{Action, Step};
-pub use self::apply::{Appended, Note};
+pub use self::apply::Appended;
 pub use self::failures::*;
 pub use self::keys::{
-    PREFIX, key_id, log_of, members_prefix, ring_key, ring_of_key, seat_key, settings_key, tree_key,
-    user_prefix,
+    PREFIX, key_id, members_prefix, ring_key, ring_of_key, seat_key, settings_key, tree_key, user_prefix,
 };
 pub use self::leaf::{Binding, Device, InvalidDevice};
 pub use self::records::{Ring, Seat, Settings};
+#[doc(hidden)]
+pub use self::{apply::Note, keys::log_of};
 
 /// The most leaves in a log. The compact range of one more might not fit in a value.
 pub const MAX_SIZE: u64 = (1 << 32) - 2;

@@ -15,16 +15,19 @@ mod settings;
 mod tenant;
 
 pub use self::action::Action;
-pub use self::counting::{Count, Counter, Counts, MAX_COUNTS, RequestId, Tag, Verdict, verdicts};
+pub use self::counting::{Count, Counts, MAX_COUNTS, RequestId, Tag, Verdict, verdicts};
 pub use self::epoch::{Epoch, Opening, Sweep, attribute};
 pub use self::failures::*;
 pub use self::founding::Founding;
-pub use self::keys::{
-    Tally, counter_key, counter_of, counters_prefix, epoch_key, epoch_of, epochs_prefix, tenant_key,
-};
+pub use self::keys::{Tally, epoch_key, tenant_key};
 pub use self::schedule::Schedule;
 pub use self::settings::{Field, FieldType, InvalidSettings, Settings, Site};
 pub use self::tenant::Tenant;
+#[doc(hidden)]
+pub use self::{
+    counting::Counter,
+    keys::{counter_key, counter_of, counters_prefix, epoch_of, epochs_prefix},
+};
 
 /// The module's byte.
 pub const PREFIX: u8 = super::Prefix::Telemetry as u8;

@@ -57,6 +57,7 @@ pub struct Field {
 /// The type of a field's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum FieldType {
     /// A string.
     Text,

@@ -10,6 +10,7 @@ use crate::{Failure, FeePrice, Height, InvalidRules, Rules, Upgrade, Validator};
 
 /// One change to the [`Rules`]. A validator is named by its consensus key.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
 pub enum Proposal {
     /// Adds a validator.
     Add(Validator),

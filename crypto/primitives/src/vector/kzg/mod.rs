@@ -51,11 +51,13 @@ impl Kzg {
     }
 
     /// The point at which a vector's polynomial takes the value of entry `position`.
+    #[doc(hidden)]
     pub fn evaluation_point(&self, position: usize) -> Option<Scalar> {
         self.setup.roots.get(position).copied().map(Scalar)
     }
 
     /// Whether the committed polynomial has the value `y` at any point `z`: EIP-4844's `verify_kzg_proof`.
+    #[doc(hidden)]
     pub fn verify_evaluation(commitment: Commitment, z: Scalar, y: Scalar, opening: Opening) -> bool {
         verify::evaluation(commitment, z.0, y.0, opening)
     }

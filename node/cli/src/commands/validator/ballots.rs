@@ -20,6 +20,7 @@ fn fields(ballot: &Ballot, rules: &Rules) -> Value {
         Proposal::Replace(key, new) => json!({ "kind": "replace", "consensus_key": key, "new": new }),
         Proposal::FeePrice(price) => json!({ "kind": "fee", "fee_price": price }),
         Proposal::Upgrade(upgrade) => json!({ "kind": "upgrade", "upgrade": upgrade_fields(*upgrade) }),
+        other => json!({ "kind": "other", "text": other.to_string() }),
     };
     let (tally, voters) = (ballot.tally(rules), Vec::from_iter(ballot.voters(rules).iter().map(|v| v.voter)));
     json!({ "proposal": proposal, "voters": voters, "power": tally.power, "needed": tally.needed })
