@@ -5,6 +5,7 @@
 //!      | 0x01 ‖ 0x01 ‖ refill
 //! ```
 
+use borsh::BorshDeserialize;
 use tamandua_dictionary::{Height, KeySet, Refill, Witness, WitnessProof};
 use tamandua_primitives::codec::{self, DecodeError};
 
@@ -88,9 +89,17 @@ impl Item {
 }
 
 fn decode_bundle(mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
-    let transactions: Vec<Transaction> = codec::bounded::<_, _, MAX_BUNDLE_TRANSACTIONS>(&mut bytes)?;
-    if transactions.is_empty() {
-        return Err(codec::invalid("the bundle has no transactions").into());
+    let count = u32::deserialize(&mut bytes)? as usize;
+    if !(1..=MAX_BUNDLE_TRANSACTIONS).contains(&count) {
+        let reason = format!("a bundle has from 1 to {MAX_BUNDLE_TRANSACTIONS} transactions, not {count}");
+        return Err(codec::invalid(reason).into());
+    }
+    let (mut transactions, mut weight) = (Vec::new(), Weight(0));
+    // Weighed as they come, since an action of three bytes takes hundreds in memory.
+    for _ in 0..count {
+        let transaction = Transaction::deserialize(&mut bytes)?;
+        weight = within_limit(weight + transaction.weight())?;
+        transactions.push(transaction);
     }
     let keys = Bundle::keys(&transactions);
     let witness = Witness::decode(bytes, &keys, keys.max_slots())?;
@@ -98,13 +107,13 @@ fn decode_bundle(mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
     if singles > MAX_SINGLE_PROOFS {
         return Err(codec::invalid(format!("the witness has over {MAX_SINGLE_PROOFS} single proofs")).into());
     }
-    let weight = Weight::of_proof(bytes.len(), witness.slots().len())
-        + Weight::of_single_proofs(singles)
-        + transactions.iter().map(Transaction::weight).sum();
+    let proof = Weight::of_proof(bytes.len(), witness.slots().len()) + Weight::of_single_proofs(singles);
+    Ok((Item::Bundle(Bundle { transactions, witness }), within_limit(weight + proof)?))
+}
+
+fn within_limit(weight: Weight) -> Result<Weight, DecodeError> {
     if weight > MAX_ITEM_WEIGHT {
-        return Err(
-            codec::invalid(format!("the bundle weighs {}, over {}", weight.0, MAX_ITEM_WEIGHT.0)).into()
-        );
+        return Err(codec::invalid(format!("the bundle weighs over {}", MAX_ITEM_WEIGHT.0)).into());
     }
-    Ok((Item::Bundle(Bundle { transactions, witness }), weight))
+    Ok(weight)
 }

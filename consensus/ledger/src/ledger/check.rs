@@ -11,6 +11,8 @@ use crate::limits::MAX_BLOCK_WEIGHT;
 use crate::modules::Checked;
 use crate::{Failure, Item, Transaction, Weight};
 
+/// How many items are decoded before any is judged. An item may take a hundred times its length in memory.
+const DECODED_AT_ONCE: usize = 16;
 const ONE_EACH: &str = "a batch that holds has one result for each input";
 
 /// Why a whole item is refused. It then changes nothing.
@@ -95,7 +97,7 @@ impl Ledger {
         items: &[B],
         cached: impl Fn(&[u8]) -> Option<CheckedItem> + Sync,
     ) -> Result<Vec<CheckedItem>, Rejection> {
-        self.verify(&self.screen(items, cached).into_iter().collect::<Result<Vec<_>, _>>()?)
+        self.verify(&self.screen(items, cached).collect::<Result<Vec<_>, _>>()?)
     }
 
     /// Gives each item of a decided block its verdict, whatever its bytes. The cache changes no verdict.
@@ -104,7 +106,7 @@ impl Ledger {
         items: &[B],
         cached: impl Fn(&[u8]) -> Option<CheckedItem> + Sync,
     ) -> Vec<Result<CheckedItem, Rejection>> {
-        let screened = self.screen(items, cached);
+        let screened: Vec<_> = self.screen(items, cached).collect();
         match self.verify(screened.iter().flatten()) {
             Ok(checked) => {
                 let mut checked = checked.into_iter();
@@ -119,13 +121,13 @@ impl Ledger {
         &self,
         items: &[B],
         cached: impl Fn(&[u8]) -> Option<CheckedItem> + Sync,
-    ) -> Vec<Result<Screened, Rejection>> {
-        let decode = |bytes: &B| match cached(bytes.as_ref()) {
+    ) -> impl Iterator<Item = Result<Screened, Rejection>> {
+        let decode = move |bytes: &B| match cached(bytes.as_ref()) {
             Some(checked) => Ok(Screened::Cached(checked)),
             None => Item::decode(bytes.as_ref()).map(|(item, weight)| Screened::Fresh(item, weight)),
         };
         let mut total = Weight(0);
-        let screen = |decoded: Result<Screened, DecodeError>| {
+        let screen = move |decoded: Result<Screened, DecodeError>| {
             let screened = decoded?;
             let (height, weight) = match &screened {
                 Screened::Cached(checked) => (checked.item().height(), checked.weight()),
@@ -138,7 +140,10 @@ impl Ledger {
             self.dictionary.check_age(height).map_err(Rejection::Age)?;
             Ok(screened)
         };
-        items.par_iter().map(decode).collect::<Vec<_>>().into_iter().map(screen).collect()
+        items
+            .chunks(DECODED_AT_ONCE)
+            .flat_map(move |run| run.par_iter().map(&decode).collect::<Vec<_>>())
+            .map(screen)
     }
 
     fn verify_one(&self, item: &Screened) -> Result<CheckedItem, Rejection> {

@@ -1,6 +1,7 @@
 //! Blocks whose items must change nothing.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tamandua_dictionary::{Access, Key, Placed, Slot, SlotIndex, Witness, WitnessProof};
 use tamandua_ledger::modules::{bank, kv};
@@ -166,6 +167,29 @@ fn skipped_transactions_count_towards_the_weight_limit() {
     items.push(fixture.bundle(&payment(&fixture)));
     assert_eq!(fixture.ledger.check_proposal(&items, |_| None).err(), Some(Rejection::BlockFull));
     assert_eq!(fixture.block(&items), (vec![0, 0, BLOCK_FULL, BLOCK_FULL], vec![]));
+}
+
+#[test]
+fn overweight_bundle_is_refused_before_the_rest_of_it_is_read() {
+    let fixture = Fixture::new();
+    let heavy = fixture.transaction(99, vec![kv::Action::Get(name("a")).into(); limits::MAX_ACTIONS]);
+    let bundle = fixture.bundle(&vec![heavy; 30]);
+    let error = Item::decode(&bundle[..bundle.len() / 2]).unwrap_err().to_string();
+    assert!(error.contains("weighs over"), "{error}");
+}
+
+#[test]
+fn proposal_is_not_decoded_far_past_its_first_fault() {
+    let fixture = Fixture::new();
+    let mut items = vec![fixture.bundle(&payment(&fixture)); 1000];
+    items[20].pop();
+    let looked_at = AtomicUsize::new(0);
+    let verdict = fixture.ledger.check_proposal(&items, |_| {
+        looked_at.fetch_add(1, Ordering::Relaxed);
+        None
+    });
+    assert_eq!(verdict.err().map(|rejection| rejection.code()), Some(MALFORMED));
+    assert!(looked_at.into_inner() < 100);
 }
 
 #[test]
