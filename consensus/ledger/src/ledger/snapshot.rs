@@ -6,10 +6,13 @@ use std::sync::Arc;
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{self as dictionary, Changes, Slot, Verifier};
 use tamandua_primitives::history::{Frontier, NodeId};
-use tamandua_primitives::{Hash, vector::Point};
+use tamandua_primitives::{Hash, codec, vector::Point};
 
 use super::{Ledger, Seen};
 use crate::{Chain, Genesis, PROTOCOL_VERSION, Receipt, ReceiptTree, Rules, Summary};
+
+/// Twice the largest L, in the largest buckets. An empty slot takes fifty times its length in memory.
+const MAX_TAIL_SLOTS: usize = 2 * 64 * 1024;
 
 /// What a validator keeps of one block of the window.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -42,6 +45,7 @@ pub struct Snapshot {
     /// Each bucket's commitment.
     pub commitments: Vec<Point>,
     /// The tail's slots, by index.
+    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_TAIL_SLOTS>")]
     pub tail: Vec<Arc<Slot>>,
     /// The window's blocks, oldest first.
     pub window: Vec<BlockRecord>,

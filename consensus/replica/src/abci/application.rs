@@ -151,7 +151,9 @@ impl Application for Replica {
             let (result, refetch_chunks, reject_senders) = match applied {
                 Applied::Taken => (Accept, vec![], vec![]),
                 Applied::BadChunk => (Retry, vec![request.index], vec![request.sender]),
-                Applied::BadSnapshot => (RejectSnapshot, vec![], vec![]),
+                Applied::Unexpected => (RejectSnapshot, vec![], vec![]),
+                // The engine takes the highest offer first, so a liar who stayed would never run out of them.
+                Applied::BadSnapshot => (RejectSnapshot, vec![], vec![request.sender]),
             };
             ResponseApplySnapshotChunk { result: result.into(), refetch_chunks, reject_senders }
         }))

@@ -1,6 +1,6 @@
 //! What stops a replica.
 
-use tamandua_ledger::{SnapshotError, UpgradeNeeded};
+use tamandua_ledger::{PROTOCOL_VERSION, SnapshotError, UpgradeNeeded};
 use tamandua_primitives::Hash;
 
 use crate::store::StoreError;
@@ -15,6 +15,11 @@ pub enum ReplicaError {
     /// The store was written by a later version.
     #[error("the store has format {0}, which is newer than this version reads: upgrade Tamandua")]
     NewerFormat(u32),
+    /// The state was executed under rules that this build does not have.
+    #[error(
+        "the store is at protocol version {0}, and this build has version {PROTOCOL_VERSION}: upgrade Tamandua"
+    )]
+    NewerProtocol(u32),
     /// The store was made for another genesis.
     #[error(
         "the store belongs to the genesis with hash {stored}, not {given}: use that genesis, or another home"

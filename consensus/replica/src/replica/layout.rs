@@ -16,7 +16,7 @@ use std::ops::Bound;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Digest, SlotIndex};
-use tamandua_ledger::{BlockRecord, Genesis, Ledger, Rules, Snapshot};
+use tamandua_ledger::{BlockRecord, Genesis, Ledger, Rules, Snapshot, SnapshotError};
 use tamandua_primitives::{Hash, codec};
 
 use super::ReplicaError;
@@ -83,7 +83,10 @@ pub fn inspect(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<Optio
         _ => {
             let (snapshot, app_hash) = read_snapshot(store)?;
             let ledger = Ledger::restore(genesis.chain().clone(), snapshot, app_hash);
-            ledger.map(Some).map_err(|error| ReplicaError::Damaged(error.to_string()))
+            ledger.map(Some).map_err(|error| match error {
+                SnapshotError::Version(version) => ReplicaError::NewerProtocol(version),
+                other => ReplicaError::Damaged(other.to_string()),
+            })
         }
     }
 }

@@ -58,7 +58,9 @@ pub(crate) enum Applied {
     Taken,
     /// It is not the chunk that was announced.
     BadChunk,
-    /// The snapshot is whole, and is not the state.
+    /// It is not the next chunk of an accepted snapshot, which is no peer's doing.
+    Unexpected,
+    /// The snapshot is whole and as its sender announced it, and is not the state.
     BadSnapshot,
 }
 
@@ -142,7 +144,7 @@ impl Replica {
     pub(crate) fn apply_chunk(&self, index: usize, chunk: &[u8]) -> Result<Applied, ReplicaError> {
         let mut sync = self.0.sync.lock();
         let Some(incoming) = sync.incoming.as_mut().filter(|incoming| incoming.received == index) else {
-            return Ok(Applied::BadSnapshot);
+            return Ok(Applied::Unexpected);
         };
         if chunk.len() > CHUNK_BYTES || incoming.offer.chunks.get(index) != Some(&chunk_hash(chunk)) {
             return Ok(Applied::BadChunk);

@@ -5,5 +5,6 @@ mod cometbft;
 mod light;
 mod process;
 mod sequencer;
+mod state;
 mod store;
 mod toy;
