@@ -55,7 +55,8 @@ impl Prepared {
         let archives = config.archives.iter().filter(|_| role == Role::Validator);
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
         comet_settings(&config, &genesis, config.rpc, "").check()?;
-        let binary = cometbft::locate(config.cometbft.as_deref(), &cometbft::default_cache_dir())?;
+        let named = config.cometbft.as_ref().map(|path| home.path().join(path));
+        let binary = cometbft::locate(named.as_deref(), &cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
             let ledger = crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
             ledger.map_or(Ok(()), |ledger| ledger.check_version()).map_err(ReplicaError::from)?;
