@@ -34,7 +34,7 @@ pub struct Launch {
     pub args: Vec<OsString>,
     /// Variables to add to its environment.
     pub env: Vec<(OsString, OsString)>,
-    /// The file that its output is appended to. With none it shares the parent's.
+    /// The file that its output is appended to. With none it all goes to the parent's standard error.
     pub log: Option<PathBuf>,
 }
 
@@ -143,6 +143,8 @@ fn command(launch: &Launch) -> Result<Command, FileError> {
         let failed = |cause| FileError::new("open", path, cause);
         let log = OpenOptions::new().create(true).append(true).open(path).map_err(failed)?;
         command.stdout(log.try_clone().map_err(failed)?).stderr(log);
+    } else {
+        command.stdout(io::stderr());
     }
     Ok(command)
 }

@@ -56,7 +56,7 @@ pub enum CometError {
     File(#[from] FileError),
 }
 
-/// How to run `binary` in `home`, sharing this process's output.
+/// How to run `binary` in `home`, logging to this process's standard error.
 pub fn launch(launcher: &Path, binary: &Path, home: &Path) -> Launch {
     Launch {
         launcher: launcher.to_owned(),
