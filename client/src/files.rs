@@ -10,6 +10,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+const MAX_PIPE_BYTES: usize = 128 << 20;
+
 /// A file that could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {}: {cause}", path.display())]
@@ -51,18 +53,22 @@ pub fn create_secret(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<
     write(path.as_ref(), bytes.as_ref(), Readers::Owner, Existing::Keep)
 }
 
-/// Reads a file of at most `limit` bytes.
+/// Reads a file of at most `limit` bytes. A pipe or a device, whose length is unknown, has at most 128 MiB.
 pub fn read_limited(path: impl AsRef<Path>, limit: usize) -> Result<Vec<u8>, FileError> {
     let read = || {
         let file = File::open(&path)?;
+        let metadata = file.metadata()?;
+        let limit = if metadata.is_file() { limit } else { limit.min(MAX_PIPE_BYTES) } as u64;
+        let check = |length: u64| {
+            let cause = || format!("it is over the limit of {limit} bytes");
+            if length <= limit { Ok(()) } else { Err(io::Error::new(io::ErrorKind::FileTooLarge, cause())) }
+        };
+        check(metadata.len())?;
         // Sized once, so that growing leaves no copy of a secret behind.
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit as u64) as usize + 1);
-        file.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
-        if bytes.len() > limit {
-            let cause = format!("it is over the limit of {limit} bytes");
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
-        }
-        Ok(bytes)
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(metadata.len() as usize + 1)?;
+        file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+        check(bytes.len() as u64).map(|()| bytes)
     };
     read().map_err(|cause| FileError::new("read", &path, cause))
 }
@@ -76,15 +82,20 @@ pub fn read_text(path: impl AsRef<Path>, limit: usize) -> Result<String, FileErr
             .collect::<Result<_, _>>()
             .ok()
             .filter(|_| rest.is_empty())
+            .ok_or_else(|| "it".to_owned())
     };
     let bytes = zeroize::Zeroizing::new(read_limited(&path, limit)?);
     let text = match &bytes[..] {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(str::to_owned),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).map(str::to_owned).map_err(|error| {
+            format!("line {}", rest[..error.valid_up_to()].split(|&byte| byte == b'\n').count())
+        }),
     };
-    let cause = || io::Error::new(io::ErrorKind::InvalidData, "it is not Unicode text; save it as UTF-8");
-    text.ok_or_else(|| FileError::new("read", &path, cause()))
+    text.map_err(|place: String| {
+        let cause = format!("{place} is not Unicode text; save it as UTF-8");
+        FileError::new("read", &path, io::Error::new(io::ErrorKind::InvalidData, cause))
+    })
 }
 
 enum Readers {
