@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tamandua_archive::Archive;
 use tamandua_archive::backup::verify_store;
+use tamandua_archive::{Archive, Service};
 use tamandua_client::modules::log::{Ask, Consistency, Included, Log, LogError, Page, Query};
-use tamandua_client::protocol::{Refusal, Reply, Request, Response};
+use tamandua_client::protocol::{Refusal, Remote, Reply, Request, Response};
 use tamandua_client::{Client, ClientError};
 use tamandua_ledger::Action;
 use tamandua_ledger::modules::log::{self, Device, Step};
@@ -102,6 +102,21 @@ fn wallet_proves_leaves_and_earlier_trees_and_catches_an_archive_that_alters_the
         assert!(matches!(alone, Err(LogError::Client(ClientError::Unproven(_)))), "{alone:?}");
         assert_eq!(read(&mut open(&mut network.client_of(vec![liar.clone(), network.honest()]))), Ok(()));
     }
+}
+
+#[test]
+fn wallet_that_takes_its_replies_may_have_any_number_of_long_ones() {
+    let network = Network::new();
+    create(&network);
+    network.land(OWNER, on_log(Step::Append { leaves: vec![vec![7; log::MAX_LEAF_BYTES]; 15] }));
+    let service =
+        Service::start(network.archive.clone(), network.engine.clone(), ([127, 0, 0, 1], 0).into(), &key(99));
+    let client =
+        &mut network.client_of(vec![Arc::new(Remote::new(service.as_ref().unwrap().address().clone()))]);
+    let mut log = open(client);
+    let tree = log.checkpoint().unwrap();
+    // Together they are more than a host's room.
+    (0..40).for_each(|_| assert_eq!(log.leaves(tree, 0).unwrap().len(), 15));
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl request_response::Codec for Frames {
     where
         T: AsyncWrite + Unpin + Send,
     {
-        write(stream, &request.map_err(io::Error::other)?).await
+        write(stream, request.map_err(io::Error::other)?).await
     }
 
     async fn write_response<T>(
@@ -82,7 +82,7 @@ impl request_response::Codec for Frames {
     where
         T: AsyncWrite + Unpin + Send,
     {
-        write(stream, &reply).await
+        write(stream, reply).await
     }
 }
 
@@ -101,7 +101,9 @@ async fn read(stream: &mut (impl AsyncRead + Unpin), limit: usize) -> io::Result
     Ok(Ok(frame))
 }
 
-async fn write(stream: &mut (impl AsyncWrite + Unpin), frame: &[u8]) -> io::Result<()> {
+async fn write(stream: &mut (impl AsyncWrite + Unpin), mut frame: Vec<u8>) -> io::Result<()> {
     let len = u32::try_from(frame.len()).map_err(|_| io::Error::other(TooLarge))?;
-    stream.write_all(&[&len.to_le_bytes(), frame].concat()).await
+    // One write, and only one copy while it waits for the reader.
+    frame = [&len.to_le_bytes(), frame.as_slice()].concat();
+    stream.write_all(&frame).await
 }

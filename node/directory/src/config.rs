@@ -1,10 +1,10 @@
 //! `directory.toml`.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::{num::NonZeroU32, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tamandua_http::IpNet;
+use tamandua_http::{IpNet, loopback};
 
 /// The settings of an operator or a replica. Paths are relative to its [`Folder`](crate::Folder).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,8 +74,4 @@ impl Config {
 
 fn default_vrf_cache() -> usize {
     250_000
-}
-
-fn loopback() -> Vec<IpNet> {
-    vec![IpAddr::from(Ipv4Addr::LOCALHOST).into(), IpAddr::from(Ipv6Addr::LOCALHOST).into()]
 }

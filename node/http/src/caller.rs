@@ -1,6 +1,6 @@
 //! Who a request is from.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use axum::extract::FromRequestParts;
 use axum::http::{HeaderMap, request::Parts};
@@ -31,13 +31,25 @@ impl Caller {
         networks.iter().any(|network| network.contains(&self.0))
     }
 
-    /// What shares are counted by: one IPv6 host has a whole /64.
-    pub(crate) fn host(self) -> IpAddr {
-        match self.0 {
-            IpAddr::V6(address) => (address.to_bits() >> 64 << 64).to_be_bytes().into(),
-            address => address,
-        }
+    /// The networks that it counts against, each with its number of shares. An IPv6 host has a whole /64, and
+    /// anyone can get a /48 of those.
+    pub(crate) fn networks(self) -> impl Iterator<Item = (IpNet, u32)> {
+        let prefixes: &[(u8, u32)] = if self.0.is_ipv6() { &[(64, 1), (48, 2)] } else { &[(32, 1)] };
+        prefixes.iter().map(move |&(bits, shares)| (IpNet::new_assert(self.0, bits).trunc(), shares))
     }
+
+    /// Whether it may take more of something of which a host gets `share`. `held` says who has how much now.
+    pub fn is_within(self, share: usize, held: impl Iterator<Item = (Self, usize)> + Clone) -> bool {
+        self.networks().all(|(network, shares)| {
+            let own = held.clone().filter(|(holder, _)| network.contains(&holder.0));
+            own.map(|(_, amount)| amount).sum::<usize>() < share.saturating_mul(shares as usize)
+        })
+    }
+}
+
+/// This computer's own addresses.
+pub fn loopback() -> Vec<IpNet> {
+    [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(IpNet::from).into()
 }
 
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {

@@ -23,7 +23,7 @@ mod token;
 
 pub use ipnet::IpNet;
 
-pub use self::caller::Caller;
+pub use self::caller::{Caller, loopback};
 pub use self::config::{Config, Limits, Tls};
 pub use self::error::{ApiError, HttpError};
 pub use self::rate::RateLimit;

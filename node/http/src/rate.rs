@@ -1,10 +1,10 @@
 //! A rate limit for each host.
 
-use std::net::IpAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
+use ipnet::IpNet;
 use lru::LruCache;
 use parking_lot::Mutex;
 
@@ -12,12 +12,12 @@ use crate::{ApiError, Caller};
 
 const REMEMBERED_HOSTS: NonZeroUsize = NonZeroUsize::new(1 << 16).unwrap();
 
-/// A leaky bucket for each host, kept only in memory.
+/// A leaky bucket for each host, and one twice as large for each IPv6 /48, kept only in memory.
 pub struct RateLimit {
     interval: Duration,
     burst: Duration,
-    /// When each host's bucket will be empty.
-    empty_at: Mutex<LruCache<IpAddr, Instant>>,
+    /// When each bucket will be empty.
+    empty_at: Mutex<LruCache<IpNet, Instant>>,
 }
 
 impl RateLimit {
@@ -33,14 +33,19 @@ impl RateLimit {
 
     /// Counts a request, or refuses it with 429.
     pub fn admit(&self, caller: Caller) -> Result<(), ApiError> {
-        let (mut hosts, now) = (self.empty_at.lock(), Instant::now());
-        let empty_at = hosts.get_or_insert_mut(caller.host(), || now);
-        let next = now.max(*empty_at) + self.interval;
-        if next > now + self.burst {
+        let (mut buckets, now) = (self.empty_at.lock(), Instant::now());
+        let fill = |(network, shares): (IpNet, u32)| {
+            let empty_at = buckets.get(&network).map_or(now, |&empty_at| empty_at.max(now));
+            Some((network, empty_at + self.interval / shares)).filter(|(_, next)| *next <= now + self.burst)
+        };
+        // A refused request fills none, or one host could use up its neighbours' share.
+        let Some(filled) = caller.networks().map(fill).collect::<Option<Vec<_>>>() else {
             let message = "too many requests from this address; slow down";
             return Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message));
+        };
+        for (network, empty_at) in filled {
+            buckets.put(network, empty_at);
         }
-        *empty_at = next;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Connections: how many, from whom, and for how long.
 
 use std::io::Write;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::{path::Path, pin::pin, sync::Arc, time::Duration};
 
 use axum::{Router, serve::Listener};
@@ -37,8 +37,8 @@ struct Shared {
     limits: Limits,
     proxies: Vec<IpNet>,
     tls: Option<TlsAcceptor>,
-    /// The host of each open connection.
-    hosts: Mutex<Vec<IpAddr>>,
+    /// The peer of each open connection.
+    hosts: Mutex<Vec<Caller>>,
 }
 
 /// A connection's place among the open ones.
@@ -100,9 +100,9 @@ impl Place {
         let (mut hosts, limits) = (shared.hosts.lock(), &shared.limits);
         let is_within_share = peer.0.is_loopback()
             || peer.is_in(&shared.proxies)
-            || hosts.iter().filter(|&&host| host == peer.host()).count() < limits.connections_per_host;
+            || peer.is_within(limits.connections_per_host, hosts.iter().map(|&host| (host, 1)));
         (is_within_share && hosts.len() < limits.connections).then(|| {
-            hosts.push(peer.host());
+            hosts.push(peer);
             Self { shared: shared.clone(), peer }
         })
     }
@@ -139,7 +139,7 @@ impl Place {
 impl Drop for Place {
     fn drop(&mut self) {
         let mut hosts = self.shared.hosts.lock();
-        if let Some(place) = hosts.iter().position(|&host| host == self.peer.host()) {
+        if let Some(place) = hosts.iter().position(|&host| host == self.peer) {
             hosts.swap_remove(place);
         }
     }

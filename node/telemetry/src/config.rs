@@ -1,12 +1,12 @@
 //! `issuer.toml` and `collector.toml`.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tamandua_client::files;
-use tamandua_http::IpNet;
+use tamandua_http::{IpNet, loopback};
 use tamandua_ledger::modules::telemetry::Tally;
 
 use crate::Error;
@@ -72,10 +72,6 @@ fn default_rate() -> NonZeroU32 {
 
 fn default_connections() -> usize {
     8192
-}
-
-fn loopback() -> Vec<IpNet> {
-    [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(IpNet::from).into()
 }
 
 impl Config {

@@ -69,6 +69,20 @@ fn each_host_behind_a_proxy_has_its_own_rate() {
 }
 
 #[test]
+fn hosts_of_one_ipv6_site_have_two_shares_between_them() {
+    let host = |site: u16, subnet: u16| Caller([0x2001, 0xdb8, site, subnet, 0, 0, 0, 1].into());
+    let rate = RateLimit::new(1.try_into().unwrap(), 3.try_into().unwrap());
+    let admitted = (0..1000).take_while(|&subnet| rate.admit(host(0, subnet)).is_ok()).count();
+    assert!((6..1000).contains(&admitted), "{admitted}");
+    assert!(rate.admit(host(1, 0)).is_ok());
+
+    let held = [(host(0, 0), 4), (host(0, 1), 4)];
+    let has_room = |caller: Caller, holders| caller.is_within(4, held.into_iter().take(holders));
+    assert!(!has_room(host(0, 0), 1) && has_room(host(0, 2), 1));
+    assert!(!has_room(host(0, 2), 2) && has_room(host(1, 0), 2));
+}
+
+#[test]
 fn every_refusal_is_json_with_its_own_code() {
     let limits = Limits { body_bytes: 10, read_timeout: Duration::from_secs(1), ..Limits::default() };
     let server = start(&loopback(), ".".as_ref(), limits).unwrap();

@@ -1,7 +1,8 @@
 //! The libp2p server. It only moves bytes; a few workers answer, and past its bounds it says "busy" at once.
 
-use std::collections::HashMap;
-use std::net::{IpAddr, SocketAddr};
+mod shares;
+
+use std::net::SocketAddr;
 use std::{sync::Arc, thread, time::Duration};
 
 use futures::StreamExt;
@@ -9,24 +10,20 @@ use futures::stream::FuturesUnordered;
 use libp2p::connection_limits::{self, ConnectionLimits};
 use libp2p::identity::Keypair;
 use libp2p::multiaddr::Protocol;
-use libp2p::request_response::{self, Event, Message, ProtocolSupport, ResponseChannel};
-use libp2p::swarm::{ConnectionId, NetworkBehaviour, SwarmEvent};
-use libp2p::{Multiaddr, PeerId, StreamProtocol, Swarm};
+use libp2p::request_response::{self, Event, InboundRequestId, Message, ProtocolSupport, ResponseChannel};
+use libp2p::swarm::{NetworkBehaviour, SwarmEvent};
+use libp2p::{Multiaddr, StreamProtocol, Swarm};
 use tamandua_client::protocol::{self, Frames, PROTOCOL, Refusal, Reply, TooLarge};
 use tamandua_primitives::codec;
 use tokio::sync::oneshot;
 
+use self::shares::{Asker, Shares};
 use crate::ArchiveError;
 
 const MAX_CONNECTIONS: u32 = 512;
 const MAX_HANDSHAKES: u32 = 128;
 const MAX_CONNECTIONS_PER_PEER: u32 = 2;
 const MAX_STREAMS_PER_CONNECTION: usize = 4;
-const MAX_QUEUED: usize = 128;
-const MAX_QUEUED_PER_PEER: usize = 2;
-/// Peer ids are free, so a host has a share too.
-const MAX_CONNECTIONS_PER_HOST: usize = 128;
-const MAX_QUEUED_PER_HOST: usize = 32;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 
 type Answer = Arc<dyn Fn(&[u8]) -> Vec<u8> + Send + Sync>;
@@ -34,6 +31,7 @@ type Answer = Arc<dyn Fn(&[u8]) -> Vec<u8> + Send + Sync>;
 #[derive(NetworkBehaviour)]
 struct Behaviour {
     limits: connection_limits::Behaviour,
+    shares: Shares<InboundRequestId>,
     requests: request_response::Behaviour<Frames>,
 }
 
@@ -105,6 +103,7 @@ impl Behaviour {
         let protocols = [(StreamProtocol::new(PROTOCOL), ProtocolSupport::Inbound)];
         Self {
             limits: connection_limits::Behaviour::new(limits),
+            shares: Shares::new(),
             requests: request_response::Behaviour::new(protocols, config),
         }
     }
@@ -114,57 +113,16 @@ fn refusal(refusal: Refusal) -> Vec<u8> {
     codec::encode(&Reply::Err(refusal))
 }
 
-type Asker = (PeerId, Option<IpAddr>);
-
-/// Who is connected, and who is waiting for an answer.
-#[derive(Default)]
-struct Load {
-    hosts: HashMap<ConnectionId, Option<IpAddr>>,
-    waiting: Vec<Asker>,
-}
-
-impl Load {
-    /// Notes a connection, and tells whether its host is within its share.
-    fn connect(&mut self, connection: ConnectionId, address: &Multiaddr) -> bool {
-        let host = address.iter().find_map(|part| match part {
-            Protocol::Ip4(ip) => Some(IpAddr::from(ip)),
-            // One host has a whole /64.
-            Protocol::Ip6(ip) => Some(IpAddr::from((ip.to_bits() >> 64 << 64).to_be_bytes())),
-            _ => None,
-        });
-        self.hosts.insert(connection, host);
-        self.hosts.values().filter(|other| **other == host).count() <= MAX_CONNECTIONS_PER_HOST
-    }
-
-    /// Queues a request, if there is room for it.
-    fn queue(&mut self, peer: PeerId, connection: ConnectionId) -> Option<Asker> {
-        let host = self.hosts.get(&connection).copied().flatten();
-        let has_room = self.waiting.len() < MAX_QUEUED
-            && self.waiting.iter().filter(|asker| asker.0 == peer).count() < MAX_QUEUED_PER_PEER
-            && self.waiting.iter().filter(|asker| asker.1 == host).count() < MAX_QUEUED_PER_HOST;
-        has_room.then_some((peer, host)).inspect(|asker| self.waiting.push(*asker))
-    }
-
-    fn answered(&mut self, asker: Asker) {
-        if let Some(place) = self.waiting.iter().position(|waiting| *waiting == asker) {
-            self.waiting.swap_remove(place);
-        }
-    }
-}
-
-type Job = (Asker, ResponseChannel<Vec<u8>>, Vec<u8>);
+type Job = (Asker<InboundRequestId>, ResponseChannel<Vec<u8>>, Vec<u8>);
 
 async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot::Receiver<()>) {
-    let (mut working, mut load) = (FuturesUnordered::new(), Load::default());
+    let mut working = FuturesUnordered::new();
     loop {
         tokio::select! {
             _ = &mut stopped => return,
-            Some((asker, channel, reply)) = working.next() => {
-                load.answered(asker);
-                respond(&mut swarm, channel, reply);
-            }
+            Some(job) = working.next() => finish(&mut swarm, job),
             event = swarm.select_next_some() => {
-                if let Some((asker, channel, request)) = handle(&mut swarm, &mut load, event) {
+                if let Some((asker, channel, request)) = handle(&mut swarm, event) {
                     let reply = work(answer.clone(), request);
                     working.push(async move { (asker, channel, reply.await) });
                 }
@@ -174,27 +132,32 @@ async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot
 }
 
 /// Deals with an event, and gives the request to work on if it brought one that may be queued.
-fn handle(swarm: &mut Swarm<Behaviour>, load: &mut Load, event: SwarmEvent<BehaviourEvent>) -> Option<Job> {
+fn handle(swarm: &mut Swarm<Behaviour>, event: SwarmEvent<BehaviourEvent>) -> Option<Job> {
+    let SwarmEvent::Behaviour(BehaviourEvent::Requests(event)) = event else { return None };
+    let shares = &mut swarm.behaviour_mut().shares;
     match event {
-        SwarmEvent::ConnectionEstablished { connection_id, endpoint, .. } => {
-            let is_within_share = load.connect(connection_id, endpoint.get_remote_address());
-            if !is_within_share {
-                swarm.close_connection(connection_id);
-            }
-        }
-        SwarmEvent::ConnectionClosed { connection_id, .. } => drop(load.hosts.remove(&connection_id)),
-        SwarmEvent::Behaviour(BehaviourEvent::Requests(Event::Message {
+        Event::Message {
             peer,
             connection_id,
-            message: Message::Request { request, channel, .. },
-        })) => match request.map(|request| (load.queue(peer, connection_id), request)) {
+            message: Message::Request { request_id, request, channel },
+        } => match request.map(|request| (shares.queue(peer, connection_id, request_id), request)) {
             Ok((Some(asker), request)) => return Some((asker, channel, request)),
             Ok((None, _)) => respond(swarm, channel, refusal(Refusal::Busy)),
             Err(TooLarge) => respond(swarm, channel, refusal(Refusal::TooLarge)),
         },
+        Event::ResponseSent { request_id, .. } | Event::InboundFailure { request_id, .. } => {
+            shares.sent(request_id)
+        }
         _ => {}
     }
     None
+}
+
+fn finish(swarm: &mut Swarm<Behaviour>, (asker, channel, reply): Job) {
+    // A stream that has ended tells of it no more, so its reply must hold no room.
+    let bytes = if channel.is_open() { reply.len() } else { 0 };
+    let has_room = swarm.behaviour_mut().shares.answered(asker, bytes);
+    respond(swarm, channel, if has_room { reply } else { refusal(Refusal::Busy) });
 }
 
 fn respond(swarm: &mut Swarm<Behaviour>, channel: ResponseChannel<Vec<u8>>, reply: Vec<u8>) {
