@@ -8,8 +8,8 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Bound;
 
-use tamandua_client::modules::log::{Ask, Consistency, Included, Page, Query};
-use tamandua_client::protocol::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
+use tamandua_client::modules::log::{Ask, Consistency, Included, Page, Query, is_full};
+use tamandua_client::protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
 use tamandua_dictionary::Slot;
 use tamandua_ledger::Event;
 use tamandua_ledger::modules::log::{self, Note};
@@ -24,14 +24,6 @@ use crate::ArchiveError;
 use crate::history::History;
 use crate::history::tables::{Tables, decode, missing};
 use crate::join::{Miss, Peer};
-
-/// The leaf that takes a reply past this is its last.
-const REPLY_BYTES: usize = MAX_REPLY_BYTES / 4;
-
-/// Whether a page has no room for another leaf.
-fn is_full(leaves: usize, bytes: usize) -> bool {
-    leaves >= log::MAX_LEAVES || bytes >= REPLY_BYTES
-}
 
 /// One log's rows.
 struct Rows<'a> {
@@ -104,7 +96,7 @@ impl<'a> Rows<'a> {
             let leaf = self.tables.bytes(&self.leaf_row(index))?.ok_or_else(|| missing("a log's leaf"))?;
             bytes += leaf.len();
             found.push(Included { leaf, path: rfc6962::inclusion_path(index, size, &mut stored)? });
-            if bytes >= REPLY_BYTES {
+            if is_full(found.len(), bytes) {
                 break;
             }
         }
@@ -170,12 +162,12 @@ pub(super) fn fetch(tables: &Tables, slot: &Slot, source: &Peer<'_>) -> Result<(
         let page = page
             .filter(|page| page.is_of(whole.checkpoint(), tree.size()))
             .ok_or(Miss::Lied("a log's leaves"))?;
-        let is_full = is_full(page.leaves.len(), page.leaves.iter().map(Vec::len).sum());
+        let is_short = page.is_short(whole.checkpoint());
         let mut batch = Batch::default();
         rows.append(&mut tree, page.leaves, &mut batch);
         tables.write(batch)?;
         progress::report("loading a log", tree.size(), whole.size());
-        Miss::unless_full(is_full || tree == whole)?;
+        Miss::unless_full(!is_short)?;
     }
     Ok(())
 }

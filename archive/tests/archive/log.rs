@@ -105,6 +105,29 @@ fn wallet_proves_leaves_and_earlier_trees_and_catches_an_archive_that_alters_the
 }
 
 #[test]
+fn archive_that_trickles_true_leaves_gives_way_to_the_next() {
+    let network = Network::new();
+    create(&network);
+    network.land(OWNER, append(0..9));
+    let client = &mut network.client();
+    let tree = open(client).checkpoint().unwrap();
+    let (_, path) = open(client).earlier(tree, 1).unwrap();
+    let page = Page { before: Default::default(), leaves: leaves(0..1), path };
+    assert!(page.is_of(tree, 0));
+    let trickling = network.archive_that("trickling", move |network, request| {
+        altered(network, request, |ask, bytes| match ask {
+            Ask::Inclusion { .. } => Some(codec::encode(&decode::<Vec<Included>>(&bytes)[..1].to_vec())),
+            _ => Some(codec::encode(&page)),
+        })
+    });
+    let [mut paging, mut proving] =
+        [(); 2].map(|()| network.client_of(vec![trickling.clone(), network.honest()]));
+    assert_eq!(open(&mut paging).leaves(tree, 0), Ok(leaves(0..9)));
+    assert_eq!(open(&mut proving).prove(tree, &[1, 2, 3]).unwrap().len(), 3);
+    assert!([paging, proving].iter().all(|client| client.liars()[0].to_string().contains("fewer leaves")));
+}
+
+#[test]
 fn wallet_that_takes_its_replies_may_have_any_number_of_long_ones() {
     let network = Network::new();
     create(&network);

@@ -10,6 +10,13 @@ use tamandua_primitives::{Hash, codec};
 use crate::protocol::MAX_BATCH;
 
 const MAX_PATH: usize = 64;
+const FULL_BYTES: usize = 2 << 20;
+
+/// Whether an answer with this many leaves, of so many bytes in all, may stop before it has all that was asked for.
+/// A shorter one would let an archive keep a reader busy, one leaf at a time.
+pub fn is_full(leaves: usize, bytes: usize) -> bool {
+    leaves >= MAX_LEAVES || bytes >= FULL_BYTES
+}
 
 /// A question about the first `size` leaves of a log.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -29,7 +36,7 @@ pub struct Query {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant describes its fields")]
 pub enum Ask {
-    /// A list with an [`Included`] for each of `indexes`. It may stop early, but not before the first.
+    /// A list with an [`Included`] for each of `indexes`. It may stop once it [is full](is_full).
     Inclusion {
         #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")]
         indexes: Vec<u64>,
@@ -70,7 +77,7 @@ pub struct Consistency {
 pub struct Page {
     /// The tree of the leaves before them.
     pub before: Tree,
-    /// At least one.
+    /// All up to the end of the tree, or enough to be [full](is_full).
     #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_LEAVES>")]
     pub leaves: Vec<Vec<u8>>,
     /// The consistency proof from the tree that ends with them.
@@ -86,5 +93,11 @@ impl Page {
         self.before.size() == first
             && !self.leaves.is_empty()
             && tree.extends(&after.checkpoint(), &self.path)
+    }
+
+    /// Whether it stops neither at the end of `tree` nor for want of room.
+    pub fn is_short(&self, tree: Checkpoint) -> bool {
+        self.before.size().saturating_add(self.leaves.len() as u64) < tree.size
+            && !is_full(self.leaves.len(), self.leaves.iter().map(Vec::len).sum())
     }
 }

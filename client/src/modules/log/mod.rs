@@ -10,9 +10,13 @@ pub use tamandua_primitives::rfc6962::Checkpoint;
 use tamandua_primitives::rfc6962::{Tree, leaf_hash};
 
 pub use self::bindings::Version;
-pub use self::messages::{Ask, Consistency, Included, Page, Query};
+pub use self::messages::Included;
+#[doc(hidden)]
+pub use self::messages::{Ask, Consistency, Page, Query, is_full};
 use crate::protocol::MAX_BATCH;
 use crate::{Client, ClientError, Head};
+
+const TRICKLE: &str = "it sent fewer leaves than an answer holds";
 
 /// Why a log has no verified answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,26 +74,30 @@ impl<'a> Log<'a> {
         let mut proved = Vec::new();
         while proved.len() < indexes.len() {
             let asked: Vec<_> = indexes[proved.len()..].iter().copied().take(MAX_BATCH).collect();
-            proved.extend(self.ask(
-                tree,
-                Ask::Inclusion { indexes: asked.clone() },
-                |answer: messages::Inclusions| {
-                    let holds = |(found, &index): (&Included, _)| {
-                        tree.includes(index, leaf_hash(&found.leaf), &found.path)
-                    };
-                    let is_true =
-                        (1..=asked.len()).contains(&answer.0.len()) && answer.0.iter().zip(&asked).all(holds);
-                    is_true.then_some(answer.0).ok_or("its inclusion proof does not hold")
-                },
-            )?);
+            let verify = |messages::Inclusions(found)| {
+                let holds = |(found, &index): (&Included, _)| {
+                    tree.includes(index, leaf_hash(&found.leaf), &found.path)
+                };
+                if found.len() < asked.len()
+                    && !is_full(found.len(), found.iter().map(|found| found.leaf.len()).sum())
+                {
+                    return Err(TRICKLE);
+                }
+                let is_true = found.len() <= asked.len() && found.iter().zip(&asked).all(holds);
+                is_true.then_some(found).ok_or("its inclusion proof does not hold")
+            };
+            proved.extend(self.ask(tree, Ask::Inclusion { indexes: asked.clone() }, verify)?);
         }
         Ok(proved)
     }
 
-    /// Consecutive leaves of `tree` from `first` on: at least one, and as many as an archive sends at once.
+    /// Consecutive leaves of `tree` from `first` on: up to its end, or 10,000 of them, or 2 MiB.
     pub fn leaves(&mut self, tree: Checkpoint, first: u64) -> Result<Vec<Vec<u8>>, LogError> {
         check_range("index", first, first < tree.size, tree)?;
         self.ask(tree, Ask::Leaves { first }, |page: Page| {
+            if page.is_short(tree) {
+                return Err(TRICKLE);
+            }
             page.is_of(tree, first).then_some(page.leaves).ok_or("its leaves are not the log's")
         })
     }
