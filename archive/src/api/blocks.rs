@@ -32,8 +32,8 @@ pub(super) fn list(api: &Api, params: &Params) -> Answer {
 
 pub(super) fn one(api: &Api, params: &Params) -> Answer {
     let (height, first) = (Height(params.required("height")?), params.optional("first")?.unwrap_or(0));
-    let (mut block, receipts) = (block(api, height)?, api.history().list_receipts(height)?);
-    let page = receipts.iter().skip(first).take(params.limit(50, MAX_RECEIPTS)?);
-    block["receipts"] = page.map(|receipt| describe(receipt, height)).collect();
+    let mut block = block(api, height)?;
+    let page = api.history().list_receipts(height, first, params.limit(50, MAX_RECEIPTS)?)?;
+    block["receipts"] = page.iter().map(|receipt| describe(receipt, height)).collect();
     Ok(block)
 }

@@ -91,7 +91,7 @@ impl History {
 
     /// The dictionary as of `height`.
     pub(crate) fn at(&self, height: Height) -> Result<State<'_>, ArchiveError> {
-        Ok(State { history: self, summary: self.summary(height)? })
+        Ok(State::new(self, self.summary(height)?))
     }
 
     fn summary(&self, height: Height) -> Result<Summary, ArchiveError> {
@@ -130,9 +130,20 @@ impl History {
         Ok(self.tables.get(&tables::receipt_count(height))?.unwrap_or(0))
     }
 
-    /// Those receipts, in order of id.
-    pub(crate) fn list_receipts(&self, height: Height) -> Result<Vec<Receipt>, ArchiveError> {
-        Ok(self.tables.get(&tables::receipts(height))?.unwrap_or_default())
+    /// Up to `limit` of those receipts from place `first` on, in order of id. The later ones are not decoded.
+    pub(crate) fn list_receipts(
+        &self,
+        height: Height,
+        first: usize,
+        limit: usize,
+    ) -> Result<Vec<Receipt>, ArchiveError> {
+        let Some(row) = self.tables.bytes(&tables::receipts(height))? else { return Ok(Vec::new()) };
+        let (mut rest, mut page) = (row.as_slice(), Vec::new());
+        let count = tables::decode_next::<u32>(&mut rest)? as usize;
+        for place in 0..count.min(first.saturating_add(limit)) {
+            page.extend(Some(tables::decode_next::<Receipt>(&mut rest)?).filter(|_| place >= first));
+        }
+        Ok(page)
     }
 
     pub(crate) fn blob(&self, hash: Hash) -> Result<Option<Vec<u8>>, ArchiveError> {

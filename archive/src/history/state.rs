@@ -2,7 +2,9 @@
 
 use std::ops::Bound;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use parking_lot::Mutex;
 use tamandua_dictionary::{Bucket, Error, Key, Placed, Slot, SlotIndex, Source, commitment_tree};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Height, Summary};
@@ -17,13 +19,22 @@ use crate::ArchiveError;
 /// The most keys that one search steps over. Each was created or deleted since the height in question, so
 /// only a search far in the past can reach it.
 const MAX_STEPS: usize = 100_000;
+/// The most for all the searches of one request, which may name a thousand keys.
+const MAX_STEPS_IN_ALL: usize = 10 * MAX_STEPS;
 
 pub(crate) struct State<'a> {
     pub(super) history: &'a History,
     pub(crate) summary: Summary,
+    steps: AtomicUsize,
+    /// What the last search found. Keys come in order, so many in a row may fall after the same slot.
+    found: Mutex<Option<Placed>>,
 }
 
-impl State<'_> {
+impl<'a> State<'a> {
+    pub(super) fn new(history: &'a History, summary: Summary) -> Self {
+        Self { history, summary, steps: AtomicUsize::new(0), found: Mutex::new(None) }
+    }
+
     pub(crate) fn balance(&self, address: &Address) -> Result<Amount, ArchiveError> {
         let account = self.present(&bank::account_key(address))?;
         Ok(bank::balance(account.as_ref().map(|placed| &placed.slot.value)).unwrap_or_default())
@@ -53,22 +64,32 @@ impl State<'_> {
     /// Goes back through today's keys to one that was there at this height, then forward along that height's
     /// links through those that have gone since.
     fn last_below(&self, key: &Key) -> Result<Placed, ArchiveError> {
+        let is_last_below =
+            |slot: &Slot| slot.key < *key && slot.next.as_ref().is_none_or(|next| next >= key);
+        if let Some(placed) = self.found.lock().clone().filter(|placed| is_last_below(&placed.slot)) {
+            return Ok(placed);
+        }
         let (mut start, mut steps) = (None, 0..MAX_STEPS);
+        let mut step = || {
+            let is_within = self.steps.fetch_add(1, Ordering::Relaxed) < MAX_STEPS_IN_ALL;
+            steps.next().filter(|_| is_within).ok_or(ArchiveError::TooFar)
+        };
         let (sentinel, below) = (tables::live(&[]), tables::live(key));
         self.history.tables.scan(
             (&sentinel, Bound::Excluded(&below)),
             Direction::Backward,
             |row, live| {
-                steps.next().ok_or(ArchiveError::TooFar)?;
+                step()?;
                 start = self.find(&Key::new(&row[sentinel.len()..])?, Some(decode(live)?))?;
                 Ok(if start.is_some() { Step::Stop } else { Step::Next })
             },
         )?;
         let mut placed = start.ok_or_else(|| missing("the sentinel"))?;
         while let Some(next) = placed.slot.next.as_ref().filter(|next| *next < key) {
-            steps.next().ok_or(ArchiveError::TooFar)?;
+            step()?;
             placed = self.present(next)?.ok_or_else(|| missing("a slot's successor"))?;
         }
+        *self.found.lock() = Some(placed.clone());
         Ok(placed)
     }
 
@@ -140,5 +161,41 @@ impl Source for State<'_> {
             }
         };
         Ok(tree.path(bucket as usize).ok_or(Error::NoSuchBucket(bucket))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use tamandua_ledger::{ChainParams, FeePrice, Genesis, GenesisSpec, Rules, Validator};
+    use tamandua_primitives::codec;
+    use tamandua_replica::store::{Batch, MemoryStore};
+
+    use super::*;
+    use crate::Embedded;
+
+    #[test]
+    fn searches_of_one_request_step_over_later_keys_once_and_share_a_limit() {
+        let voter = Address(Embedded::validator_key().public_key());
+        let rules =
+            Rules::new(vec![Validator { consensus_key: voter.0, voter, power: 1 }], FeePrice::default());
+        let params = ChainParams::new(4, 12, 2, Duration::from_secs(1)).unwrap();
+        let spec = GenesisSpec { chain_id: "test".into(), time_ms: 1, params, rules: rules.unwrap() };
+        let (history, accounts) = (History::new(Arc::new(MemoryStore::new()), 4, 0), [(voter, Amount::TAM)]);
+        history.import(&Genesis::new(spec, accounts).unwrap(), accounts.map(Ok)).unwrap();
+        let mut later = Batch::default();
+        let live = codec::encode(&Live { index: SlotIndex(2), written: Height(1) });
+        (0..50).for_each(|number| later.put(tables::live(&[200, number]), live.clone()));
+        history.tables.write(later).unwrap();
+
+        let (state, account) = (history.at(Height(0)).unwrap(), bank::account_key(&voter));
+        let search =
+            |key: &[u8]| state.covering(&Key::new(key).unwrap()).map(|placed| placed.slot.key.clone());
+        (0..100).for_each(|number| assert_eq!(search(&[201, number]).unwrap(), account));
+        assert_eq!(state.steps.load(Ordering::Relaxed), 51);
+        assert!(state.predecessor(&account).unwrap().slot.key.is_empty());
+        state.steps.store(MAX_STEPS_IN_ALL - 50, Ordering::Relaxed);
+        assert!(matches!(search(&[201]), Err(ArchiveError::TooFar)));
     }
 }

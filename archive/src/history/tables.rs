@@ -118,6 +118,11 @@ pub(crate) fn decode<T: BorshDeserialize>(bytes: &[u8]) -> Result<T, ArchiveErro
     codec::decode(bytes, bytes.len()).map_err(|error| ArchiveError::Damaged(error.to_string()))
 }
 
+/// Decodes the start of `bytes`, and moves past it.
+pub(super) fn decode_next<T: BorshDeserialize>(bytes: &mut &[u8]) -> Result<T, ArchiveError> {
+    T::deserialize(bytes).map_err(|error| ArchiveError::Damaged(error.to_string()))
+}
+
 pub(crate) fn missing(what: &str) -> ArchiveError {
     ArchiveError::Damaged(format!("{what} is missing"))
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 
 use tamandua_dictionary::{Bucket, Error, Placed, Slot, SlotIndex, Source, commitment_leaf, commitment_tree};
-use tamandua_ledger::{Height, Ledger, ReceiptTree};
+use tamandua_ledger::{Height, Ledger, Receipt, ReceiptTree};
 use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Point, Scalar, VectorCommitment};
 use tamandua_replica::progress;
 use tamandua_replica::store::{Direction, Step};
@@ -65,7 +65,7 @@ impl History {
         let proof = self.summary_proof(ledger.height(), height)?;
         let is_signed = proof.verify(ledger.app_hash(), ledger.height()) == Some(&state.summary);
         ensure(is_signed, || format!("the summary of height {height} is not in the app hash"))?;
-        let receipts = self.list_receipts(height)?;
+        let receipts: Vec<Receipt> = self.tables.get(&tables::receipts(height))?.unwrap_or_default();
         let is_true = ReceiptTree::new(receipts.clone()).root() == state.summary.receipts
             && self.count_receipts(height)? as usize == receipts.len();
         ensure(is_true, || format!("the receipts of height {height} are wrong"))?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use borsh::BorshDeserialize;
 use serde_json::{Value, json};
 use tamandua_archive::Service;
+use tamandua_client::TxStatus;
 use tamandua_client::http::{Http, HttpError};
 use tamandua_client::light::LightBlock;
 use tamandua_dictionary::ReadProof;
@@ -149,6 +150,21 @@ fn pages_of_records_cover_their_kind_and_no_other() {
         |query| api.get("/v1/records/{kind}", &format!("/v1/records/values{query}"))["records"].take();
     assert_eq!(values("")[0]["fields"], json!({ "owner": address(1), "key": "greeting", "value": "hello" }));
     assert_eq!(values("?height=0"), json!([]));
+}
+
+#[test]
+fn pages_of_a_blocks_receipts_cover_it_in_order_of_id() {
+    let network = Network::new();
+    let payments = Vec::from_iter((1..=5).map(|payer| network.sign(payer, transfer(9, 5))));
+    let TxStatus::Landed(landed) = deliver(&mut network.client(), &payments).remove(0) else { panic!() };
+    let (api, mut ids) = (Api::of(&network), Vec::from_iter(payments.iter().map(|payment| payment.id())));
+    ids.sort();
+    for (first, expected) in [(0, &ids[..2]), (2, &ids[2..4]), (4, &ids[4..]), (usize::MAX, &[])] {
+        let path = format!("/v1/blocks/{}?limit=2&first={first}", landed.height);
+        let page = api.get("/v1/blocks/{height}", &path)["receipts"].take();
+        let found = Value::from_iter(page.as_array().unwrap().iter().map(|receipt| receipt["id"].clone()));
+        assert_eq!(found, json!(expected));
+    }
 }
 
 #[test]
