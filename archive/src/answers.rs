@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tamandua_client::protocol::{
-    MAX_BATCH, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
+    MAX_BATCH, MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
 };
 use tamandua_dictionary::{Access, ReadProof, Source};
 use tamandua_ledger::{Height, TxId};
@@ -85,6 +85,16 @@ impl Archive {
         check_order(height, head)?;
         let history = &self.shared.history;
         Ok(Response::Read(history.summary_proof(head, height)?, prove(&history.at(height)?)?))
+    }
+
+    fn buckets(&self, height: Height, first: u64, count: u16) -> Reply {
+        let (state, bucket_size) =
+            (self.shared.history.at(height)?, self.replica.chain().params.bucket_size());
+        if usize::from(count) * bucket_size > MAX_BUCKET_SLOTS {
+            return Err(Refusal::TooLarge);
+        }
+        let numbers = (first..state.summary.dictionary.buckets(bucket_size)).take(count.into());
+        Ok(Response::Buckets(numbers.map(|bucket| state.refill(bucket)).collect::<Result<_, _>>()?))
     }
 
     fn receipts(&self, head: Height, ids: &[TxId]) -> Result<Response, ArchiveError> {

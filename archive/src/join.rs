@@ -2,31 +2,16 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tamandua_client::protocol::{
-    MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Refusal, Reply, Request, Response, Transport,
-};
-use tamandua_dictionary::{Slot, Source};
+use tamandua_client::protocol::{MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Reply, Request, Response, Transport};
+use tamandua_dictionary::Slot;
 use tamandua_ledger::{Chain, Height, blob_hash};
 use tamandua_primitives::{Hash, codec};
 use tamandua_replica::halt::Halt;
 
 use crate::history::{History, Joining};
-use crate::{Archive, ArchiveError, modules};
+use crate::{ArchiveError, modules};
 
 const PAUSE: Duration = Duration::from_secs(2);
-
-impl Archive {
-    /// The serving side.
-    pub(crate) fn buckets(&self, height: Height, first: u64, count: u16) -> Reply {
-        let (state, bucket_size) =
-            (self.shared.history.at(height)?, self.replica.chain().params.bucket_size());
-        if usize::from(count) * bucket_size > MAX_BUCKET_SLOTS {
-            return Err(Refusal::TooLarge);
-        }
-        let numbers = (first..state.summary.dictionary.buckets(bucket_size)).take(count.into());
-        Ok(Response::Buckets(numbers.map(|bucket| state.refill(bucket)).collect::<Result<_, _>>()?))
-    }
-}
 
 /// Why one source's part was not taken.
 pub(crate) enum Miss {
@@ -60,7 +45,6 @@ pub(crate) struct Peer<'a> {
     pub(crate) height: Height,
 }
 
-/// The fetching side.
 pub(crate) struct Fetcher {
     pub(crate) chain: Chain,
     pub(crate) sources: Vec<Arc<dyn Transport>>,

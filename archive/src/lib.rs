@@ -10,6 +10,7 @@ pub mod backup;
 mod bundler;
 mod discovery;
 mod embedded;
+mod error;
 mod history;
 mod join;
 mod modules;
@@ -26,57 +27,14 @@ use tamandua_dictionary::Prover;
 use tamandua_ledger::{Address, Amount, Executed, Genesis, Height, Ledger, Snapshot};
 use tamandua_primitives::vector::Kzg;
 use tamandua_replica::halt::Halt;
-use tamandua_replica::node::NodeError;
-use tamandua_replica::store::{Batch, Store, StoreError};
+use tamandua_replica::store::{Batch, Store};
 use tamandua_replica::{Extension, Replica, ReplicaError};
 
 pub use self::embedded::Embedded;
+pub use self::error::ArchiveError;
 pub use self::node::{Config, p2p_address, run, run_embedded};
 pub use self::service::Service;
 use self::{bundler::Pool, history::History, join::Fetcher};
-
-/// Why an archive cannot start, or cannot read its history.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message is its variant's description")]
-pub enum ArchiveError {
-    #[error("the accounts are not those of this genesis: get the file that was made with it")]
-    WrongAccounts,
-    #[error("the archive's history is damaged: {0}")]
-    Damaged(String),
-    #[error("the archive holds heights {earliest} to {latest}")]
-    NoSuchHeight { earliest: Height, latest: Height },
-    #[error("too many keys near that one have come or gone since that height; ask for a later one")]
-    TooFar,
-    #[error("the archive has a history already, so it cannot join from a snapshot: remove [node.join]")]
-    HasHistory,
-    #[error("the archive has no whole state yet: run it first")]
-    NoState,
-    #[error("no honest archive is left to fetch the state from: name some as `sources` in node.toml")]
-    NoSources,
-    #[error("fetching the state was interrupted, and goes on at the next start: {0}")]
-    Interrupted(String),
-    #[error("{0}")]
-    Backup(String),
-    #[error("cannot serve wallets: {0}")]
-    Server(String),
-    #[error(transparent)]
-    Dictionary(#[from] tamandua_dictionary::Error),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Replica(#[from] ReplicaError),
-    #[error(transparent)]
-    Http(#[from] tamandua_http::HttpError),
-    #[error(transparent)]
-    Genesis(#[from] tamandua_ledger::GenesisError),
-    #[error(transparent)]
-    Sequencer(#[from] tamandua_replica::engine::SequencerError),
-    #[error(transparent)]
-    Node(#[from] NodeError),
-    #[error(transparent)]
-    File(#[from] FileError),
-}
 
 /// An archive's state and logic.
 pub struct Archive {
@@ -168,11 +126,5 @@ impl Extension for Shared {
             .lock()
             .block(block.record.summary.height(), block.record.receipts.iter().map(|receipt| receipt.id));
         self.news.notify_one();
-    }
-}
-
-impl From<ArchiveError> for ReplicaError {
-    fn from(error: ArchiveError) -> Self {
-        Self::Extension(error.to_string())
     }
 }

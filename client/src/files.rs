@@ -98,6 +98,25 @@ pub fn read_text(path: impl AsRef<Path>, limit: usize) -> Result<String, FileErr
     })
 }
 
+/// Creates any missing folders down to `path`, for their owner alone.
+pub fn create_secret_folder(path: impl AsRef<Path>) -> Result<(), FileError> {
+    create_folder(path.as_ref(), 0o700)
+}
+
+/// A new folder lasts through a loss of power only once the one above it is synced.
+fn create_folder(path: &Path, mode: u32) -> Result<(), FileError> {
+    let new: Vec<_> =
+        path.ancestors().take_while(|folder| !folder.as_os_str().is_empty() && !folder.exists()).collect();
+    let created = DirBuilder::new().recursive(true).mode(mode).create(path);
+    created
+        .and_then(|()| new.iter().try_for_each(|folder| File::open(folder_of(folder))?.sync_all()))
+        .map_err(|cause| FileError::new("create the folder", path, io::Error::other(cause)))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 enum Readers {
     Anyone,
     Owner,
@@ -113,12 +132,8 @@ fn write(path: &Path, bytes: &[u8], readers: Readers, existing: Existing) -> Res
         Readers::Anyone => (0o666, 0o777),
         Readers::Owner => (0o600, 0o700),
     };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    DirBuilder::new()
-        .recursive(true)
-        .mode(folder_mode)
-        .create(folder)
-        .map_err(|cause| FileError::new("create the folder", folder, io::Error::other(cause)))?;
+    let folder = folder_of(path);
+    create_folder(folder, folder_mode)?;
     let write = || {
         let mut file =
             tempfile::Builder::new().permissions(Permissions::from_mode(file_mode)).tempfile_in(folder)?;

@@ -8,7 +8,7 @@ use ureq::tls::{self, PemItem, TlsConfig};
 use ureq::{Agent, AsSendBody, SendBody};
 use zeroize::Zeroizing;
 
-use crate::rpc::printable;
+use crate::text::printable;
 
 const MAX_REFUSAL_BYTES: usize = 1 << 14;
 /// Below the time after which a service closes a silent connection.

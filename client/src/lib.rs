@@ -12,6 +12,8 @@ pub mod light;
 pub mod modules;
 pub mod protocol;
 pub mod rpc;
+mod stored;
+mod text;
 mod wallet;
 mod watch;
 

@@ -12,7 +12,8 @@ use tamandua_primitives::{PublicKey, SigningKey};
 use tamandua_replica::node::{Home, Join, NodeError, Pin};
 
 use crate::control::Command;
-use crate::create::{MAX_NODES, POWER, write_node};
+use crate::create::{POWER, write_node};
+use crate::options::MAX_NODES;
 use crate::status::RPC_TIMEOUT;
 use crate::topology::Node;
 use crate::{Role, Testnet, TestnetError, random_u64, test_key};

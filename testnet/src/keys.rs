@@ -1,11 +1,14 @@
 //! A testnet's keys. They are the same everywhere, so they must never hold anything of value.
 
+use std::path::Path;
+
+use tamandua_client::{Wallet, keystore::KeystoreError};
 use tamandua_primitives::{Hash, SigningKey};
 
 /// The keys that a testnet's wallet starts with.
-pub const TEST_KEYS: [&str; 3] = ["alice", "bob", "carol"];
+pub(crate) const TEST_KEYS: [&str; 3] = ["alice", "bob", "carol"];
 
-/// The fixed key of a name: one of [`TEST_KEYS`], or a validator's, which it votes with on chain.
+/// The fixed key of a name: one of those in a testnet's wallet, or a validator's, which it votes with on chain.
 pub fn test_key(name: &str) -> SigningKey {
     SigningKey::from_seed(&Hash::of("tamandua/testnet/key", name).0)
 }
@@ -13,4 +16,12 @@ pub fn test_key(name: &str) -> SigningKey {
 /// The key of one of the `--accounts` other accounts.
 pub fn account_key(number: u64) -> SigningKey {
     SigningKey::from_seed(&Hash::of("tamandua/testnet/account", &number).0)
+}
+
+/// Puts `key` into the wallet in `dir`, unless that has a key of this name.
+pub(crate) fn keep_key(dir: &Path, name: &str, key: &SigningKey) -> Result<(), KeystoreError> {
+    match Wallet::keystore(dir).add(name, key, None) {
+        Ok(_) | Err(KeystoreError::Exists(_)) => Ok(()),
+        Err(error) => Err(error),
+    }
 }

@@ -10,8 +10,8 @@ use serde_json::json;
 use tamandua_primitives::Hash;
 
 use self::transport::Transport;
-pub(crate) use self::transport::printable;
 use crate::light::{LightBlock, MAX_VALIDATORS, Validators, time_to_ms};
+use crate::text::printable;
 
 /// The largest page that CometBFT serves.
 const VALIDATORS_PER_PAGE: usize = 100;

@@ -7,11 +7,10 @@ use serde_json::{Value, json};
 use ureq::{Agent, http::Uri};
 
 use super::RpcError;
+use crate::text::printable;
 
 /// Room for a block's worth of bytes in base64.
 const MAX_RESPONSE_BYTES: u64 = 16 << 20;
-
-const MAX_TEXT_CHARS: usize = 500;
 
 /// CometBFT closes a connection that has been idle for ten seconds.
 const MAX_IDLE: Duration = Duration::from_secs(5);
@@ -85,9 +84,4 @@ impl Transport {
         let body = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec()?;
         Ok((response.status().as_u16(), body))
     }
-}
-
-/// A stranger's text, made short and unable to steer a terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().take(MAX_TEXT_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -1,24 +1,20 @@
-//! The wallet's own files, the files that it exchanges, and the locks between its processes.
-//!
-//! ```text
-//! own file      = format u32 ‖ checksum (32) ‖ Borsh
-//! exchange file = a JSON object with `kind` and `format`
-//! ```
+//! The wallet's own files, and those that it exchanges, each of which is a JSON object with `kind` and `format`.
 
-use std::fs::{self, File, TryLockError};
-use std::{io, io::ErrorKind, path::Path};
+use std::{io::ErrorKind, path::Path};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tamandua_ledger::Chain;
-use tamandua_primitives::{Hash, Hasher, codec};
 
 use super::WalletError;
-use crate::files::{self, FileError};
+use crate::files;
+use crate::stored::{HEADER_BYTES, decode, encode};
+pub(super) use crate::stored::{lock, try_lock};
 
+const DOMAIN: &str = "tamandua/wallet/file";
+/// Of the files that it exchanges.
 const FORMAT: u32 = 1;
-const HEADER_BYTES: usize = 36;
 
 /// Keeps apart the files of different chains, since a wallet can be connected to another and back.
 pub(super) fn tag(chain: &Chain) -> String {
@@ -29,28 +25,15 @@ pub(super) fn damaged(path: &Path, reason: impl ToString) -> WalletError {
     WalletError::Damaged { path: path.to_owned(), reason: reason.to_string() }
 }
 
-fn checksum(content: &[u8]) -> Hash {
-    Hasher::new("tamandua/wallet/file").bytes(content).finish()
-}
-
 pub(super) fn write(path: &Path, content: &impl BorshSerialize) -> Result<(), WalletError> {
-    let content = codec::encode(content);
-    Ok(files::write_atomic(path, [codec::encode(&(FORMAT, checksum(&content))), content].concat())?)
+    Ok(files::write_atomic(path, encode(DOMAIN, content))?)
 }
 
 /// The content of one of the wallet's own files, unless there is no such file.
 pub(super) fn read<T: BorshDeserialize>(path: &Path, limit: usize) -> Result<Option<T>, WalletError> {
-    let bytes = match files::read_limited(path, limit + HEADER_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        bytes => bytes?,
-    };
-    let (header, content) = bytes.split_at(HEADER_BYTES.min(bytes.len()));
-    match codec::decode::<(u32, Hash)>(header, HEADER_BYTES).map_err(|error| damaged(path, error))? {
-        (FORMAT, sum) if sum == checksum(content) => {
-            codec::decode(content, limit).map(Some).map_err(|error| damaged(path, error))
-        }
-        (FORMAT, _) => Err(damaged(path, "its checksum does not match")),
-        (format, _) => Err(damaged(path, format!("it has format {format}; upgrade Tamandua"))),
+    match files::read_limited(path, limit + HEADER_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => decode(DOMAIN, &bytes?, "").map(Some).map_err(|reason| damaged(path, reason)),
     }
 }
 
@@ -71,25 +54,4 @@ pub(super) fn import<T: DeserializeOwned>(path: &Path, kind: &str, limit: usize)
         return Err(damaged(path, format!("its format is not {FORMAT}; upgrade Tamandua")));
     }
     serde_json::from_value(fields).map_err(malformed)
-}
-
-fn lock_file(path: &Path) -> io::Result<File> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::options().create(true).append(true).open(path)
-}
-
-/// Waits for a lock, which ends with the returned file or with the process.
-pub(super) fn lock(path: &Path) -> Result<File, FileError> {
-    let locked = lock_file(path).and_then(|file| file.lock().map(|()| file));
-    locked.map_err(|cause| FileError::new("lock", path, cause))
-}
-
-/// [`lock`], or `None` if another has it.
-pub(super) fn try_lock(path: &Path) -> Result<Option<File>, FileError> {
-    let locked = lock_file(path).and_then(|file| match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => Err(cause),
-    });
-    locked.map_err(|cause| FileError::new("lock", path, cause))
 }

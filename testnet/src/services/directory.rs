@@ -2,16 +2,14 @@
 
 use std::{error::Error, net::SocketAddr};
 
-use tamandua_client::keystore::KeystoreError;
 use tamandua_client::{Wallet, files};
 use tamandua_directory::{Config, Folder, ServiceError, Source, TokenKind};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::modules::directory::{Action, Record, Url, record_key};
 use tamandua_ledger::{Address, Amount};
-use tamandua_primitives::SigningKey;
 
-use super::Service;
-use crate::{Testnet, test_key};
+use super::{Service, send};
+use crate::{Testnet, keep_key, test_key};
 
 const NAME: &str = "demo";
 /// The operator has a key of its own, so that fees for epochs come out of no test key's balance.
@@ -32,10 +30,7 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
     let [operator, replica] =
         [Folder::of_operator, Folder::of_replica].map(|of| of(&testnet.home, chain, &name));
     let (url, address): (Url, _) = (format!("http://{}", addresses[0]).parse()?, Address(key.public_key()));
-    match Wallet::keystore(&dir).add(KEY, &key, None) {
-        Ok(_) | Err(KeystoreError::Exists(_)) => {}
-        Err(error) => return Err(error.into()),
-    }
+    keep_key(&dir, KEY, &key)?;
 
     let mut wallet = Wallet::open(&dir)?;
     let head = wallet.head()?;
@@ -64,18 +59,6 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
     Ok(configure(&replica, addresses[1], |config| {
         config.operator = Some(Source { url: url.to_string(), ca: None })
     })?)
-}
-
-fn send(
-    wallet: &mut Wallet,
-    key: &SigningKey,
-    action: impl Into<tamandua_ledger::Action>,
-) -> Result<(), Box<dyn Error>> {
-    let transaction = wallet.sign(key, vec![action.into()])?;
-    match wallet.deliver(&transaction)?.name() {
-        "committed" => Ok(()),
-        status => Err(format!("transaction {} has {status}", transaction.id()).into()),
-    }
 }
 
 /// Keeps whatever else has been set by hand.

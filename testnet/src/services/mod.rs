@@ -3,11 +3,14 @@
 mod directory;
 mod telemetry;
 
+use std::error::Error;
 use std::net::{SocketAddr, TcpStream};
 use std::sync::atomic::AtomicBool;
 use std::thread;
 
 use tamandua_client::{Connection, Wallet};
+use tamandua_ledger::Action;
+use tamandua_primitives::SigningKey;
 
 use crate::{Testnet, TestnetError};
 
@@ -20,7 +23,7 @@ pub(crate) struct Service {
 
 /// Makes a module's `demo` on chain and in the home, or mends the one that is there, so that its services will
 /// listen on the addresses given: one for each, in order.
-type Prepare = fn(&Testnet, &[SocketAddr]) -> Result<(), Box<dyn std::error::Error>>;
+type Prepare = fn(&Testnet, &[SocketAddr]) -> Result<(), Box<dyn Error>>;
 
 const MODULES: [(&str, &[Service], Prepare); 2] = [
     ("directory", directory::SERVICES, directory::prepare),
@@ -65,5 +68,13 @@ impl Testnet {
         stop: &AtomicBool,
     ) -> Result<(), TestnetError> {
         self.wait(name, stop, || self.pid_of(name).map(|_| TcpStream::connect(address).is_ok()))
+    }
+}
+
+fn send(wallet: &mut Wallet, key: &SigningKey, action: impl Into<Action>) -> Result<(), Box<dyn Error>> {
+    let transaction = wallet.sign(key, vec![action.into()])?;
+    match wallet.deliver(&transaction)?.name() {
+        "committed" => Ok(()),
+        status => Err(format!("transaction {} ended as {status}", transaction.id()).into()),
     }
 }

@@ -5,17 +5,15 @@
 use std::{error::Error, net::SocketAddr, num::NonZeroU32};
 
 use tamandua_client::Wallet;
-use tamandua_client::keystore::KeystoreError;
 use tamandua_client::modules::telemetry::wire::ClientId;
 use tamandua_client::modules::telemetry::{Profile, TelemetryError};
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{Action, Field, FieldType, Settings, Site};
-use tamandua_primitives::SigningKey;
 use tamandua_telemetry::{Config, Folder, Role, issuer};
 
-use super::Service;
-use crate::{TEST_KEYS, Testnet, test_key};
+use super::{Service, send};
+use crate::{TEST_KEYS, Testnet, keep_key, test_key};
 
 pub(super) const SERVICES: &[Service] = &[
     Service { name: "issuer", command: &["telemetry", "issuer"] },
@@ -31,10 +29,7 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
     let (dir, folder) = (Wallet::dir(&testnet.home), Folder::new(&testnet.home, testnet.chain()));
     let (name, payer, owner): (Label, _, _) =
         ("demo".parse()?, test_key("validator0"), test_key(TEST_KEYS[0]));
-    match Wallet::keystore(&dir).add(PAYER, &payer, None) {
-        Ok(_) | Err(KeystoreError::Exists(_)) => {}
-        Err(error) => return Err(error.into()),
-    }
+    keep_key(&dir, PAYER, &payer)?;
     let issuers = configure(&folder, Role::Issuer, addresses[0])?;
     configure(&folder, Role::Collector, addresses[1])?;
     let clients = TEST_KEYS.map(|name| ClientId::Key(Address(test_key(name).public_key())));
@@ -84,12 +79,4 @@ fn configure(folder: &Folder, role: Role, listen: SocketAddr) -> Result<Config, 
     }
     config.write(&path)?;
     Ok(config)
-}
-
-fn send(wallet: &mut Wallet, key: &SigningKey, action: Action) -> Result<(), Box<dyn Error>> {
-    let transaction = wallet.sign(key, vec![action.into()])?;
-    match wallet.deliver(&transaction)?.name() {
-        "committed" => Ok(()),
-        status => Err(format!("its transaction {} is {status}", transaction.id()).into()),
-    }
 }

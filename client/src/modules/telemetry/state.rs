@@ -1,25 +1,17 @@
 //! All that a reporter keeps: one file that only its owner may read, replaced whole under a lock.
 //!
-//! ```text
-//! state = format u32 ‖ checksum (32) ‖ Borsh
-//! ```
-//!
 //! A report is given its token in the same write that counts the token's use, and before it leaves. So after
 //! a crash the same upload is sent again, and no token is used more often than it may be.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
 use std::{io::ErrorKind, path::Path};
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_primitives::{Hash, Hasher, codec};
 use zeroize::Zeroizing;
 
 use super::{Order, Profile, TelemetryError, Token};
-use crate::files::{self, FileError};
+use crate::{files, stored};
 
-const FORMAT: u32 = 1;
-const HEADER_BYTES: usize = 36;
+const DOMAIN: &str = "tamandua/telemetry/state";
 /// Above a full queue and a full cache.
 const MAX_BYTES: usize = 32 << 20;
 pub(super) const MAX_QUEUED: usize = 2000;
@@ -67,35 +59,19 @@ impl State {
         dir: &Path,
         change: impl FnOnce(&mut Self) -> Result<T, TelemetryError>,
     ) -> Result<T, TelemetryError> {
-        let (_lock, path) = (lock(dir)?, dir.join("state"));
+        let (_lock, path) = (stored::lock(&dir.join("lock"))?, dir.join("state"));
         let before = match files::read_limited(&path, MAX_BYTES) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Self::default().encode(),
+            Err(error) if error.kind() == ErrorKind::NotFound => stored::encode(DOMAIN, &Self::default()),
             bytes => Zeroizing::new(bytes?),
         };
-        let mut state =
-            Self::decode(&before).map_err(|reason| TelemetryError::Damaged { path: path.clone(), reason })?;
+        let mut state = stored::decode(DOMAIN, &before, "; remove it to start afresh")
+            .map_err(|reason| TelemetryError::Damaged { path: path.clone(), reason })?;
         let result = change(&mut state)?;
-        let after = state.encode();
+        let after = stored::encode(DOMAIN, &state);
         if after != before {
             files::write_secret(&path, &after)?;
         }
         Ok(result)
-    }
-
-    fn encode(&self) -> Zeroizing<Vec<u8>> {
-        let content = Zeroizing::new(codec::encode(self));
-        Zeroizing::new([&codec::encode(&(FORMAT, checksum(&content))), content.as_slice()].concat())
-    }
-
-    fn decode(bytes: &[u8]) -> Result<Self, String> {
-        let (header, content) = bytes.split_at(HEADER_BYTES.min(bytes.len()));
-        match codec::decode::<(u32, Hash)>(header, HEADER_BYTES).map_err(|error| error.to_string())? {
-            (FORMAT, sum) if sum == checksum(content) => {
-                codec::decode(content, MAX_BYTES).map_err(|error| error.to_string())
-            }
-            (FORMAT, _) => Err("its checksum does not match; remove it to start afresh".into()),
-            (format, _) => Err(format!("it has format {format}; upgrade Tamandua")),
-        }
     }
 
     /// Takes in a newer view of the tenant, and forgets what has expired by it.
@@ -124,17 +100,4 @@ impl State {
         cached.uses += 1;
         Some(if cached.uses < cached.limit { cached.token.clone() } else { self.tokens.remove(place).token })
     }
-}
-
-fn checksum(content: &[u8]) -> Hash {
-    Hasher::new("tamandua/telemetry/state").bytes(content).finish()
-}
-
-fn lock(dir: &Path) -> Result<File, FileError> {
-    let path = dir.join("lock");
-    let locked = DirBuilder::new().recursive(true).mode(0o700).create(dir).and_then(|()| {
-        let file = File::options().create(true).append(true).open(&path)?;
-        file.lock().map(|()| file)
-    });
-    locked.map_err(|cause| FileError::new("lock", path, cause))
 }

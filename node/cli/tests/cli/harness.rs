@@ -1,34 +1,22 @@
 //! Runs `tamandua` in a home of its own.
 
+#[path = "../../../tests/wait.rs"]
+mod wait;
+
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
 use std::{fs, io::BufRead, io::BufReader, ops::Deref, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Only a test that has already failed waits this long.
-const DEADLINE: Duration = Duration::from_secs(180);
+pub(crate) use self::wait::wait_for;
 
 /// Enough for the default testnet.
 const PORTS: u16 = 48;
-
-/// Waits until `probe` gives something.
-#[track_caller]
-pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        match probe() {
-            Some(found) => return found,
-            None => assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}"),
-        }
-        thread::sleep(Duration::from_millis(50));
-    }
-}
 
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text"))

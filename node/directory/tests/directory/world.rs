@@ -1,9 +1,11 @@
 //! A chain with a directory on it.
 
+#[path = "../../../tests/wait.rs"]
+mod wait;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tamandua_archive::Embedded;
@@ -18,21 +20,9 @@ use tamandua_ozks::Anchor;
 use tamandua_primitives::{Hash, SigningKey};
 use tempfile::TempDir;
 
-/// Only a test that has already failed waits this long.
-const DEADLINE: Duration = Duration::from_secs(90);
-pub(crate) const FOR_EVER_MS: u64 = u64::MAX;
+pub(crate) use self::wait::wait_for;
 
-#[track_caller]
-pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        match probe() {
-            Some(found) => return found,
-            None => assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}"),
-        }
-        thread::sleep(Duration::from_millis(20));
-    }
-}
+pub(crate) const FOR_EVER_MS: u64 = u64::MAX;
 
 pub(crate) fn name() -> Label {
     "demo".parse().unwrap()

@@ -1,11 +1,14 @@
 //! A chain, an issuer and two collectors, each with a home of its own, and the tenant `app`.
 
+#[path = "../../../tests/wait.rs"]
+mod wait;
+
+use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -25,6 +28,8 @@ use tamandua_replica::engine::Block;
 use tamandua_telemetry::{Config, Folder, Reports, Role, Service, Setup, Stored, collector, issuer};
 use tempfile::TempDir;
 
+pub(crate) use self::wait::wait_for;
+
 pub(crate) const OWNER: u8 = 1;
 pub(crate) const CLIENT: u8 = 9;
 /// Each service's home is named after the number of its key.
@@ -32,21 +37,6 @@ pub(crate) const ISSUER: u8 = 2;
 pub(crate) const COLLECTORS: [u8; 2] = [3, 4];
 pub(crate) const QUOTA: u32 = 12;
 pub(crate) const REUSE: u32 = 3;
-
-/// Only a test that has already failed waits this long.
-const DEADLINE: Duration = Duration::from_secs(120);
-
-#[track_caller]
-pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        match probe() {
-            Some(found) => return found,
-            None => assert!(start.elapsed() < DEADLINE, "gave up waiting for {what}"),
-        }
-        thread::sleep(Duration::from_millis(50));
-    }
-}
 
 pub(crate) fn key(number: u8) -> SigningKey {
     SigningKey::from_seed(&[number; 32])
@@ -67,7 +57,7 @@ pub(crate) fn fresh<const N: usize>() -> [u8; N] {
 }
 
 pub(crate) fn http(url: &str) -> Http {
-    Http::new(url, None, DEADLINE).unwrap()
+    Http::new(url, None, wait::DEADLINE).unwrap()
 }
 
 /// The answer, or the refusal's code.

@@ -1,0 +1,56 @@
+//! What can go wrong in an archive.
+
+use tamandua_client::files::FileError;
+use tamandua_ledger::Height;
+use tamandua_replica::ReplicaError;
+use tamandua_replica::node::NodeError;
+use tamandua_replica::store::StoreError;
+
+/// Why an archive cannot start, or cannot read its history.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message is its variant's description")]
+pub enum ArchiveError {
+    #[error("the accounts are not those of this genesis: get the file that was made with it")]
+    WrongAccounts,
+    #[error("the archive's history is damaged: {0}")]
+    Damaged(String),
+    #[error("the archive holds heights {earliest} to {latest}")]
+    NoSuchHeight { earliest: Height, latest: Height },
+    #[error("too many keys near that one have come or gone since that height; ask for a later one")]
+    TooFar,
+    #[error("the archive has a history already, so it cannot join from a snapshot: remove [node.join]")]
+    HasHistory,
+    #[error("the archive has no whole state yet: run it first")]
+    NoState,
+    #[error("no honest archive is left to fetch the state from: name some as `sources` in node.toml")]
+    NoSources,
+    #[error("fetching the state was interrupted, and goes on at the next start: {0}")]
+    Interrupted(String),
+    #[error("{0}")]
+    Backup(String),
+    #[error("cannot serve wallets: {0}")]
+    Server(String),
+    #[error(transparent)]
+    Dictionary(#[from] tamandua_dictionary::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Replica(#[from] ReplicaError),
+    #[error(transparent)]
+    Http(#[from] tamandua_http::HttpError),
+    #[error(transparent)]
+    Genesis(#[from] tamandua_ledger::GenesisError),
+    #[error(transparent)]
+    Sequencer(#[from] tamandua_replica::engine::SequencerError),
+    #[error(transparent)]
+    Node(#[from] NodeError),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+impl From<ArchiveError> for ReplicaError {
+    fn from(error: ArchiveError) -> Self {
+        Self::Extension(error.to_string())
+    }
+}
