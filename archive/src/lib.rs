@@ -2,6 +2,10 @@
 //!
 //! [`Archive`] is the logic, with no socket and no clock. [`Service`] runs it behind libp2p, and [`run`] is
 //! the whole node.
+//!
+//! This crate is internal to the `tamandua` binary: its items may change in any release.
+
+#![doc(hidden)]
 
 pub mod accounts;
 mod answers;

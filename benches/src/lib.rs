@@ -2,6 +2,10 @@
 //!
 //! [`dictionary`] runs the workload of Aardvark §VII-B beside the paper's own algorithm. [`table`] holds
 //! those figures and more against their targets. Every measurement checks the results that it timed.
+//!
+//! This crate is internal to the `tamandua` binary: its items may change in any release.
+
+#![doc(hidden)]
 
 mod baseline;
 pub mod dictionary;

@@ -23,6 +23,7 @@ pub struct FileError {
 
 impl FileError {
     /// The failure to `action` (a verb) the file at `path`.
+    #[doc(hidden)]
     pub fn new(action: &'static str, path: impl AsRef<Path>, cause: io::Error) -> Self {
         Self { action, path: path.as_ref().to_owned(), cause }
     }

@@ -150,6 +150,7 @@ impl Watch {
     }
 
     /// A witness for the next block. It leaves out the slots that only the window can supply.
+    #[doc(hidden)]
     pub fn witness(&self, params: &ChainParams, keys: &KeySet) -> Result<Witness, WatchError> {
         let mut proved = BTreeMap::new();
         for (key, access) in keys.entries() {

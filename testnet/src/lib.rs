@@ -8,6 +8,10 @@
 //!              issuer.log …      each service's log
 //! HOME/wallet/                   connected to it, with the test keys
 //! ```
+//!
+//! This crate is internal to the `tamandua` binary: its items may change in any release.
+
+#![doc(hidden)]
 
 mod add;
 mod control;

@@ -26,7 +26,7 @@ fn assert_caught<T: PartialEq + Debug>(
 
     let mut both = network.client_of(vec![liar, network.honest()]);
     assert_eq!(question(&mut both).unwrap(), question(&mut network.client()).unwrap());
-    assert_eq!(both.liars().iter().map(|complaint| &complaint.archive).collect::<Vec<_>>(), ["liar"]);
+    assert_eq!(both.liars().iter().map(|complaint| &complaint.name).collect::<Vec<_>>(), ["liar"]);
 }
 
 fn balance(client: &mut Client) -> Result<Option<Amount>, ClientError> {

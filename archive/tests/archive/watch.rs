@@ -272,7 +272,7 @@ fn validator_that_forges_changes_is_caught() {
     world.others_send(&[world.network.sign(1, transfer(2, 5))], false);
     (0..2).for_each(|_| world.block());
     assert_eq!(held(&mut wallet, 2), Some(START.0 + 5));
-    assert_eq!(wallet.client().liars()[0].archive, "forger");
+    assert_eq!(wallet.client().liars()[0].name, "forger");
 }
 
 #[test]

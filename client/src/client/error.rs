@@ -47,18 +47,19 @@ impl From<LightError> for Fault {
 
 /// An archive or a validator, with its fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Complaint {
     /// `archive` or `validator`.
     pub role: &'static str,
     /// Its name.
-    pub archive: String,
+    pub name: String,
     /// What it did.
     pub fault: Fault,
 }
 
 impl fmt::Display for Complaint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}: {}", self.role, self.archive, self.fault)
+        write!(f, "{} {}: {}", self.role, self.name, self.fault)
     }
 }
 

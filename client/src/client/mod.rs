@@ -31,6 +31,8 @@ use crate::protocol::{MAX_NAMED_ARCHIVES, Multiaddr, Request, Response, Transpor
 
 /// Asks one archive at a time and verifies each answer. An archive that lies is named and never asked
 /// again; one that fails or stalls gives way to the next.
+///
+/// [`Connection::client`](crate::Connection::client) makes one, and a [`Wallet`](crate::Wallet) has one.
 pub struct Client {
     chain: Chain,
     light: LightClient,
@@ -44,6 +46,7 @@ pub struct Client {
 
 impl Client {
     /// A client of `chain`, which tries `archives` in order.
+    #[doc(hidden)]
     pub fn new(
         chain: Chain,
         light: LightClient,
@@ -63,13 +66,14 @@ impl Client {
     }
 
     /// Adds validators: a second source of headers, and all that a [`Watch`](crate::Watch) needs.
+    #[doc(hidden)]
     pub fn with_validators(self, validators: Vec<Arc<dyn ValidatorLink>>) -> Self {
         let links = validators.into_iter().map(|validator| (validator.name(), validator));
         Self { validators: Sources::new(Role::Validator, &self.chain, links, self.clock.clone()), ..self }
     }
 
     /// The other archives that one archive names. They are its word, and may be anything.
-    pub fn named_archives(&mut self) -> Result<Vec<Multiaddr>, ClientError> {
+    pub(crate) fn named_archives(&mut self) -> Result<Vec<Multiaddr>, ClientError> {
         self.sources.first(|archive| match archive.ask(&Request::Archives)? {
             Response::Archives(named) => Ok(named
                 .into_iter()

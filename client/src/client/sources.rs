@@ -89,7 +89,7 @@ impl<T> Sources<T> {
     fn complaints(&self, faults: impl IntoIterator<Item = Option<Fault>>) -> Vec<Complaint> {
         let role = if self.role == Role::Archive { "archive" } else { "validator" };
         let complaint = |(source, fault): (&Source<T>, Option<Fault>)| {
-            Some(Complaint { role, archive: source.peer.name.clone(), fault: fault? })
+            Some(Complaint { role, name: source.peer.name.clone(), fault: fault? })
         };
         self.list.iter().zip(faults).filter_map(complaint).collect()
     }

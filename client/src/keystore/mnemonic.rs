@@ -72,6 +72,7 @@ impl Mnemonic {
     }
 
     /// The BIP-39 seed under a BIP-39 passphrase, which has nothing to do with the keystore's.
+    #[doc(hidden)]
     pub fn seed(&self, passphrase: &str) -> Zeroizing<[u8; 64]> {
         Zeroizing::new(self.0.to_seed(passphrase))
     }

@@ -10,10 +10,11 @@ use std::{fs, io::ErrorKind, path::PathBuf};
 use tamandua_primitives::{PublicKey, SigningKey};
 
 use self::file::KeyFile;
+#[doc(hidden)]
+pub use self::slip10::derive_key;
 pub use self::{
     error::KeystoreError,
     mnemonic::{Mnemonic, MnemonicError},
-    slip10::derive_key,
 };
 use crate::files::{self, FileError};
 
@@ -24,6 +25,7 @@ const DEFAULT_WORK_FACTOR: u8 = 18;
 
 /// What is known of a key without its passphrase.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct KeyInfo {
     /// The name that it was added under.
     pub name: String,

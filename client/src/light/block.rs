@@ -13,11 +13,12 @@ use std::{
 use base64::prelude::{BASE64_STANDARD, Engine};
 use borsh::{BorshDeserialize, BorshSerialize};
 use prost::Message;
+use tamandua_ledger::limits::MAX_VALIDATORS;
 use tamandua_primitives::{Hash, codec};
 use tendermint::block::signed_header::SignedHeader;
 use tendermint_proto::v0_38::types::SignedHeader as RawSignedHeader;
 
-use super::{MAX_VALIDATORS, Validators, time_to_ms};
+use super::{Validators, time_to_ms};
 
 const VERSION: u8 = 1;
 
@@ -59,6 +60,7 @@ impl LightBlock {
     pub const MAX_BYTES: usize = MAX_SIGNED_HEADER_BYTES + 2 * 40 * MAX_VALIDATORS + 16;
 
     /// Puts a block together, checking its shape but no hash or signature.
+    #[doc(hidden)]
     pub fn new(
         signed_header: SignedHeader,
         validators: Validators,
@@ -105,16 +107,19 @@ impl LightBlock {
     }
 
     /// The header and its commit.
+    #[doc(hidden)]
     pub fn signed_header(&self) -> &SignedHeader {
         &self.0.signed_header
     }
 
     /// The validators of this height.
+    #[doc(hidden)]
     pub fn validators(&self) -> &Validators {
         &self.0.validators
     }
 
     /// The validators of the next height.
+    #[doc(hidden)]
     pub fn next_validators(&self) -> &Validators {
         self.0.changed_validators.as_ref().unwrap_or(&self.0.validators)
     }

@@ -126,7 +126,7 @@ impl LightClient {
     }
 
     /// Checks that two sources' blocks of one height, the trusted height or an earlier one, are the same.
-    pub fn compare(&self, ours: &LightBlock, other: &LightBlock) -> Result<(), LightError> {
+    pub(crate) fn compare(&self, ours: &LightBlock, other: &LightBlock) -> Result<(), LightError> {
         self.check_chain(ours).and(self.check_chain(other))?;
         let missing = LightError::Missing { height: ours.height() };
         let trusted =

@@ -10,20 +10,20 @@ mod trust;
 mod validators;
 mod verify;
 
-pub use self::{
-    block::{LightBlock, MalformedBlock},
-    client::{LightClient, Options, VerifiedHeader},
-    error::LightError,
-    trust::Trust,
-    validators::{MAX_VALIDATORS, Validators},
-};
+pub use self::block::LightBlock;
+pub use self::client::{LightClient, Options, VerifiedHeader};
+pub use self::error::LightError;
+pub use self::trust::Trust;
+#[doc(hidden)]
+pub use self::{block::MalformedBlock, validators::Validators};
 
 /// CometBFT's form of a time in milliseconds since 1970, unless it lies beyond the year 9999.
+#[doc(hidden)]
 pub fn time_from_ms(time_ms: u64) -> Option<tendermint::Time> {
     tendermint::Time::from_unix_timestamp((time_ms / 1000) as i64, (time_ms % 1000) as u32 * 1_000_000).ok()
 }
 
 /// Whole milliseconds since 1970, unless `time` lies before that.
-pub fn time_to_ms(time: tendermint::Time) -> Option<u64> {
+pub(crate) fn time_to_ms(time: tendermint::Time) -> Option<u64> {
     time.unix_timestamp_nanos().div_euclid(1_000_000).try_into().ok()
 }

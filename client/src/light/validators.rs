@@ -6,13 +6,11 @@ use std::{
 };
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use tamandua_ledger::limits::MAX_VALIDATORS;
 use tamandua_primitives::{PublicKey, codec};
 use tendermint::validator::{Info, Set};
 
 use super::MalformedBlock;
-
-/// The most validators that a chain may have.
-pub const MAX_VALIDATORS: usize = 150;
 
 /// From 1 to 150 distinct keys with positive powers, whose total CometBFT accepts.
 ///

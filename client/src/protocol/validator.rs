@@ -59,8 +59,7 @@ impl ValidatorLink for Rpc {
     }
 
     fn query(&self, query: &[u8]) -> Result<Vec<u8>, String> {
-        let reply = self.abci_query(QUERY_PATH, query).map_err(|error| error.to_string())?;
-        if reply.code == 0 { Ok(reply.value) } else { Err(reply.log) }
+        self.abci_query(QUERY_PATH, query).map_err(|error| error.to_string())?
     }
 
     fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, String> {

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
+use tamandua_ledger::limits::MAX_VALIDATORS;
 use tamandua_primitives::Hash;
 
 use self::transport::Transport;
-use crate::light::{LightBlock, MAX_VALIDATORS, Validators, time_to_ms};
+use crate::light::{LightBlock, Validators, time_to_ms};
 use crate::text::printable;
 
 /// The largest page that CometBFT serves.
@@ -110,20 +111,6 @@ impl Broadcast {
     pub const TOO_LARGE: u32 = u32::MAX;
 }
 
-/// The application's answer to a query.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct QueryReply {
-    /// 0 for success.
-    pub code: u32,
-    /// The application's words.
-    pub log: String,
-    /// The answer.
-    pub value: Vec<u8>,
-    /// The height that it is as of.
-    pub height: u64,
-}
-
 /// A blocking client of one node. Clones share their connections.
 #[derive(Clone, Debug)]
 pub struct Rpc(Transport);
@@ -204,19 +191,19 @@ impl Rpc {
     }
 
     /// The items of the block at `height`.
-    pub fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, RpcError> {
+    pub(crate) fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, RpcError> {
         let reply: replies::BlockReply = self.0.call("block", json!({ "height": height.to_string() }))?;
         let decode = |item| BASE64_STANDARD.decode(item).map_err(|error| self.0.malformed(error));
         reply.block.data.txs.into_iter().flatten().map(decode).collect()
     }
 
-    /// Asks the node's application.
-    pub fn abci_query(&self, path: &str, data: &[u8]) -> Result<QueryReply, RpcError> {
+    /// Asks the node's application, which gives its answer or says why it has none.
+    pub(crate) fn abci_query(&self, path: &str, data: &[u8]) -> Result<Result<Vec<u8>, String>, RpcError> {
         let params = json!({ "path": path, "data": hex::encode(data) });
         let replies::Query { response } = self.0.call("abci_query", params)?;
         let value = BASE64_STANDARD.decode(response.value.unwrap_or_default());
         let value = value.map_err(|error| self.0.malformed(error))?;
-        Ok(QueryReply { code: response.code, log: printable(&response.log), value, height: response.height })
+        Ok(if response.code == 0 { Ok(value) } else { Err(printable(&response.log)) })
     }
 
     fn validators(&self, height: u64) -> Result<Validators, RpcError> {

@@ -81,8 +81,6 @@ pub(super) struct QueryResponse {
     pub(super) code: u32,
     pub(super) log: String,
     pub(super) value: Option<String>,
-    #[serde(deserialize_with = "integer")]
-    pub(super) height: u64,
 }
 
 #[derive(Deserialize)]

@@ -20,7 +20,7 @@ pub enum WalletError {
     #[error("{payer} has {balance} TAM, and this needs {needed} with the fee; nothing was sent")]
     InsufficientFunds { payer: Address, balance: Amount, needed: Amount },
     #[error("the system has no randomness to give: {0}")]
-    Randomness(getrandom::Error),
+    Randomness(std::io::Error),
     #[error(
         "the validators signed two headers that contradict each other, so the chain has forked or was reset. Both are saved \
          in {}. The wallet is stopped until you move that file away; ask the chain's operators first",

@@ -77,6 +77,7 @@ impl Wallet {
 
     /// Tries a client for the wallet in `dir`, and gives its head with the trust to save. It saves nothing
     /// itself but a conflict.
+    #[doc(hidden)]
     pub fn probe(dir: &Path, client: Client) -> Result<(Head, Trust), WalletError> {
         let mut wallet = Self { saved_height: u64::MAX, ..Self::with_client(dir, client)? };
         Ok((wallet.head()?, wallet.client.trust().clone()))
@@ -107,7 +108,7 @@ impl Wallet {
         let mut salt = [0; 16];
         match &self.salts {
             Some(salts) => salt = salts(),
-            None => getrandom::fill(&mut salt).map_err(WalletError::Randomness)?,
+            None => crate::fill_random(&mut salt).map_err(WalletError::Randomness)?,
         }
         Ok(self.client.body(head, payer, actions, salt))
     }

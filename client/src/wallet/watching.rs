@@ -39,6 +39,7 @@ impl Wallet {
     }
 
     /// The lock of the one process that syncs continually, or `None` if another has it.
+    #[doc(hidden)]
     pub fn follower_lock(&self) -> Result<Option<File>, WalletError> {
         Ok(stored::try_lock(&self.watch_path(".follower"))?)
     }

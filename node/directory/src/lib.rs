@@ -10,6 +10,10 @@
 //! The writer turns waiting updates into an epoch, which is one synced write, and only then acknowledges them.
 //! The publisher lands written epochs in order. Both go on from the store after a crash, so an acknowledged update
 //! reaches the chain whenever the crash came. Look-ups never see an epoch before the chain has it.
+//!
+//! This crate is internal to the `tamandua` binary: its items may change in any release.
+
+#![doc(hidden)]
 
 mod answer;
 mod api;

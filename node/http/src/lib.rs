@@ -11,6 +11,10 @@
 //! assert!(server.url().starts_with("http://127.0.0.1:"));
 //! # Ok::<(), tamandua_http::HttpError>(())
 //! ```
+//!
+//! This crate is internal to the `tamandua` binary: its items may change in any release.
+
+#![doc(hidden)]
 
 mod caller;
 mod config;

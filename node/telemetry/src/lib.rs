@@ -4,6 +4,10 @@
 //! whose they are. Both count on chain, so any number of each enforce one quota and one limit on reuse. A
 //! [`Folder`] holds their settings, secrets and stores; [`Reports`] reads what was collected, and [`audit`]
 //! measures whether it could identify anyone.
+//!
+//! This crate is internal to the `tamandua` binary: its items may change in any release.
+
+#![doc(hidden)]
 
 pub mod audit;
 mod backup;

@@ -50,7 +50,7 @@ fn session(actor: &Actor, dir: &Path, work: impl FnOnce(&mut Wallet) -> Result<(
         let mut wallet = wallet.with_salts(move || salts.world().dice.salt());
         let result = work(&mut wallet);
         for complaint in wallet.client().liars() {
-            ensure!(complaint.archive == Link::LIAR, "an honest archive was dropped: {complaint}");
+            ensure!(complaint.name == Link::LIAR, "an honest archive was dropped: {complaint}");
             actor.world().note("liar: dropped", complaint);
         }
         result

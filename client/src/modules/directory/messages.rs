@@ -34,6 +34,7 @@ pub struct Query {
     pub history: bool,
     /// What the client has verified before. It then knows the username's account as well.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub known: Option<Known>,
 }
 
@@ -57,16 +58,19 @@ impl Query {
     }
 
     /// Which values are opened.
+    #[doc(hidden)]
     pub fn reveal(&self) -> Reveal {
         if self.history { Reveal::All } else { Reveal::Latest }
     }
 
     /// What is known of `period`.
+    #[doc(hidden)]
     pub fn known_in(&self, period: &Period) -> Option<&Known> {
         self.known.as_ref().filter(|known| known.period == period.number)
     }
 
     /// The periods that the answer covers for an account, oldest first.
+    #[doc(hidden)]
     pub fn periods(&self, state: &State, is_decommissioned: bool) -> Vec<Period> {
         let current = state.current();
         let previous = state.previous.filter(|_| self.history && self.known_in(&current).is_none());
@@ -74,6 +78,7 @@ impl Query {
     }
 
     /// The devices whose keys are proved, given the last known version of their list and the opened ones after it.
+    #[doc(hidden)]
     pub fn devices<'a>(
         &self,
         lists: impl DoubleEndedIterator<Item = &'a DeviceList>,
@@ -85,17 +90,20 @@ impl Query {
     }
 }
 
-/// The proofs for a [`Query`], all of one epoch.
+/// The proofs for a [`Query`], all of one epoch. An [`Operator`](super::Operator) makes one from its text.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Answer {
     /// That epoch.
     pub epoch: u64,
     /// The username's account, unless the client knows it.
+    #[doc(hidden)]
     pub username: Option<PresenceProof>,
     /// Whether that account is decommissioned, if there is one.
+    #[doc(hidden)]
     pub decommissioned: Option<PresenceProof>,
     /// One for each of [`Query::periods`].
     #[borsh(deserialize_with = "codec::bounded::<_, _, 2>")]
+    #[doc(hidden)]
     pub periods: Vec<PeriodProof>,
 }
 
@@ -131,6 +139,7 @@ impl Answer {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 #[allow(missing_docs, reason = "each variant describes its fields")]
+#[non_exhaustive]
 pub enum Update {
     /// Sets the keys of `devices` and leaves the others. A new `username` gets a new account.
     Set { username: Username, devices: BTreeMap<Device, DeviceKey> },
@@ -140,6 +149,17 @@ pub enum Update {
     Alias { username: Username, alias: Username },
     /// Closes the account for good, under all its names.
     Decommission { username: Username },
+}
+
+impl Update {
+    /// A name of the account that it changes.
+    pub fn username(&self) -> &Username {
+        let (Self::Set { username, .. }
+        | Self::RemoveDevices { username, .. }
+        | Self::Alias { username, .. }
+        | Self::Decommission { username }) = self;
+        username
+    }
 }
 
 /// What became of an [`Update`].

@@ -29,9 +29,14 @@ pub use tamandua_ozks::{Device, InvalidName, Username};
 pub use self::audit::Audit;
 pub use self::error::{DirectoryError, Lie};
 pub use self::history::{Event, EventKind, History};
-pub use self::labels::{AccountId, DeviceKey, DeviceList, InvalidKey};
-pub use self::messages::{Answer, Known, MAX_UPDATES, PeriodProof, Query, Update, UpdateResult};
+pub use self::labels::{DeviceKey, InvalidKey};
+pub use self::messages::{Answer, MAX_UPDATES, Query, Update, UpdateResult};
 pub use self::monitor::{Expected, Finding, Report};
 pub use self::reader::{Directory, FRESH_BLOCKS};
 pub use self::service::{Operator, Progress, Service};
 pub use self::verify::{Account, KeyVersion, Status};
+#[doc(hidden)]
+pub use self::{
+    labels::{AccountId, DeviceList},
+    messages::{Known, PeriodProof},
+};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tamandua_ledger::modules::Label;
+use tamandua_ledger::modules::{Label, directory::State};
 use tamandua_primitives::Hash;
 use ureq::http::Uri;
 
@@ -32,6 +32,7 @@ pub struct Service {
 
 /// How far a service says it has come.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Progress {
     /// The hash of its chain's genesis.
     pub chain: Hash,
@@ -43,6 +44,14 @@ pub struct Progress {
     pub period: u64,
     /// The last epoch on its disk.
     pub written_epoch: u64,
+}
+
+impl Progress {
+    /// That of a service which answers from `served`.
+    #[doc(hidden)]
+    pub fn new(chain: Hash, name: Label, served: &State, written_epoch: u64) -> Self {
+        Self { chain, name, epoch: served.epoch, period: served.period, written_epoch }
+    }
 }
 
 impl Service {
@@ -66,6 +75,7 @@ impl Service {
     }
 
     /// Its connection, for calls that only a replica makes.
+    #[doc(hidden)]
     pub fn http(&self) -> &Http {
         &self.http
     }

@@ -11,7 +11,7 @@ use super::EscrowError;
 /// Fresh bytes from the system, for a key, a proof or a subset.
 pub fn entropy() -> Result<Zeroizing<[u8; 32]>, EscrowError> {
     let mut bytes = Zeroizing::new([0; 32]);
-    getrandom::fill(&mut *bytes).map_err(EscrowError::Randomness)?;
+    crate::fill_random(&mut *bytes).map_err(EscrowError::Randomness)?;
     Ok(bytes)
 }
 

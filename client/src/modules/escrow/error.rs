@@ -31,7 +31,7 @@ pub enum EscrowError {
     #[error("{0}. `escrow seal` writes it to a file")]
     OfflineOnly(OfflineOnly),
     #[error("the system has no randomness to give: {0}")]
-    Randomness(getrandom::Error),
+    Randomness(std::io::Error),
     #[error(transparent)]
     Encryption(#[from] tamandua_verenc::Error),
     #[error(transparent)]

@@ -37,7 +37,7 @@ pub enum TelemetryError {
     #[error("{} cannot be read: {reason}", path.display())]
     Damaged { path: PathBuf, reason: String },
     #[error("the system has no randomness to give: {0}")]
-    Randomness(getrandom::Error),
+    Randomness(std::io::Error),
     #[error(transparent)]
     Report(#[from] InvalidReport),
     #[error(transparent)]

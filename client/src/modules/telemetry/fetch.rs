@@ -17,6 +17,7 @@ use crate::http::HttpError;
 const MAX_ANSWER_BYTES: usize = 256 << 10;
 
 /// How a client shows the issuer that it is real.
+#[non_exhaustive]
 pub enum Credential<'a> {
     /// An enrolled ledger key. It needs no account.
     Key(&'a SigningKey),

@@ -26,12 +26,18 @@ mod reporter;
 mod state;
 mod token;
 mod upload;
+#[doc(hidden)]
 pub mod wire;
 
 pub use self::error::TelemetryError;
 pub use self::fetch::Credential;
 pub use self::profile::Profile;
-pub use self::report::{InvalidReport, MAX_REPORT_BYTES, Report};
+#[doc(hidden)]
+pub use self::report::Report;
+pub use self::report::{InvalidReport, MAX_REPORT_BYTES};
 pub use self::reporter::{Policy, Reporter, Stock};
+#[doc(hidden)]
 pub use self::token::{Order, Token};
 pub use self::upload::Flushed;
+#[doc(inline)]
+pub use self::wire::{Fetch, Issued};

@@ -43,6 +43,7 @@ impl Profile {
     }
 
     /// [`read`](Self::read), for a caller that has read the tenant's key at `head` along with others.
+    #[doc(hidden)]
     pub fn of_record(
         client: &mut Client,
         head: &Head,

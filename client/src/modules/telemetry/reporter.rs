@@ -79,6 +79,7 @@ impl Reporter {
     }
 
     /// With another clock.
+    #[doc(hidden)]
     pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
         Self { clock, ..self }
     }
@@ -244,6 +245,6 @@ impl Reporter {
 
 pub(super) fn rng() -> Result<ChaCha20Rng, TelemetryError> {
     let mut seed = [0; 32];
-    getrandom::fill(&mut seed).map_err(TelemetryError::Randomness)?;
+    crate::fill_random(&mut seed).map_err(TelemetryError::Randomness)?;
     Ok(ChaCha20Rng::from_seed(seed))
 }

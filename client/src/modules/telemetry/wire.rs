@@ -92,40 +92,49 @@ pub fn path(name: &Label, resource: &str) -> String {
     format!("/v1/tenants/{name}/{resource}")
 }
 
-/// A client's request for tokens.
+/// A client's request for tokens. An app sends its JSON form to the tenant's backend.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fetch {
     /// The current epoch, or the one before.
+    #[doc(hidden)]
     pub epoch: u32,
     /// RFC 9497's blinded elements.
+    #[doc(hidden)]
     pub blinded: Vec<Hex<32>>,
     /// Who asks. A tenant's backend fills this in.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub client: Option<ClientId>,
     /// A ledger key's signature of the [`digest`](Self::digest).
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub signature: Option<Hex<64>>,
 }
 
 impl Fetch {
     /// What a client signs.
+    #[doc(hidden)]
     pub fn digest(&self, profile: &Profile) -> Hash {
         Hash::of("tamandua/telemetry/fetch", &(profile.chain, &profile.name, self.epoch, &self.blinded))
     }
 }
 
-/// An issuer's answer to a [`Fetch`].
+/// An issuer's answer to a [`Fetch`]. An app reads it from the JSON that the backend hands back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Issued {
     /// RFC 9497's evaluated elements.
+    #[doc(hidden)]
     pub evaluated: Vec<Hex<32>>,
     /// Its proof for them all.
+    #[doc(hidden)]
     pub proof: Hex<64>,
     /// The epoch's public key.
+    #[doc(hidden)]
     pub key: Hex<32>,
     /// The proof that the key is derived from the master key.
     #[serde(with = "hex")]
+    #[doc(hidden)]
     pub key_proof: Vec<u8>,
 }
 

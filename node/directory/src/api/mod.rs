@@ -114,8 +114,7 @@ async fn updates(
 
 async fn status(State(api): State<Arc<Api>>) -> Json<Progress> {
     let (epochs, state) = (&api.shared.epochs, api.shared.epochs.served().state);
-    let (chain, name, written_epoch) = (epochs.chain, epochs.name.clone(), epochs.tip().state.epoch);
-    Json(Progress { chain, name, epoch: state.epoch, period: state.period, written_epoch })
+    Json(Progress::new(epochs.chain, epochs.name.clone(), &state, epochs.tip().state.epoch))
 }
 
 async fn feed(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, ApiError> {

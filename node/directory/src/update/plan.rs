@@ -41,10 +41,7 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn plan(&mut self, update: &Update) -> Result<Plan, ServiceError> {
-        let (Update::Set { username, .. }
-        | Update::RemoveDevices { username, .. }
-        | Update::Alias { username, .. }
-        | Update::Decommission { username }) = update;
+        let username = update.username();
         let id = self.account(username)?;
         // Each is marked whatever the others say, so that updates that wait keep their order.
         let mut is_first = self.names.insert(username.clone()) & id.is_none_or(|id| self.accounts.insert(id));
@@ -85,6 +82,7 @@ impl<'a> Planner<'a> {
             (Update::Decommission { .. }, Some(id)) => {
                 Plan::Add(vec![Draft::new(Set::Decommissioned, id.0, 1, [])])
             }
+            _ => Plan::Refuse("bad_request", "this service does not know that kind of update".into()),
         })
     }
 
