@@ -32,4 +32,4 @@ pub use self::reports::{Reports, Stored};
 pub use self::service::{Service, Setup};
 
 /// Both services' HTTP interface, in OpenAPI 3.1. Each serves it at `/openapi.yaml`.
-pub const OPENAPI: &str = include_str!("../openapi.yaml");
+const OPENAPI: &str = include_str!("../openapi.yaml");
