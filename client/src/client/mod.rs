@@ -73,7 +73,8 @@ impl Client {
     }
 
     /// The other archives that one archive names. They are its word, and may be anything.
-    pub(crate) fn named_archives(&mut self) -> Result<Vec<Multiaddr>, ClientError> {
+    #[doc(hidden)]
+    pub fn named_archives(&mut self) -> Result<Vec<Multiaddr>, ClientError> {
         self.sources.first(|archive| match archive.ask(&Request::Archives)? {
             Response::Archives(named) => Ok(named
                 .into_iter()

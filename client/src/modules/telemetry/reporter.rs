@@ -11,7 +11,7 @@ use tamandua_ledger::modules::Label;
 
 use super::state::{MAX_QUEUED, Queued, State};
 use super::{Credential, Profile, Report, TelemetryError};
-use crate::http::Http;
+use crate::http::{Http, HttpError};
 use crate::{Client, Clock, SystemClock};
 
 /// Above the time that a service waits for the chain.
@@ -161,7 +161,12 @@ impl Reporter {
             Ok(due.choose(rng).copied())
         })?;
         if let Some(Err(error)) = task.map(|task| self.work(client, credential, task)) {
-            tracing::debug!("telemetry for {} waits: {error}", self.name);
+            // Being offline is usual. Being refused may last until someone acts.
+            if matches!(error, TelemetryError::Http(HttpError::Refused { status: 400..500, .. })) {
+                tracing::warn!("telemetry for {} waits: {error}", self.name);
+            } else {
+                tracing::debug!("telemetry for {} waits: {error}", self.name);
+            }
         }
         let done_ms = if task.is_some() { self.clock.now_ms().max(now_ms) } else { now_ms };
         let next_ms = self.update(|state| {
