@@ -33,7 +33,7 @@ pub fn read(
         if header == HEADER {
             Ok(reader)
         } else {
-            Err(io::Error::other("it is not an accounts file of format 1"))
+            Err(io::Error::other("it is not an accounts file of format 1; it may need a newer Tamandua"))
         }
     };
     let (mut reader, path) = (open().map_err(|cause| FileError::new("read", path, cause))?, path.to_owned());

@@ -96,14 +96,17 @@ impl Testnet {
             }
             text => text?,
         };
+        let format =
+            serde_json::from_str::<serde_json::Value>(&text).ok().and_then(|json| json["format"].as_u64());
+        if let Some(format) = format.filter(|&format| format != u64::from(FORMAT)) {
+            let reason = format!("it has format {format}, which needs a later Tamandua");
+            return Err(TestnetError::Damaged { path, reason });
+        }
         match serde_json::from_str::<Manifest>(&text) {
             Ok(manifest) if manifest.nodes.is_empty() => {
                 Err(TestnetError::Damaged { path, reason: "it has no nodes".into() })
             }
-            Ok(manifest) if manifest.format == FORMAT => Ok(Self { home: home.to_owned(), manifest }),
-            Ok(manifest) => {
-                Err(TestnetError::Damaged { path, reason: format!("it has format {}", manifest.format) })
-            }
+            Ok(manifest) => Ok(Self { home: home.to_owned(), manifest }),
             Err(error) => Err(TestnetError::Damaged { path, reason: error.to_string() }),
         }
     }

@@ -56,13 +56,12 @@ pub fn restore(source: &Path, target: impl FnOnce(&Backup) -> Folder) -> Result<
     };
     let text = files::read_text(source.join(MANIFEST), MAX_FILE_BYTES)
         .map_err(|error| unfinished(error.to_string()))?;
-    let manifest: Backup = serde_json::from_str(&text).map_err(|error| unfinished(error.to_string()))?;
-    if manifest.format != FORMAT {
-        return Err(ServiceError::Input(format!(
-            "the backup has format {}: upgrade Tamandua",
-            manifest.format
-        )));
+    let json: serde_json::Value =
+        serde_json::from_str(&text).map_err(|error| unfinished(error.to_string()))?;
+    if let Some(format) = json["format"].as_u64().filter(|&format| format != u64::from(FORMAT)) {
+        return Err(ServiceError::Input(format!("the backup has format {format}: upgrade Tamandua")));
     }
+    let manifest: Backup = serde_json::from_value(json).map_err(|error| unfinished(error.to_string()))?;
     let target = target(&manifest);
     check_empty(&target)?;
     let staging = target.beside(".restoring");

@@ -6,11 +6,15 @@ use std::{num::NonZeroU32, path::PathBuf};
 use serde::{Deserialize, Serialize};
 use tamandua_http::{IpNet, loopback};
 
+const FORMAT: u32 = 1;
+
 /// The settings of an operator or a replica. Paths are relative to its [`Folder`](crate::Folder).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Config {
+    #[serde(default = "first_format")]
+    format: u32,
     /// The wallet's key that signs epochs. A replica has none.
     pub key: Option<String>,
     /// Whether an epoch is published only once a replica has it. The chain then never gets ahead of every copy,
@@ -61,6 +65,7 @@ impl Config {
     /// Plain HTTP on `listen`, with look-ups open to all.
     pub fn new(listen: SocketAddr) -> Self {
         Self {
+            format: FORMAT,
             key: None,
             wait_for_replica: false,
             vrf_cache: default_vrf_cache(),
@@ -70,6 +75,20 @@ impl Config {
             operator: None,
         }
     }
+
+    /// The format comes first, since a later one may have keys that are unknown here.
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        match text.parse::<toml::Table>().map_err(|error| error.to_string())?.get("format") {
+            Some(&toml::Value::Integer(format)) if format != i64::from(FORMAT) => {
+                Err(format!("it has format {format}, and this version reads {FORMAT}"))
+            }
+            _ => toml::from_str(text).map_err(|error| error.to_string()),
+        }
+    }
+}
+
+fn first_format() -> u32 {
+    1
 }
 
 fn default_vrf_cache() -> usize {

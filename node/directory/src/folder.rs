@@ -85,8 +85,7 @@ impl Folder {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 Err(ServiceError::Missing(self.path.clone()))
             }
-            text => toml::from_str(&text?)
-                .map_err(|error| ServiceError::Config { path, reason: error.to_string() }),
+            text => Config::parse(&text?).map_err(|reason| ServiceError::Config { path, reason }),
         }
     }
 

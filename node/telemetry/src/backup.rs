@@ -17,7 +17,7 @@ use tamandua_primitives::{Hash, codec};
 use tamandua_replica::store::RocksStore;
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::folder::open_store;
+use crate::folder::{open_store, read_store};
 use crate::issuer::roster::{self, Standing};
 use crate::{Error, Folder, secrets};
 
@@ -46,7 +46,7 @@ impl Backup {
             secret.push_str(&folder.secret(name, file)?);
         }
         if RocksStore::exists(store) {
-            backup.roster = roster::list(&RocksStore::open_read_only(store)?, name)?;
+            backup.roster = roster::list(&read_store(store)?, name)?;
         }
         Ok(backup)
     }
@@ -83,7 +83,10 @@ impl Backup {
         match codec::decode::<(u8, Self)>(&plain, MAX_FILE_BYTES) {
             Ok((FORMAT, backup)) if backup.chain == chain.hash => Ok(backup),
             Ok((FORMAT, _)) => Err(Error::unusable(path, "it is of a tenant on another chain")),
-            _ => Err(Error::unusable(path, "it is not a tenant's backup of format 1")),
+            _ => Err(Error::unusable(
+                path,
+                "it is not a tenant's backup of format 1; it may need a newer Tamandua",
+            )),
         }
     }
 

@@ -11,6 +11,7 @@ use tamandua_ledger::modules::telemetry::Tally;
 
 use crate::Error;
 
+const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: usize = 1 << 16;
 
 /// Which of the two services.
@@ -46,6 +47,8 @@ impl Role {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Config {
+    #[serde(default = "first_format")]
+    format: u32,
     /// The name of the wallet's key that signs its counts and pays their fees.
     pub account: String,
     /// The folder of its store, if that is not named after its role.
@@ -66,6 +69,10 @@ pub struct Config {
     pub http: tamandua_http::Config,
 }
 
+fn first_format() -> u32 {
+    1
+}
+
 fn default_rate() -> NonZeroU32 {
     const { NonZeroU32::new(50).unwrap() }
 }
@@ -78,6 +85,7 @@ impl Config {
     /// The defaults, with plain HTTP on `listen`.
     pub fn new(account: &str, listen: SocketAddr) -> Self {
         Self {
+            format: FORMAT,
             account: account.to_owned(),
             store: None,
             authorities: None,
@@ -90,7 +98,13 @@ impl Config {
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        toml::from_str(&files::read_text(path, MAX_FILE_BYTES)?).map_err(|error| Error::unusable(path, error))
+        let (text, invalid) = (files::read_text(path, MAX_FILE_BYTES)?, |error| Error::unusable(path, error));
+        match text.parse::<toml::Table>().map_err(invalid)?.get("format") {
+            Some(&toml::Value::Integer(format)) if format != i64::from(FORMAT) => {
+                Err(Error::other_format(path, format))
+            }
+            _ => toml::from_str(&text).map_err(invalid),
+        }
     }
 
     /// Writes a file.

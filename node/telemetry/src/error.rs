@@ -55,6 +55,10 @@ impl Error {
         Self::Unusable { path: path.as_ref().to_owned(), reason: reason.to_string() }
     }
 
+    pub(crate) fn other_format(path: &Path, format: impl fmt::Display) -> Self {
+        Self::unusable(path, format!("it has format {format}; upgrade Tamandua"))
+    }
+
     pub(crate) fn bad_row(what: &str) -> Self {
         Self::unusable("the store", format!("{what} in it cannot be read; it may need a newer Tamandua"))
     }

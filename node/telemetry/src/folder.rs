@@ -8,6 +8,8 @@
 //!                                     backend.token
 //!                        clients/NAME/                  this home's tokens and queue, as a client
 //! ```
+//!
+//! A store has its format, one byte, under the key `'f'`. Its other rows are described where they are written.
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
@@ -16,10 +18,12 @@ use std::path::{Path, PathBuf};
 use tamandua_client::files::FileError;
 use tamandua_ledger::Chain;
 use tamandua_ledger::modules::Label;
-use tamandua_replica::store::RocksStore;
+use tamandua_replica::store::{Batch, RocksStore, Store};
 
 use crate::{Config, Error, Role};
 
+const FORMAT: u8 = 1;
+const FORMAT_KEY: &[u8] = b"f";
 const CACHE_BYTES: usize = 32 << 20;
 
 /// One chain's folder. A chain that is reset gets another.
@@ -80,5 +84,25 @@ fn labels(dir: &Path) -> Vec<Label> {
 pub(crate) fn open_store(path: &Path) -> Result<RocksStore, Error> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
     created.map_err(|cause| FileError::new("create the folder", path, cause))?;
-    Ok(RocksStore::open(path, CACHE_BYTES)?)
+    let store = RocksStore::open(path, CACHE_BYTES)?;
+    if !has_format(&store, path)? {
+        let mut batch = Batch::default();
+        batch.put(FORMAT_KEY, [FORMAT]);
+        store.write(batch)?;
+    }
+    Ok(store)
+}
+
+/// Opens a service's store as it is now. The service may be running.
+pub(crate) fn read_store(path: &Path) -> Result<RocksStore, Error> {
+    let store = RocksStore::open_read_only(path)?;
+    has_format(&store, path).map(|_| store)
+}
+
+/// Refuses a store of another format. A new one has none yet.
+fn has_format(store: &RocksStore, path: &Path) -> Result<bool, Error> {
+    match store.get(FORMAT_KEY)?.as_deref().and_then(<[u8]>::first) {
+        Some(&format) if format != FORMAT => Err(Error::other_format(path, format)),
+        format => Ok(format.is_some()),
+    }
 }

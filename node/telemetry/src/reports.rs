@@ -17,6 +17,7 @@ use tamandua_replica::store::{Batch, Direction, RocksStore, Step, Store};
 
 use crate::Error;
 use crate::counting::Row;
+use crate::folder::read_store;
 use crate::service::Shared;
 
 const REPORTS: u8 = b'r';
@@ -52,7 +53,7 @@ impl Reports {
         if !RocksStore::exists(path) {
             return Err(Error::unusable(path, "no collector has kept its store there"));
         }
-        Ok(Self(RocksStore::open_read_only(path)?))
+        read_store(path).map(Self)
     }
 
     /// Shows `visit` each of a tenant's reports, oldest epoch first, with only the fields that are allowed now.

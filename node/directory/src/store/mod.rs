@@ -82,9 +82,10 @@ impl Disk {
         match self.store.get(BASE)?.as_deref() {
             None => Ok(None),
             Some([FORMAT, base @ ..]) => decode(base).map(Some),
-            Some(_) => Err(ServiceError::Input(
-                "the directory's store is of a newer format: upgrade Tamandua".into(),
-            )),
+            Some([format, ..]) => Err(ServiceError::Input(format!(
+                "the directory's store has format {format}: upgrade Tamandua"
+            ))),
+            Some([]) => Err(ServiceError::damaged("its first row is empty")),
         }
     }
 
