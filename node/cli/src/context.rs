@@ -1,5 +1,6 @@
 //! What every command is given.
 
+use std::ffi::OsStr;
 use std::path::{self, PathBuf};
 use std::sync::{Arc, atomic::AtomicBool};
 
@@ -22,7 +23,9 @@ impl Context {
     pub(crate) fn new(home: Option<PathBuf>, json: bool) -> Result<Self> {
         let home = home.or_else(|| Some(std::env::home_dir()?.join(".tamandua")));
         let home = home.ok_or_else(|| Failure::usage("this user has no home folder: give --home"))?;
-        Ok(Self { home: path::absolute(home).context("cannot use that --home")?, json })
+        let home = path::absolute(home).context("cannot use that --home")?;
+        require_utf8(home.as_os_str())?;
+        Ok(Self { home, json })
     }
 
     /// Prints a command's one result.
@@ -55,6 +58,11 @@ impl Context {
             (_, Err(error)) => Err(error.into()),
         }
     }
+}
+
+/// Paths are printed in JSON and saved in settings, and neither can hold anything else.
+pub(crate) fn require_utf8(text: &OsStr) -> Result<(), Failure> {
+    text.to_str().map(drop).ok_or_else(|| Failure::usage(format!("`{}` is not UTF-8", text.display())))
 }
 
 /// This program's path, for starting its own children.

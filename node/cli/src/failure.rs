@@ -30,6 +30,8 @@ type Kind = (Exit, &'static str);
 
 const USAGE: Kind = (Exit::Usage, "bad_input");
 const FAILED: Kind = (Exit::Refused, "failed");
+/// At each end of a line of a message.
+const KEPT_CHARS: usize = 500;
 
 /// How a command ends when it does not end with 0.
 #[derive(Debug)]
@@ -38,11 +40,18 @@ pub(crate) struct Failure {
     message: String,
     /// What the command has to report all the same.
     fields: Value,
+    /// The same for people.
+    text: String,
 }
 
 impl Failure {
     pub(crate) fn new(exit: Exit, code: &'static str, message: impl fmt::Display) -> Self {
-        Self { kind: (exit, code), message: message.to_string(), fields: json!({}) }
+        Self {
+            kind: (exit, code),
+            message: shortened(&message.to_string()),
+            fields: json!({}),
+            text: String::new(),
+        }
     }
 
     pub(crate) fn usage(message: impl fmt::Display) -> Self {
@@ -53,8 +62,15 @@ impl Failure {
         Self { fields, ..self }
     }
 
+    pub(crate) fn with_text(self, text: String) -> Self {
+        Self { text, ..self }
+    }
+
     pub(crate) fn report(mut self, json: bool) -> ExitCode {
         let (exit, code) = self.kind;
+        if !json {
+            output::text(&self.text);
+        }
         if exit == Exit::Unknown {
             output::note(&self.message);
         } else {
@@ -66,6 +82,19 @@ impl Failure {
         }
         ExitCode::from(exit as u8)
     }
+}
+
+/// `message` without the middle of any line that quotes a long input. The cause and the place are at the ends.
+fn shortened(message: &str) -> String {
+    let shorten = |line: &str| {
+        let head = line.char_indices().nth(KEPT_CHARS).map(|(place, _)| place);
+        let tail = line.char_indices().nth_back(KEPT_CHARS).map(|(place, _)| place);
+        match head.zip(tail) {
+            Some((head, tail)) if head < tail => format!("{}…{}", &line[..head], &line[tail..]),
+            _ => line.into(),
+        }
+    };
+    message.split('\n').map(shorten).collect::<Vec<_>>().join("\n")
 }
 
 impl fmt::Display for Failure {

@@ -4,7 +4,6 @@ mod commands;
 mod context;
 mod failure;
 mod input;
-mod logging;
 mod output;
 
 use std::path::PathBuf;
@@ -13,7 +12,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::Command;
-use crate::context::Context;
+use crate::context::{Context, require_utf8};
 use crate::failure::Failure;
 
 /// A BFT ledger whose validators do not store its state.
@@ -40,9 +39,31 @@ fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    logging::start(cli.command.is_daemon());
-    match Context::new(cli.home, cli.json).and_then(|context| cli.command.run(&context)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => Failure::from(error).report(cli.json),
+    output::logging::start(cli.command.is_daemon());
+    let json = cli.json;
+    run(cli).map_or_else(|error| Failure::from(error).report(json), |()| ExitCode::SUCCESS)
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    std::env::args_os().skip(1).try_for_each(|argument| require_utf8(&argument))?;
+    cli.command.run(&Context::new(cli.home, cli.json)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    fn unexplained(command: &clap::Command) -> Vec<String> {
+        let own = command.get_arguments().filter(|arg| arg.get_help().is_none() && !arg.is_hide_set());
+        let below = command.get_subcommands().filter(|command| !command.is_hide_set()).flat_map(unexplained);
+        own.map(|arg| arg.get_id().to_string()).chain(below).map(|id| format!("{command} {id}")).collect()
+    }
+
+    #[test]
+    fn every_argument_is_well_formed_and_has_help() {
+        Cli::command().debug_assert();
+        assert_eq!(unexplained(&Cli::command()), [""; 0]);
     }
 }

@@ -29,6 +29,7 @@ pub(crate) enum Command {
     },
     /// Remove a value from the signer's namespace
     Delete {
+        /// The value's key
         key: String,
         #[command(flatten)]
         sender: Sender,
@@ -41,12 +42,14 @@ pub(crate) enum Command {
    {"op": "delete", "key": "draft"},
    {"op": "get", "key": "counter"}]"#)]
     Apply {
+        /// The operations
         file: PathBuf,
         #[command(flatten)]
         sender: Sender,
     },
     /// Prove a value, or that there is none
     Get {
+        /// The value's key
         key: String,
         /// An address or a key's name
         #[arg(long, value_name = "WHO")]

@@ -1,15 +1,14 @@
 //! One module for each command.
 
 mod archive;
-mod backup;
 mod bench;
 mod directory;
+mod doctor;
 mod escrow;
 mod genesis;
 mod kv;
 mod log;
 mod node;
-mod rejoin;
 mod send;
 mod telemetry;
 mod testnet;
@@ -21,8 +20,10 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::CommandFactory;
+use serde_json::json;
 
 use crate::context::Context;
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -64,7 +65,10 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Bench(bench::Command),
     /// Print the script that completes these commands in a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Become PROGRAM, tied to the life of the parent process
     #[command(hide = true)]
     Tether {
@@ -74,11 +78,16 @@ pub(crate) enum Command {
     },
 }
 
-fn completions(shell: clap_complete::Shell) {
+fn completions(context: &Context, shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut crate::Cli::command(), "tamandua", &mut script);
-    // A closed pipe is the reader's choice.
-    io::stdout().write_all(&script).ok();
+    if context.json {
+        output::json(&json!({ "script": String::from_utf8(script)? }));
+    } else {
+        // A closed pipe is the reader's choice.
+        io::stdout().write_all(&script).ok();
+    }
+    Ok(())
 }
 
 impl Command {
@@ -97,10 +106,7 @@ impl Command {
         match self {
             Self::Testnet(command) => command.run(context),
             Self::Dev(command) => command.run(context),
-            Self::Completions { shell } => {
-                completions(shell);
-                Ok(())
-            }
+            Self::Completions { shell } => completions(context, shell),
             Self::Wallet(command) => command.run(context),
             Self::Kv(command) => command.run(context),
             Self::Log(command) => command.run(context),
@@ -110,7 +116,7 @@ impl Command {
             Self::Validator(command) => command.run(context),
             Self::Archive(command) => command.run(context),
             Self::Genesis(command) => command.run(context),
-            Self::Doctor => node::doctor::run(context),
+            Self::Doctor => doctor::run(context),
             Self::Bench(command) => command.run(context),
             Self::Tether { parent_pid, program } => {
                 Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())

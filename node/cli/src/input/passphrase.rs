@@ -13,6 +13,7 @@ use zeroize::Zeroizing;
 use crate::failure::Failure;
 
 const VARIABLE: &str = "TAMANDUA_PASSPHRASE";
+const NO_TERMINAL: &str = "there is no terminal to ask for a passphrase: set TAMANDUA_PASSPHRASE";
 const MAX_FILE_BYTES: usize = 4096;
 
 type Secret = Zeroizing<String>;
@@ -22,6 +23,25 @@ pub(crate) struct Passphrase {
     /// Read the key's passphrase from this file's first line, instead of TAMANDUA_PASSPHRASE or a prompt
     #[arg(long, value_name = "FILE")]
     passphrase_file: Option<PathBuf>,
+}
+
+/// How a new key is stored.
+#[derive(clap::Args)]
+pub(crate) struct Protection {
+    /// Store the key without encryption
+    #[arg(long, conflicts_with = "passphrase_file")]
+    no_passphrase: bool,
+
+    #[command(flatten)]
+    pub(crate) passphrase: Passphrase,
+}
+
+impl Protection {
+    /// The key's passphrase, unless it is to have none. One that is typed is typed twice.
+    pub(crate) fn choose(&self) -> Result<Option<Secret>> {
+        let missing = || format!("{NO_TERMINAL}, or give --passphrase-file or --no-passphrase");
+        (!self.no_passphrase).then(|| self.passphrase.read_twice(missing())).transpose()
+    }
 }
 
 impl Passphrase {
@@ -34,19 +54,9 @@ impl Passphrase {
         Ok(keystore.unlock(name, passphrase.as_ref().map(|passphrase| passphrase.as_str()))?)
     }
 
-    /// The passphrase for a new key. One that is typed is typed twice.
-    pub(crate) fn choose(&self) -> Result<Secret> {
-        let missing = format!(
-            "there is no terminal to ask for a passphrase: set {VARIABLE}, or give --passphrase-file or --no-passphrase"
-        );
-        self.read_twice(missing)
-    }
-
     /// The passphrase of a file that must have one.
     pub(crate) fn for_file(&self, is_new: bool) -> Result<Secret> {
-        let missing = format!(
-            "there is no terminal to ask for a passphrase: set {VARIABLE}, or give --passphrase-file"
-        );
+        let missing = format!("{NO_TERMINAL}, or give --passphrase-file");
         if is_new {
             return self.read_twice(missing);
         }
@@ -71,7 +81,7 @@ impl Passphrase {
     pub(crate) fn read(&self, prompt: &str) -> Result<Option<Secret>> {
         let passphrase = if let Some(path) = &self.passphrase_file {
             Zeroizing::new(files::read_text(path, MAX_FILE_BYTES)?)
-                .lines()
+                .split(['\r', '\n'])
                 .next()
                 .unwrap_or_default()
                 .to_owned()

@@ -6,12 +6,12 @@ use anyhow::{Result, anyhow, ensure};
 use tamandua_client::Payment;
 
 use super::{amounts::Amounts, table::Table};
-use crate::failure::Failure;
 
 const MAX_REFERENCE_CHARS: usize = 500;
 const TABLE: Table<3> = Table {
     columns: ["address", "amount", "reference"],
     required: 2,
+    rows: "payments",
     max_rows: 100_000,
     max_bytes: 64 << 20,
 };
@@ -35,8 +35,5 @@ pub(crate) fn read(path: &Path) -> Result<(Vec<Payment>, Vec<String>)> {
         payments.push(Payment { to, amount, reference: reference.to_owned() });
         Ok(())
     })?;
-    if payments.is_empty() {
-        return Err(Failure::usage(format!("{} has no payments below its header", path.display())).into());
-    }
     Ok((payments, warnings))
 }

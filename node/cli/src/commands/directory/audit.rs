@@ -1,7 +1,5 @@
 //! The commands that need only the chain: `audit` and `status`.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use anyhow::Result;
 use serde_json::json;
 use tamandua_ledger::modules::Label;
@@ -11,9 +9,6 @@ use super::target::open;
 use crate::context::Context;
 use crate::failure::Failure;
 use crate::output;
-
-/// The last second that RFC 3339 can write.
-const MAX_TIME_MS: u64 = 253_402_300_799_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Audit {
@@ -51,8 +46,7 @@ impl Show {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (_, directory) = open(context, &self.name)?;
         let (record, height) = (directory.record(), directory.head().height());
-        let end = UNIX_EPOCH + Duration::from_millis(record.period_end_ms().min(MAX_TIME_MS));
-        let (end, state) = (humantime::format_rfc3339_seconds(end).to_string(), &record.state);
+        let (end, state) = (output::time(record.period_end_ms()), &record.state);
         let fields = json!({
             "name": self.name, "operator": record.operator, "url": record.url.as_str(), "epoch": state.epoch,
             "period": state.period, "period_ms": record.period_ms, "period_ends": end, "height": height.0,
@@ -63,11 +57,6 @@ impl Show {
             ("epoch", format!("{}, since height {}", state.epoch, record.height)),
             ("period", format!("{}, until {end}", state.period)),
         ];
-        context.print(&fields, || {
-            format!(
-                "{}\n(proved at height {height})",
-                output::table(rows.map(|(name, value)| [name.into(), value]))
-            )
-        })
+        context.print(&fields, || format!("{}\n(proved at height {height})", output::facts(rows)))
     }
 }

@@ -9,10 +9,10 @@ use tamandua_directory::{Config, Folder, TokenKind};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Action, MIN_PERIOD_MS, Record, Url, record_key};
 
-use super::rows;
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
+use crate::input::directory_keys;
 
 const DEFAULT_PORT: u16 = 8350;
 
@@ -43,7 +43,7 @@ impl Create {
             u64::try_from(period.as_millis()).ok().filter(|&period_ms| period_ms >= MIN_PERIOD_MS);
         let period_ms = period_ms
             .ok_or_else(|| Failure::usage("--period must be at least 1s, and fit in 64 bits of ms"))?;
-        let rows = import.as_deref().map(rows::read).transpose()?.unwrap_or_default();
+        let rows = import.as_deref().map(directory_keys::read).transpose()?.unwrap_or_default();
         // What can fail at once does so before the long work.
         context.keystore().info(&sender.from)?;
         let mut wallet = context.wallet()?;

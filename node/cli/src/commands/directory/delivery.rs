@@ -10,9 +10,10 @@ use tamandua_client::http::HttpError;
 use tamandua_client::modules::directory::{Directory, DirectoryError, Service, Update, UpdateResult};
 use tamandua_directory::{Folder, TokenKind};
 
-use super::target::{Target, open, read_token};
+use super::target::{Target, open};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
+use crate::input::credentials::read_token;
 use crate::output;
 
 /// How long the chain may go without a new epoch before waiting is given up: this, or twenty blocks.

@@ -1,11 +1,11 @@
 //! `tamandua directory`.
 
 mod audit;
+mod backup;
 mod create;
 mod delivery;
 mod errors;
 mod read;
-mod rows;
 mod serve;
 mod target;
 mod update;
@@ -25,9 +25,9 @@ pub(crate) enum Command {
     /// Run a copy that answers look-ups, until it is interrupted
     Replica(serve::Replica),
     /// Copy an operator or a replica, running or not, with its secrets
-    Backup(serve::Backup),
+    Backup(backup::Backup),
     /// Make --home the operator of the directory in a backup
-    Restore(serve::Restore),
+    Restore(backup::Restore),
     /// Set the keys of some of a user's devices, all in one epoch
     Set(update::Set),
     /// Take devices off a user's account

@@ -8,9 +8,10 @@ use tamandua_client::modules::directory::{
     Status, Username,
 };
 
-use super::target::{Target, by_device, device_and_key, open, read_token};
+use super::target::{Target, by_device, device_and_key, open};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
+use crate::input::credentials::read_token;
 use crate::output;
 
 #[derive(clap::Args)]

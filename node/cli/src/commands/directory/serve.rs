@@ -1,24 +1,18 @@
-//! `directory serve`, `replica`, `backup` and `restore`.
+//! `directory serve` and `replica`.
 
 use std::net::SocketAddr;
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_client::{Connection, Wallet, files};
+use tamandua_client::files;
 use tamandua_directory::{Config, Folder, Running, ServiceError, Source, TokenKind};
 use tamandua_ledger::modules::Label;
-use tamandua_primitives::Hash;
 
-use super::target::{open, read_token};
+use super::target::{chain, open};
 use crate::context::{Context, stop_flag};
 use crate::failure::Failure;
-use crate::input::passphrase::Passphrase;
-use crate::output;
-
-fn chain(context: &Context) -> Result<Hash> {
-    Ok(Connection::load(&Wallet::dir(&context.home))?.0.chain.hash)
-}
+use crate::input::{credentials::read_token, passphrase::Passphrase};
 
 fn serve(context: &Context, name: &Label, running: Running) -> Result<()> {
     let stop = stop_flag()?;
@@ -114,57 +108,5 @@ impl Replica {
             folder.set_config(&config)?;
         }
         serve(context, name, Running::replica(&folder, &config, context.wallet()?, name)?)
-    }
-}
-
-#[derive(clap::Args)]
-pub(crate) struct Backup {
-    /// The directory
-    name: Label,
-    /// A new or empty folder
-    dir: PathBuf,
-    /// Copy this folder [default: the operator's in --home, or else the replica's]
-    #[arg(long, value_name = "DIR")]
-    folder: Option<PathBuf>,
-}
-
-impl Backup {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        let folder = match self.folder {
-            Some(path) => Folder::new(path),
-            None => {
-                let chain = chain(context)?;
-                let [operator, replica] =
-                    [Folder::of_operator, Folder::of_replica].map(|of| of(&context.home, chain, &self.name));
-                if !operator.path().exists() && replica.path().exists() { replica } else { operator }
-            }
-        };
-        let _spinner = output::spinner("copying and checking");
-        let backup = tamandua_directory::backup(&folder, &self.dir)?;
-        context.print(&backup, || {
-            format!(
-                "Backed up `{}` to epoch {}. It holds every username and secret: keep it private.",
-                backup.name, backup.epoch
-            )
-        })
-    }
-}
-
-#[derive(clap::Args)]
-pub(crate) struct Restore {
-    /// The backup's folder
-    dir: PathBuf,
-}
-
-impl Restore {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        let _spinner = output::spinner("copying and checking");
-        let backup = tamandua_directory::restore(&self.dir, |backup| {
-            Folder::of_operator(&context.home, backup.chain, &backup.name)
-        })?;
-        let (name, epoch) = (&backup.name, backup.epoch);
-        context.print(&backup, || {
-            format!("Restored `{name}` to epoch {epoch}. Run it with `tamandua directory serve {name}`.")
-        })
     }
 }

@@ -1,19 +1,17 @@
 //! Which directory a command is about, and how its service is reached.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use tamandua_client::modules::directory::{Device, DeviceKey, Directory, Service};
-use tamandua_client::{Wallet, files};
+use tamandua_client::{Connection, Wallet};
 use tamandua_ledger::modules::Label;
-use zeroize::Zeroizing;
+use tamandua_primitives::Hash;
 
 use crate::context::Context;
 use crate::failure::Failure;
-
-const MAX_CA_BYTES: usize = 1 << 20;
-const MAX_TOKEN_BYTES: usize = 1024;
+use crate::input::credentials::Authorities;
 
 #[derive(clap::Args)]
 pub(super) struct Target {
@@ -22,9 +20,8 @@ pub(super) struct Target {
     /// Ask this service, instead of the one that the chain names
     #[arg(long)]
     url: Option<String>,
-    /// Trust only the authorities in this PEM file for HTTPS
-    #[arg(long, value_name = "FILE")]
-    ca_file: Option<PathBuf>,
+    #[command(flatten)]
+    authorities: Authorities,
     /// The token for the service [default for updates: the operator's own, if it is in --home]
     #[arg(long, value_name = "FILE")]
     pub(super) token_file: Option<PathBuf>,
@@ -33,7 +30,7 @@ pub(super) struct Target {
 impl Target {
     /// The service, with no token.
     pub(super) fn service(&self, directory: &Directory) -> Result<Service> {
-        let ca = self.ca_file.as_ref().map(|path| files::read_limited(path, MAX_CA_BYTES)).transpose()?;
+        let ca = self.authorities.read()?;
         Ok(Service::new(self.url.as_deref().unwrap_or(directory.record().url.as_str()), ca.as_deref())?)
     }
 }
@@ -46,13 +43,9 @@ pub(super) fn open(context: &Context, name: &Label) -> Result<(Wallet, Directory
     Ok((wallet, directory.remembering(&Wallet::dir(&context.home))))
 }
 
-pub(super) fn read_token(path: &Path) -> Result<Zeroizing<String>> {
-    let token = Zeroizing::new(files::read_text(path, MAX_TOKEN_BYTES)?);
-    if token.trim().is_empty() || !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
-        let reason = format!("{} must hold one token: printable ASCII, with no spaces", path.display());
-        return Err(Failure::usage(reason).into());
-    }
-    Ok(token)
+/// The genesis hash of the wallet's chain. It needs no network.
+pub(super) fn chain(context: &Context) -> Result<Hash> {
+    Ok(Connection::load(&Wallet::dir(&context.home))?.0.chain.hash)
 }
 
 /// Parses `DEVICE=KEYHEX`.

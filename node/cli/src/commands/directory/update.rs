@@ -8,11 +8,10 @@ use tamandua_client::modules::directory::{Device, DeviceKey, MAX_UPDATES, Update
 use tamandua_replica::progress;
 
 use super::delivery::Delivery;
-use super::rows;
 use super::target::{by_device, device_and_key};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
-use crate::input::confirm::confirm;
+use crate::input::{confirm::confirm, directory_keys};
 use crate::output;
 
 /// Below a service's limit for a body.
@@ -109,7 +108,7 @@ pub(crate) struct Import {
 
 impl Import {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (rows, mut session) = (rows::read(&self.file)?, self.delivery.connect(context)?);
+        let (rows, mut session) = (directory_keys::read(&self.file)?, self.delivery.connect(context)?);
         let users: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
         let (mut done, mut epoch, mut refusals) = (0, 0, Vec::new());
         while done < users.len() {

@@ -9,7 +9,7 @@ use tamandua_primitives::SigningKey;
 use tamandua_verenc::{EscrowFile, KeyFileError, PublicKey, RsaPublicKey, Secret};
 use zeroize::Zeroizing;
 
-use super::failure::classify;
+use super::errors::classify;
 use crate::failure::{Exit, Failure};
 use crate::input::passphrase::Passphrase;
 

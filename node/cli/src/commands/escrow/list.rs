@@ -72,8 +72,7 @@ impl List {
         context.print(&fields, || {
             let entries: String =
                 receivers.iter().map(receiver_text).chain(deposits.iter().map(deposit_text)).collect();
-            let count =
-                if deposits.len() == 1 { "1 deposit".into() } else { format!("{} deposits", deposits.len()) };
+            let count = output::counted(deposits.len(), "deposit");
             format!("{entries}({count}, proved complete at height {height})")
         })
     }

@@ -1,7 +1,7 @@
 //! `tamandua escrow`.
 
 mod deposit;
-mod failure;
+mod errors;
 mod files;
 mod list;
 mod receiver;
@@ -55,7 +55,7 @@ impl Command {
             Self::Open(command) => command.run(context),
             Self::Sign(command) => command.run(context),
         };
-        result.map_err(failure::classify)
+        result.map_err(errors::classify)
     }
 }
 

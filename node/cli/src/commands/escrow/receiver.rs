@@ -14,7 +14,7 @@ use super::files::{check_free, read_public_key, read_secret, unlock};
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
-use crate::input::passphrase::Passphrase;
+use crate::input::passphrase::{Passphrase, Protection};
 
 pub(super) const NOT_HELD: &str = "An ML-KEM key cannot prove that anyone holds its secret.";
 
@@ -27,12 +27,8 @@ struct New {
     #[arg(long, value_name = "PUBLIC")]
     out: Option<PathBuf>,
 
-    /// Store the key without encryption
-    #[arg(long)]
-    no_passphrase: bool,
-
     #[command(flatten)]
-    passphrase: Passphrase,
+    protection: Protection,
 }
 
 #[derive(clap::Args)]
@@ -85,7 +81,7 @@ impl New {
         }
         self.out.as_deref().map(check_free).transpose()?;
         let key = key()?;
-        let passphrase = (!self.no_passphrase).then(|| self.passphrase.choose()).transpose()?;
+        let passphrase = self.protection.choose()?;
         let public = keys.add(name, &key, passphrase.as_ref().map(|text| text.as_str()))?;
         self.out.as_ref().map(|out| files::write_atomic(out, public.to_pem())).transpose()?;
         let (kind, fingerprint, path) = (public.kind(), public.fingerprint().to_string(), keys.path(name));
@@ -109,7 +105,7 @@ impl Keygen {
 
 impl Import {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let passphrase = self.new.passphrase.unless(self.key_passphrase_file.as_deref());
+        let passphrase = self.new.protection.passphrase.unless(self.key_passphrase_file.as_deref());
         self.new.store(context, || read_secret(&self.key, &passphrase))
     }
 }

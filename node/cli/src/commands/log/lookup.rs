@@ -11,7 +11,9 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Lookup {
+    /// The log
     name: Label,
+    /// A username
     user: String,
     /// Only this device
     #[arg(long, value_name = "D")]

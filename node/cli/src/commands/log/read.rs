@@ -14,11 +14,13 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Show {
+    /// The log
     name: Label,
 }
 
 #[derive(clap::Args)]
 struct Target {
+    /// The log
     name: Label,
     /// Prove it for the tree of the first N leaves [default: all]
     #[arg(long, value_name = "N")]
@@ -48,6 +50,7 @@ pub(crate) struct Consistency {
 
 #[derive(clap::Args)]
 pub(crate) struct Leaves {
+    /// The log
     name: Label,
     /// The first to show [default: the last --count]
     #[arg(long, value_name = "I")]

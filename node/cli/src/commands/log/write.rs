@@ -13,6 +13,7 @@ use crate::failure::Failure;
 
 #[derive(clap::Args)]
 pub(crate) struct Create {
+    /// Its name on chain
     name: Label,
     /// Others who may append
     #[arg(long, value_name = "WHO", num_args = 1..)]
@@ -24,6 +25,7 @@ pub(crate) struct Create {
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("change").args(["add", "remove", "owner"]).required(true).multiple(true)))]
 pub(crate) struct Permit {
+    /// The log
     name: Label,
     /// New writers
     #[arg(long, value_name = "WHO", num_args = 1..)]
@@ -40,6 +42,7 @@ pub(crate) struct Permit {
 
 #[derive(clap::Args)]
 pub(crate) struct Append {
+    /// The log
     name: Label,
     /// A leaf, of up to 65,536 bytes
     #[arg(long, value_name = "TEXT", num_args = 1.., required = true, allow_negative_numbers = true)]
@@ -53,7 +56,9 @@ pub(crate) struct Append {
 
 #[derive(clap::Args)]
 pub(crate) struct Bind {
+    /// The log
     name: Label,
+    /// A username
     user: String,
     /// The names of the user's devices
     #[arg(long, value_name = "D", num_args = 1.., required = true)]
@@ -67,6 +72,7 @@ pub(crate) struct Bind {
 
 #[derive(clap::Args)]
 pub(crate) struct Rotate {
+    /// The log
     name: Label,
     /// The present key, which can never be bound again
     #[arg(long, value_name = "HEX")]

@@ -3,18 +3,16 @@
 use std::fs;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{self, PathBuf};
-use std::time::Duration;
 
 use anyhow::Result;
 use tamandua_client::files::{self, FileError};
-use tamandua_client::rpc::Rpc;
 use tamandua_replica::cometbft::Keys;
 use tamandua_replica::node::{Config, Home, HomeLock, Join, Pin, read_genesis};
 
-use super::NodeFile;
+use super::{NodeFile, Port, template};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
-use crate::input::card;
+use crate::input::{card, flags::rpc_url};
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
@@ -71,10 +69,6 @@ pub(crate) struct Flags {
     trust: Option<Pin>,
 }
 
-fn rpc_url(text: &str) -> Result<String> {
-    Ok(Rpc::new(text, Duration::ZERO)?.url().to_owned())
-}
-
 fn is_private(ip: IpAddr) -> bool {
     match ip {
         IpAddr::V4(ip) => ip.is_loopback() || ip.is_private() || ip.is_link_local(),
@@ -94,7 +88,7 @@ pub(crate) struct NewHome {
 }
 
 impl Flags {
-    pub(super) fn joins(&self) -> bool {
+    pub(crate) fn joins(&self) -> bool {
         self.trust.is_some()
     }
 
@@ -147,7 +141,7 @@ fn local(address: SocketAddr) -> SocketAddr {
 
 fn check_ports(file: &NodeFile) -> Result<(), Failure> {
     let ports = super::ports(file);
-    for (place, (flag, address)) in ports.iter().enumerate() {
+    for (place, Port { flag, address, .. }) in ports.iter().enumerate() {
         if address.port() == 0 {
             return Err(Failure::usage(format!("--{flag} needs a port other than 0")));
         }
@@ -155,7 +149,7 @@ fn check_ports(file: &NodeFile) -> Result<(), Failure> {
             let is_any = other.ip().is_unspecified() || address.ip().is_unspecified();
             other.port() == address.port() && (is_any || other.ip() == address.ip())
         };
-        if let Some((other, _)) = ports[..place].iter().find(|(_, other)| overlaps(other)) {
+        if let Some(Port { flag: other, .. }) = ports[..place].iter().find(|other| overlaps(&other.address)) {
             return Err(Failure::usage(format!("--{other} and --{flag} both use port {}", address.port())));
         }
     }
@@ -165,7 +159,7 @@ fn check_ports(file: &NodeFile) -> Result<(), Failure> {
 impl NewHome {
     /// Writes `node.toml`, and says what is left to do before `tamandua ROLE run`.
     pub(crate) fn finish(&self, role: &str) -> Result<String> {
-        super::write(&self.home, &self.file)?;
+        files::write_atomic(self.home.config(), template::render(&self.file)?)?;
         let mut needed = vec![&self.file.node.genesis];
         needed.extend(
             self.file.archive.as_ref().filter(|_| self.file.node.join.is_none()).map(|a| &a.accounts),

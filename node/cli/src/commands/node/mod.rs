@@ -1,7 +1,5 @@
 //! What `validator` and `archive` share.
 
-mod archive_init;
-pub(super) mod doctor;
 mod init;
 mod status;
 mod template;
@@ -9,10 +7,9 @@ mod template;
 use std::net::SocketAddr;
 
 use anyhow::Result;
-use tamandua_client::files;
 use tamandua_replica::node::{ConfigFile, Home};
 
-pub(super) use self::{archive_init::ArchiveInit, init::Flags, status::Status};
+pub(super) use self::{init::Flags, status::Status, status::trouble};
 use crate::context::Context;
 use crate::failure::Failure;
 
@@ -32,13 +29,26 @@ pub(super) fn open(context: &Context) -> Result<(Home, NodeFile)> {
     Ok((home, file))
 }
 
-/// Writes the home's `node.toml`, with a comment on every setting.
-pub(super) fn write(home: &Home, file: &NodeFile) -> Result<()> {
-    Ok(files::write_atomic(home.config(), template::render(file)?)?)
+/// Something that a node listens on.
+pub(super) struct Port {
+    /// Its key in `node.toml`.
+    pub(super) setting: &'static str,
+    /// Its flag of `init`.
+    flag: &'static str,
+    pub(super) address: SocketAddr,
 }
 
-/// Each setting that names a port to listen on.
-fn ports(file: &NodeFile) -> Vec<(&'static str, SocketAddr)> {
-    let common = [("p2p", file.node.p2p), ("rpc", file.node.rpc), ("http", file.node.http)];
-    common.into_iter().chain(file.archive.as_ref().map(|archive| ("listen", archive.listen))).collect()
+pub(super) fn ports(file: &NodeFile) -> Vec<Port> {
+    let (node, archive) = (&file.node, file.archive.as_ref());
+    let ports = [
+        ("p2p", "p2p", Some(node.p2p)),
+        ("rpc", "rpc", Some(node.rpc)),
+        ("http", "http", Some(node.http)),
+        ("listen", "listen", archive.map(|archive| archive.listen)),
+        ("http.listen", "api", archive.and_then(|archive| Some(archive.http.as_ref()?.listen))),
+    ];
+    ports
+        .into_iter()
+        .filter_map(|(setting, flag, address)| Some(Port { setting, flag, address: address? }))
+        .collect()
 }

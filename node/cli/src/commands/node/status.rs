@@ -42,12 +42,10 @@ impl Status {
         fields["running"] = json!(true);
         match trouble(&status) {
             None => context.print(&fields, || text(&status)),
-            Some(trouble) => {
-                if !context.json {
-                    output::text(&text(&status));
-                }
-                Err(Failure::new(Exit::Refused, "stuck", trouble).with_fields(fields).into())
-            }
+            Some(trouble) => Err(Failure::new(Exit::Refused, "stuck", trouble)
+                .with_fields(fields)
+                .with_text(text(&status))
+                .into()),
         }
     }
 }
@@ -87,5 +85,5 @@ fn text(status: &node::Status) -> String {
             format!("to protocol version {version} at height {height}; this build has {PROTOCOL_VERSION}"),
         )
     }));
-    output::table(rows.into_iter().map(|(name, value)| [name.into(), value]))
+    output::facts(rows)
 }

@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use tamandua_telemetry::audit::{Estimate, Finding, Table};
 
-use super::dataset::{self, cell};
-use super::export::Source;
+use super::source::Source;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::input::dataset::{self, cell};
 use crate::output;
 
 #[derive(clap::Args)]

@@ -7,12 +7,14 @@ use serde_json::json;
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::{Backup, Role};
 
-use super::{counted, open, own_store};
+use super::{open, own_store};
 use crate::context::Context;
 use crate::input::passphrase::Passphrase;
+use crate::output::counted;
 
 #[derive(clap::Args)]
 pub(crate) struct Save {
+    /// The tenant
     name: Label,
     /// A file that does not exist yet
     #[arg(long, value_name = "FILE")]
@@ -23,6 +25,7 @@ pub(crate) struct Save {
 
 #[derive(clap::Args)]
 pub(crate) struct Restore {
+    /// The file that `telemetry backup` wrote
     file: PathBuf,
     #[command(flatten)]
     passphrase: Passphrase,

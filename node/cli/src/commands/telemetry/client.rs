@@ -1,28 +1,26 @@
 //! A client's commands: fetching tokens, and queueing and uploading reports.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use serde_json::{Value, json};
-use tamandua_client::modules::telemetry::{self, Credential, Flushed, Policy, Reporter, TelemetryError};
-use tamandua_client::{Wallet, files};
+use anyhow::Result;
+use serde_json::json;
+use tamandua_client::Wallet;
+use tamandua_client::modules::telemetry::{Credential, Flushed, Policy, Reporter, TelemetryError};
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::Folder;
 
-use super::{Authorities, counted, errors, open};
+use super::{errors, open};
 use crate::context::{Context, stop_flag};
-use crate::failure::{Exit, Failure};
-use crate::input::passphrase::Passphrase;
-use crate::output;
+use crate::input::{credentials::Authorities, passphrase::Passphrase, reports::Reports};
+use crate::output::{self, counted};
 
-/// A full queue of the longest reports, with spacing.
-const MAX_FILE_BYTES: usize = 16 << 20;
 const POLL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub(crate) struct Fetch {
+    /// The tenant
     name: Label,
     /// The name of an enrolled key
     #[arg(long, value_name = "NAME")]
@@ -38,6 +36,7 @@ pub(crate) struct Fetch {
 
 #[derive(clap::Args)]
 pub(crate) struct Report {
+    /// The tenant
     name: Label,
     /// A JSON object, a list of them, or one on each line
     file: PathBuf,
@@ -97,37 +96,15 @@ impl Fetch {
 
 impl Report {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (reports, (mut wallet, folder)) = (read_reports(&self.file)?, open_and_follow(context)?);
+        let (reports, (mut wallet, folder)) = (Reports::read(&self.file)?, open_and_follow(context)?);
         let reporter = reporter(&folder, &self.name, &self.authorities)?;
-        let fields = match reporter.refresh(wallet.client()) {
-            Err(TelemetryError::Client(error)) if error.is_of_archives() => None,
-            profile => Some(profile?.settings.fields),
-        };
-        for (report, number) in reports.iter().zip(1..) {
-            let report = telemetry::Report::parse(&report.to_string());
-            if let Err(error) = report
-                .and_then(|report| fields.iter().try_fold(report, |report, fields| report.allowed(fields)))
-            {
-                let message =
-                    format!("{}, report {number}: {error}; nothing was queued", self.file.display());
-                return Err(Failure::new(Exit::Usage, error.code(), message).into());
-            }
+        match reporter.refresh(wallet.client()) {
+            Err(TelemetryError::Client(error)) if error.is_of_archives() => {}
+            profile => reports.check(&profile?.settings.fields)?,
         }
-        reporter.report_all(&reports)?;
+        reporter.report_all(&reports.into_values())?;
         upload(context, &mut wallet, &[reporter], !self.later)
     }
-}
-
-fn read_reports(path: &Path) -> Result<Vec<Value>> {
-    let (text, mut reports) = (files::read_text(path, MAX_FILE_BYTES)?, Vec::new());
-    for value in serde_json::Deserializer::from_str(&text).into_iter() {
-        match value.map_err(|error| Failure::usage(format!("{} is not JSON: {error}", path.display())))? {
-            Value::Array(list) => reports.extend(list),
-            report => reports.push(report),
-        }
-    }
-    ensure!(!reports.is_empty(), Failure::usage(format!("{} has no report", path.display())));
-    Ok(reports)
 }
 
 impl Flush {

@@ -24,7 +24,7 @@ const REFUSALS: [&str; 12] = [
 ];
 
 /// Errors that wrap one of the wallet's are unwrapped, so that they end as they do in every other command.
-pub(super) fn classified(error: anyhow::Error) -> anyhow::Error {
+pub(super) fn classify(error: anyhow::Error) -> anyhow::Error {
     let error = match error.downcast() {
         Ok(Error::Telemetry(error)) => error.into(),
         Ok(Error::Wallet(error)) => return error.into(),

@@ -4,33 +4,20 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use tamandua_client::files::FileError;
-use tamandua_client::modules::telemetry::Profile;
-use tamandua_ledger::modules::Label;
-use tamandua_ledger::modules::telemetry::FieldType;
-use tamandua_telemetry::{Reports, Role, Stored};
+use tamandua_telemetry::Stored;
 
-use super::{counted, open, own_store, profile};
-use crate::commands::wallet::defuse;
+use super::source::{Opened, Source};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::output::is_unsafe;
+use crate::output::{self, counted, spreadsheet};
 
 /// With --json they are all in memory at once.
 const MAX_IN_ONE_OBJECT: usize = 200_000;
-
-/// Which reports.
-#[derive(clap::Args)]
-pub(super) struct Source {
-    name: Label,
-    /// The folders of collectors' stores, instead of this home's own
-    #[arg(long, value_name = "DIR", num_args = 1..)]
-    store: Vec<PathBuf>,
-}
+const DAY_MS: u64 = 24 * 3600 * 1000;
 
 #[derive(clap::Args)]
 pub(crate) struct Export {
@@ -39,7 +26,7 @@ pub(crate) struct Export {
     /// Write this file, instead of stdout
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// [default: csv for a file named .csv, and otherwise jsonl]
+    /// What to write [default: csv for a file named .csv, and otherwise jsonl]
     #[arg(long)]
     format: Option<Format>,
 }
@@ -50,59 +37,22 @@ enum Format {
     Csv,
 }
 
-pub(super) struct Opened {
-    pub(super) profile: Profile,
-    stores: Vec<Reports>,
-}
-
-impl Source {
-    pub(super) fn open(&self, context: &Context) -> Result<Opened> {
-        let (mut wallet, folder) = open(context)?;
-        let profile = profile(&mut wallet, &self.name)?;
-        let paths = if self.store.is_empty() {
-            vec![own_store(&folder, Role::Collector)?]
-        } else {
-            self.store.clone()
+fn write(reports: &Opened, format: Format, out: impl Write) -> Result<usize> {
+    let (mut out, mut count) = (BufWriter::new(out), 0);
+    let columns: Vec<_> = ["_date", "_epoch", "_pseudonym"].into_iter().chain(reports.fields()).collect();
+    if format == Format::Csv {
+        writeln!(out, "{}", columns.join(","))?;
+    }
+    reports.for_each(|stored| {
+        let line = match format {
+            Format::Csv => csv_line(&columns, &row(stored)),
+            Format::Jsonl => json_line(row(stored)),
         };
-        // A store that is named twice would double its reports.
-        let mut paths: Vec<_> = paths.into_iter().map(|path| path.canonicalize().unwrap_or(path)).collect();
-        paths.sort();
-        paths.dedup();
-        Ok(Opened {
-            profile,
-            stores: paths.iter().map(|path| Reports::open(path)).collect::<Result<_, _>>()?,
-        })
-    }
-}
-
-impl Opened {
-    pub(super) fn for_each(&self, mut visit: impl FnMut(Stored) -> Result<()>) -> Result<()> {
-        self.stores.iter().try_for_each(|store| store.for_each(&self.profile, &mut visit))
-    }
-
-    pub(super) fn fields(&self) -> impl Iterator<Item = &str> {
-        let kept = self.profile.settings.fields.iter().filter(|field| field.kind != FieldType::Dropped);
-        kept.map(|field| field.name.as_str())
-    }
-
-    fn write(&self, format: Format, out: impl Write) -> Result<usize> {
-        let (mut out, mut count) = (BufWriter::new(out), 0);
-        let columns: Vec<_> = ["_date", "_epoch", "_pseudonym"].into_iter().chain(self.fields()).collect();
-        if format == Format::Csv {
-            writeln!(out, "{}", columns.join(","))?;
-        }
-        self.for_each(|stored| {
-            let row = row(stored);
-            count += 1;
-            Ok(writeln!(
-                out,
-                "{}",
-                if format == Format::Csv { csv_line(&columns, &row) } else { json_line(row) }
-            )?)
-        })?;
-        out.flush()?;
-        Ok(count)
-    }
+        count += 1;
+        Ok(writeln!(out, "{line}")?)
+    })?;
+    out.flush()?;
+    Ok(count)
 }
 
 impl Export {
@@ -115,7 +65,7 @@ impl Export {
             .is_some_and(|kind| kind.eq_ignore_ascii_case("csv"));
         let format = self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Jsonl });
         if let Some(path) = &self.out {
-            let count = write_whole(path, |file| reports.write(format, file))?;
+            let count = write_whole(path, |file| write(&reports, format, file))?;
             let sentence = || format!("Wrote {} to {}.", counted(count, "report"), path.display());
             return context.print(&json!({ "count": count, "out": path }), sentence);
         }
@@ -131,7 +81,7 @@ impl Export {
             })?;
             return context.print(&json!({ "count": rows.len(), "reports": rows }), String::new);
         }
-        match reports.write(format, io::stdout().lock()) {
+        match write(&reports, format, io::stdout().lock()) {
             Err(error)
                 if error
                     .downcast_ref()
@@ -158,35 +108,20 @@ fn write_whole(path: &Path, write: impl FnOnce(&File) -> Result<usize>) -> Resul
 
 /// The report's fields beside what the collector adds, whose names no field can have.
 fn row(Stored { epoch, day, pseudonym, mut fields, .. }: Stored) -> Map<String, Value> {
-    let midnight =
-        humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(u64::from(day) * 24 * 3600));
-    let date = midnight.to_string().split('T').next().map(str::to_owned);
+    let date = output::time(u64::from(day) * DAY_MS).split('T').next().map(str::to_owned);
     fields.extend([("_date".into(), json!(date)), ("_epoch".into(), json!(epoch))]);
     fields.extend(pseudonym.map(|pseudonym| ("_pseudonym".into(), json!(hex::encode(pseudonym)))));
     fields
 }
 
-/// JSON escapes only the ASCII controls by itself.
 fn json_line(row: Map<String, Value>) -> String {
-    let escape = |c: char| {
-        if is_unsafe(c) || c == '\u{2028}' || c == '\u{2029}' {
-            format!("\\u{:04x}", u32::from(c))
-        } else {
-            c.into()
-        }
-    };
-    Value::Object(row).to_string().chars().map(escape).collect()
+    output::escape_json(&Value::Object(row).to_string())
 }
 
 /// Text is always quoted, so that a reader can tell it from a number, and cannot start a formula.
 fn csv_line(columns: &[&str], row: &Map<String, Value>) -> String {
-    let spell = |c: char| {
-        if is_unsafe(c) && c != '\n' && c != '\t' { c.escape_default().to_string() } else { c.into() }
-    };
     let cell = |column: &&str| match row.get(*column) {
-        Some(Value::String(text)) => {
-            format!("\"{}\"", defuse(&text.chars().map(spell).collect::<String>()).replace('"', "\"\""))
-        }
+        Some(Value::String(text)) => format!("\"{}\"", spreadsheet::text(text).replace('"', "\"\"")),
         other => other.map(Value::to_string).unwrap_or_default(),
     };
     columns.iter().map(cell).collect::<Vec<_>>().join(",")
@@ -203,7 +138,7 @@ mod tests {
         let expected = concat!(r#""'=1+1","7","x"","#, "\n", r#"'@y\u{1b}[2J\u{9b}\u{202e}",-7,"#);
         assert_eq!(csv_line(&["a", "b", "c", "d", "absent"], row), expected);
         let line = json_line(row.clone());
-        assert!(!line.contains(is_unsafe));
+        assert!(line.bytes().all(|byte| byte.is_ascii_graphic()), "{line}");
         assert_eq!(serde_json::from_str::<Value>(&line).unwrap(), report);
     }
 }

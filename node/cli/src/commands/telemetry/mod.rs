@@ -3,25 +3,23 @@
 mod audit;
 mod backup;
 mod client;
-mod dataset;
 mod errors;
 mod export;
 mod roster;
 mod serve;
 mod settings;
+mod source;
 mod tenant;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::Profile;
-use tamandua_client::{Wallet, files};
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::{Config, Folder, Role};
 
 use crate::context::Context;
-
-const MAX_AUTHORITIES_BYTES: usize = 1 << 20;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -77,24 +75,7 @@ impl Command {
             Self::Backup(command) => command.run(context),
             Self::Restore(command) => command.run(context),
         };
-        result.map_err(errors::classified)
-    }
-}
-
-#[derive(clap::Args)]
-struct Authorities {
-    /// Trust only the authorities in this PEM file for the services' certificates
-    #[arg(long, value_name = "FILE")]
-    authorities: Option<PathBuf>,
-}
-
-impl Authorities {
-    fn read(&self) -> Result<Option<Vec<u8>>> {
-        Ok(self
-            .authorities
-            .as_ref()
-            .map(|path| files::read_limited(path, MAX_AUTHORITIES_BYTES))
-            .transpose()?)
+        result.map_err(errors::classify)
     }
 }
 
@@ -118,9 +99,4 @@ fn own_config(folder: &Folder, role: Role) -> Result<Option<Config>> {
 
 fn own_store(folder: &Folder, role: Role) -> Result<PathBuf> {
     Ok(folder.store_path(role, own_config(folder, role)?.as_ref()))
-}
-
-/// `count` and a noun, such as "1 token" or "2 tokens".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

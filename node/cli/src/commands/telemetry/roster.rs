@@ -9,16 +9,18 @@ use tamandua_client::modules::telemetry::wire::{self, ClientId, Hex, MAX_BATCH, 
 use tamandua_client::{Clock, SystemClock};
 use tamandua_ledger::modules::Label;
 
-use super::{Authorities, counted, errors, profile};
+use super::{errors, profile};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
-use crate::input::passphrase::Passphrase;
+use crate::input::{credentials::Authorities, passphrase::Passphrase};
+use crate::output::counted;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER_BYTES: usize = 1024;
 
 #[derive(clap::Args)]
 pub(crate) struct Change {
+    /// The tenant
     name: Label,
     /// Addresses, names of keys, or user:ID for a user of the tenant's backend
     #[arg(value_name = "WHO", required = true)]

@@ -18,6 +18,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Create {
+    /// Its name on chain
     name: Label,
     #[command(flatten)]
     changes: Changes,
@@ -30,6 +31,7 @@ pub(crate) struct Create {
 
 #[derive(clap::Args)]
 pub(crate) struct Update {
+    /// The tenant
     name: Label,
     #[command(flatten)]
     changes: Changes,
@@ -42,6 +44,7 @@ pub(crate) struct Update {
 
 #[derive(clap::Args)]
 pub(crate) struct Show {
+    /// The tenant
     name: Label,
 }
 

@@ -52,11 +52,10 @@ fn foreground(context: &Context, testnet: &Testnet, has_services: bool) -> Resul
             }
             for poll in (0..).take_while(|_| !supervising.is_finished()) {
                 if poll % POLLS_PER_REFRESH == 0 && !live.is_hidden() {
-                    live.set_message(
-                        testnet
-                            .status()
-                            .map_or_else(|error| error.to_string(), |status| status::text(&status)),
-                    );
+                    live.set_message(testnet.status().map_or_else(
+                        |error| output::printable(&error.to_string()),
+                        |status| status::text(&status),
+                    ));
                 }
                 thread::sleep(POLL);
             }

@@ -17,7 +17,7 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Logs {
-    /// validator0, archive0, …
+    /// validator0, archive0, …, or a service
     node: String,
 
     /// How many of the last lines to show

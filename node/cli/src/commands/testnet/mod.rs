@@ -25,7 +25,7 @@ pub(crate) enum Command {
     Down,
     /// Stop one node
     Stop {
-        /// validator0, archive0, …
+        /// validator0, archive0, …, or a service
         node: String,
         /// Use SIGKILL, as a crash would
         #[arg(long)]
@@ -33,11 +33,12 @@ pub(crate) enum Command {
     },
     /// Start one node again
     Start {
-        /// validator0, archive0, …
+        /// validator0, archive0, …, or a service
         node: String,
     },
     /// Add a node, which joins from a snapshot. A validator is voted in
     Add {
+        /// The kind of node
         #[arg(value_parser = ["validator", "archive"])]
         role: String,
     },

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use tamandua_ledger::{Address, Amount};
 use tamandua_replica::cometbft;
 use tamandua_testnet::Options;
 
 use super::launch::launch;
 use crate::context::Context;
+use crate::input::flags::{ChainFlags, fund};
 
 #[derive(clap::Args)]
 pub(crate) struct Up {
@@ -24,17 +25,8 @@ pub(crate) struct Up {
     #[arg(long, value_name = "N")]
     accounts: Option<u64>,
 
-    /// The time between blocks [default: 1s]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    block_time: Option<Duration>,
-
-    /// The blocks for which a witness is accepted [default: 120]
-    #[arg(long, value_name = "N")]
-    tau: Option<u64>,
-
-    /// The keys under one commitment: a power of two from 4 to 1024 [default: 1024]
-    #[arg(long, value_name = "N")]
-    bucket_size: Option<u32>,
+    #[command(flatten)]
+    chain: ChainFlags,
 
     /// Start an account with this balance
     #[arg(long, value_name = "ADDRESS=AMOUNT", num_args = 1.., value_parser = fund)]
@@ -61,11 +53,6 @@ pub(crate) struct Up {
     detach: bool,
 }
 
-fn fund(text: &str) -> Result<(Address, Amount)> {
-    let (address, amount) = text.split_once('=').context("expected ADDRESS=AMOUNT")?;
-    Ok((address.parse()?, amount.parse()?))
-}
-
 impl Up {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         // Once and first, or every node would wait for the same build, and fail alike without Go.
@@ -76,7 +63,7 @@ impl Up {
         (options.validators, options.archives, options.accounts) =
             (self.validators, self.archives, self.accounts);
         (options.block_time, options.tau, options.bucket_size) =
-            (self.block_time, self.tau, self.bucket_size);
+            (self.chain.block_time, self.chain.tau, self.chain.bucket_size);
         options.retain_blocks = self.retain_blocks;
         (options.funds, options.base_port, options.reset) = (self.fund, self.base_port, self.reset);
         launch(context, &options, !self.no_services, self.detach)

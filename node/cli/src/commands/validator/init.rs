@@ -12,7 +12,7 @@ use crate::commands::node::Flags;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::card::{self, Card};
-use crate::input::passphrase::Passphrase;
+use crate::input::passphrase::Protection;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -25,12 +25,8 @@ pub(crate) struct Init {
     #[arg(long, value_name = "WHO", default_value = "voter")]
     voter: String,
 
-    /// Store a new voting key without encryption
-    #[arg(long, conflicts_with = "passphrase_file")]
-    no_passphrase: bool,
-
     #[command(flatten)]
-    passphrase: Passphrase,
+    protection: Protection,
 
     #[command(flatten)]
     node: Flags,
@@ -84,7 +80,7 @@ impl Init {
             Err(error) if matches!(error.downcast_ref(), Some(KeystoreError::NotFound(_))) => {}
             found => return Ok((found?, None)),
         }
-        let passphrase = (!self.no_passphrase).then(|| self.passphrase.choose()).transpose()?;
+        let passphrase = self.protection.choose()?;
         let (mnemonic, passphrase) = (Mnemonic::generate(), passphrase.as_ref().map(|text| text.as_str()));
         let info = context.keystore().add(self.voter.trim(), &mnemonic.signing_key(), passphrase)?;
         Ok((Address(info.public_key), Some(mnemonic)))

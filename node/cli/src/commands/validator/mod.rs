@@ -2,6 +2,7 @@
 
 mod ballots;
 mod init;
+mod rejoin;
 mod vote;
 
 use anyhow::Result;
@@ -22,7 +23,7 @@ pub(crate) enum Command {
     /// Show its block's age and its peers; fail if it is stuck or not running
     Status(node::Status),
     /// Prepare a validator that was away too long to start again from a snapshot
-    Rejoin(super::rejoin::Rejoin),
+    Rejoin(rejoin::Rejoin),
     /// Vote on the validators, the fee price or an upgrade
     #[command(subcommand)]
     Vote(vote::Command),

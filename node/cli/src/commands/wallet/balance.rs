@@ -66,7 +66,7 @@ impl Balance {
             proof.filter(|_| self.proof).and_then(|proof| opening(&wallet.client().chain().params, &proof))
         {
             fields["proof"] = Value::from_iter(opening.clone());
-            text += &format!("\n{}", output::table(opening.map(|(name, hex)| [name.into(), hex])));
+            text += &format!("\n{}", output::facts(opening));
         }
         context.print(&fields, || text)
     }

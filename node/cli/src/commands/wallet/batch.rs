@@ -7,12 +7,11 @@ use serde_json::{Value, json};
 use tamandua_client::{Batch, Payment, RowStatus, Wallet};
 use tamandua_ledger::{Amount, Height};
 
-use super::export;
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::{confirm::confirm, payments};
-use crate::output;
+use crate::output::{self, spreadsheet};
 
 const COLUMNS: [&str; 8] = ["address", "amount", "reference", "id", "status", "height", "fee", "failure"];
 
@@ -119,10 +118,7 @@ impl Options {
             }
             Err(error) => return Err(Failure::from(error).with_fields(fields).into()),
         };
-        if !context.json {
-            output::text(&table(&batch));
-        }
-        Err(failure.with_fields(fields).into())
+        Err(failure.with_fields(fields).with_text(table(&batch)).into())
     }
 
     fn pay(
@@ -167,6 +163,6 @@ impl Options {
     }
 
     fn export(&self, batch: &Batch) -> Result<()> {
-        self.out.as_ref().map_or(Ok(()), |out| export::write(out, COLUMNS, batch.rows().map(row_cells)))
+        self.out.as_ref().map_or(Ok(()), |out| spreadsheet::write(out, COLUMNS, batch.rows().map(row_cells)))
     }
 }

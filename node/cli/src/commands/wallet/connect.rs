@@ -6,13 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 use tamandua_client::light::Trust;
 use tamandua_client::protocol::Multiaddr;
-use tamandua_client::rpc::Rpc;
 use tamandua_client::{Connection, Wallet};
-use tamandua_primitives::Hash;
-use tamandua_replica::node::read_genesis;
+use tamandua_replica::node::{Pin, read_genesis};
 
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::input::flags::rpc_url;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -30,8 +28,8 @@ pub(crate) struct Connect {
     rpc: Vec<String>,
 
     /// A recent header from someone you trust, for a chain that is older than the trusting period
-    #[arg(long, value_name = "HEIGHT:HASH", value_parser = pin)]
-    trust: Option<(u64, Hash)>,
+    #[arg(long, value_name = "HEIGHT:HASH")]
+    trust: Option<Pin>,
 
     /// How long after a verified header its validators are still believed
     #[arg(long, value_name = "TIME", default_value = "14days", value_parser = humantime::parse_duration)]
@@ -41,24 +39,12 @@ pub(crate) struct Connect {
     no_discover: bool,
 }
 
-fn rpc_url(text: &str) -> Result<String> {
-    Ok(Rpc::new(text, Duration::ZERO)?.url().to_owned())
-}
-
-fn pin(text: &str) -> Result<(u64, Hash), Failure> {
-    let parsed =
-        text.split_once(':').and_then(|(height, hash)| Some((height.parse().ok()?, hash.parse().ok()?)));
-    parsed
-        .filter(|(height, _)| *height > 0)
-        .ok_or(Failure::usage("expected a height, a colon and the header's 64 hex digits"))
-}
-
 impl Connect {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (dir, genesis) = (Wallet::dir(&context.home), read_genesis(&self.genesis)?);
         let chain = genesis.chain();
         let kept = Connection::load(&dir).ok().filter(|(old, _)| old.chain == *chain).map(|(_, trust)| trust);
-        let pinned = self.trust.map(|(height, hash)| Trust::pinned(&chain.id, height, hash));
+        let pinned = self.trust.map(|pin| Trust::pinned(&chain.id, pin.height, pin.hash));
         let mut connection = Connection::new(chain.clone(), self.archives);
         (connection.rpc, connection.trusting_period) = (self.rpc, self.trusting_period);
 

@@ -1,22 +1,18 @@
 //! `wallet history`.
 
 use std::path::PathBuf;
-use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::{Entry, Statement};
 use tamandua_ledger::{Amount, Height};
 
-use super::export;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::time;
-use crate::output;
+use crate::output::{self, spreadsheet};
 
 const COLUMNS: [&str; 7] = ["time", "height", "id", "counterparty", "amount", "fee", "status"];
-/// The end of the year 9999, past which a time has no RFC 3339 form.
-const MAX_TIME_MS: u64 = 253_402_300_799_999;
 
 #[derive(clap::Args)]
 pub(crate) struct History {
@@ -37,8 +33,7 @@ fn signed(units: i128) -> String {
 
 fn cells(entry: &Entry) -> [String; 7] {
     [
-        humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(entry.time_ms.min(MAX_TIME_MS)))
-            .to_string(),
+        output::time(entry.time_ms),
         entry.height.to_string(),
         entry.id.to_string(),
         entry.counterparty.map_or(String::new(), |address| address.to_string()),
@@ -89,18 +84,16 @@ impl History {
             "cut_short": statement.is_cut_short, "entries": statement.entries.iter().map(entry_fields).collect::<Vec<_>>(),
         });
         if statement.unexplained() != 0 {
-            if !context.json {
-                output::text(&text(&statement));
-            }
             let message = format!(
                 "the entries do not add up: {} TAM between the two balances is unexplained, so the archives left \
                  some out. No file was written; add another archive with `wallet connect`",
                 signed(statement.unexplained())
             );
-            return Err(Failure::new(Exit::Unproven, "incomplete", message).with_fields(fields).into());
+            let failure = Failure::new(Exit::Unproven, "incomplete", message);
+            return Err(failure.with_fields(fields).with_text(text(&statement)).into());
         }
         if let Some(out) = &self.out {
-            export::write(out, COLUMNS, statement.entries.iter().map(cells))?;
+            spreadsheet::write(out, COLUMNS, statement.entries.iter().map(cells))?;
         }
         context.print(&fields, || format!("{}\nEach receipt is verified, and they add up.", text(&statement)))
     }

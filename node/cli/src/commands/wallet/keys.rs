@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 
 use crate::commands::escrow::read_signing_key;
 use crate::context::Context;
-use crate::input::passphrase::Passphrase;
+use crate::input::passphrase::Protection;
 use crate::output;
 
 const MAX_MNEMONIC_BYTES: usize = 4096;
@@ -22,12 +22,8 @@ pub(crate) struct New {
     /// What to call the key
     name: String,
 
-    /// Store the key without encryption
-    #[arg(long, conflicts_with = "passphrase_file")]
-    no_passphrase: bool,
-
     #[command(flatten)]
-    passphrase: Passphrase,
+    protection: Protection,
 }
 
 #[derive(clap::Args)]
@@ -69,7 +65,7 @@ impl New {
                 return Err(other.map_or_else(|error| error, |info| KeystoreError::Exists(info.name)).into());
             }
         }
-        let passphrase = (!self.no_passphrase).then(|| self.passphrase.choose()).transpose()?;
+        let passphrase = self.protection.choose()?;
         Ok(context.keystore().add(&self.name, key, passphrase.as_ref().map(|text| text.as_str()))?)
     }
 }
@@ -81,7 +77,9 @@ impl Import {
                 let text = Zeroizing::new(files::read_text(path, MAX_MNEMONIC_BYTES)?);
                 Mnemonic::parse(&text).with_context(|| path.display().to_string())?.signing_key()
             }
-            (_, path) => read_signing_key(path.as_ref().expect("clap requires one"), &self.key.passphrase)?,
+            (_, path) => {
+                read_signing_key(path.as_ref().expect("clap requires one"), &self.key.protection.passphrase)?
+            }
         };
         let info = self.key.store(context, &key)?;
         context

@@ -1,9 +1,9 @@
 //! `tamandua wallet`.
 
+mod background;
 mod balance;
 mod batch;
 mod connect;
-mod export;
 mod history;
 mod keys;
 mod offline;
@@ -15,7 +15,6 @@ use anyhow::Result;
 use tamandua_client::{Head, Wallet};
 use tamandua_ledger::Height;
 
-pub(super) use self::export::defuse;
 use crate::context::Context;
 
 #[derive(clap::Subcommand)]

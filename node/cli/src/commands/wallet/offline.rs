@@ -62,7 +62,7 @@ fn text(draft: &Draft) -> String {
         ("id", body.id().to_string()),
     ];
     let actions = body.actions.iter().map(|action| ("action", describe(action)));
-    output::table(terms.into_iter().chain(actions).map(|(name, value)| [name.into(), value]))
+    output::facts(terms.into_iter().chain(actions))
 }
 
 #[derive(clap::Args)]

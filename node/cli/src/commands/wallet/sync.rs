@@ -1,28 +1,21 @@
 //! `wallet sync`, once or for as long as it runs.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{thread, time::Duration};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail};
 use serde_json::json;
-use tamandua_client::{Synced, Wallet, WalletError, files};
+use tamandua_client::{Synced, Wallet, WalletError};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Height};
 use tamandua_primitives::SigningKey;
 
+use super::background::{self, Follower};
 use super::watch;
-use crate::context::{Context, own_binary, stop_flag};
+use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::passphrase::Passphrase;
 use crate::output;
 
-const READY: &str = "following";
-const STOP_WAIT: Duration = Duration::from_secs(60);
 const MAX_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
@@ -43,10 +36,6 @@ pub(crate) struct Sync {
     background: bool,
     #[command(flatten)]
     passphrase: Passphrase,
-}
-
-fn stop_file(context: &Context) -> PathBuf {
-    Wallet::dir(&context.home).join("sync.stop")
 }
 
 /// Writes to the slots that the window is about to forget. Gives their accounts.
@@ -80,7 +69,7 @@ impl Sync {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let mut wallet = context.wallet()?;
         if self.stop {
-            return stop(context, &wallet);
+            return background::stop(context, &wallet);
         }
         if wallet.saved_watch()?.addresses().is_empty() {
             return Err(Failure::usage("the wallet watches nothing; start with `wallet watch WHO`").into());
@@ -88,7 +77,7 @@ impl Sync {
         let params = wallet.client().chain().params;
         if self.detach && !self.background {
             let synced = wallet.sync()?;
-            return watch::print(context, &params, &synced, json!({ "pid": detach(context)? }));
+            return watch::print(context, &params, &synced, json!({ "pid": background::detach(context)? }));
         }
         let unlock = |name: &String| self.passphrase.unlock(&context.keystore(), name);
         let key = self.renew_from.as_ref().map(unlock).transpose()?;
@@ -104,22 +93,10 @@ impl Sync {
     }
 
     fn keep_syncing(&self, context: &Context, wallet: &mut Wallet, key: Option<&SigningKey>) -> Result<()> {
-        let busy = || {
-            Failure::new(
-                Exit::Refused,
-                "already_running",
-                "a sync is already following; see `wallet sync --stop`",
-            )
-        };
-        let (_lock, stop) = (wallet.follower_lock()?.ok_or_else(busy)?, stop_flag()?);
-        fs::remove_file(stop_file(context)).ok();
-        if self.background {
-            rustix::process::setsid().context("cannot detach")?;
-            output::text(READY);
-        }
+        let follower = Follower::start(context, wallet, self.background)?;
         let params = wallet.client().chain().params;
         let (mut height, mut mend_at, mut last_trouble) = (Height(0), Height(0), String::new());
-        while !stop.load(Ordering::Relaxed) && !stop_file(context).exists() {
+        while !follower.is_asked_to_stop() {
             // Archives that are down take time to ask, so they are not asked at every block.
             let asks_archives = height >= mend_at;
             let synced = if asks_archives { wallet.mend() } else { wallet.sync() };
@@ -151,52 +128,4 @@ impl Sync {
         }
         Ok(())
     }
-}
-
-/// Runs this same command as a child that outlives it, and gives its pid once it is following.
-fn detach(context: &Context) -> Result<u32> {
-    let path = Wallet::dir(&context.home).join("sync.log");
-    let log = File::options()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .with_context(|| format!("cannot open {}", path.display()))?;
-    let mut command = Command::new(own_binary()?);
-    command
-        .args(env::args_os().skip(1))
-        .arg("--background")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(log);
-    let mut child = command.spawn().context("cannot start the background sync")?;
-    let first_line = child.stdout.take().and_then(|stdout| BufReader::new(stdout).lines().next()?.ok());
-    if first_line.as_deref() != Some(READY) {
-        child.wait()?;
-        let log = files::read_text(&path, 1 << 20).unwrap_or_default();
-        let cause = log.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        bail!("the background sync did not start: {cause} (its log is {})", path.display());
-    }
-    output::note(&format!(
-        "Syncing in the background, with its log in {}. End it with `wallet sync --stop`.",
-        path.display()
-    ));
-    Ok(child.id())
-}
-
-/// Asks by a file and not by a signal, since a saved pid may have become another program's.
-fn stop(context: &Context, wallet: &Wallet) -> Result<()> {
-    let (was_running, started) = (wallet.follower_lock()?.is_none(), Instant::now());
-    if was_running {
-        files::write_atomic(stop_file(context), "")?;
-    }
-    while wallet.follower_lock()?.is_none() {
-        anyhow::ensure!(
-            started.elapsed() < STOP_WAIT,
-            "the sync was asked to stop, but is still waiting for a node"
-        );
-        thread::sleep(Duration::from_millis(50));
-    }
-    context.print(&json!({ "stopped": was_running }), || {
-        if was_running { "Stopped." } else { "No sync was running." }.into()
-    })
 }

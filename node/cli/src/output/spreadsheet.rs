@@ -1,21 +1,20 @@
-//! CSV files for spreadsheets, in which no text can become a formula.
+//! CSV files for spreadsheets, in which no text can become a formula or drive a terminal.
 
 use std::path::Path;
 
 use anyhow::Result;
 use tamandua_client::files;
 
-/// `text` with an apostrophe before each sign that could start a formula. A spreadsheet that is set to another
-/// separator starts a cell after that one too, whatever the quotes say.
-pub(crate) fn defuse(text: &str) -> String {
+/// `text` with its controls spelled out, and an apostrophe before each sign that could start a formula. A
+/// spreadsheet that is set to another separator starts a cell after that one too, whatever the quotes say.
+pub(crate) fn text(text: &str) -> String {
     let (mut defused, mut could_start) = (String::new(), true);
-    for c in text.chars() {
+    for c in super::spell_out(text, "\n\t").chars() {
         if could_start && "=+-@＝＋－＠".contains(c) {
             defused.push('\'');
         }
         defused.push(c);
-        could_start =
-            ",;\t\r\n".contains(c) || (could_start && (c.is_whitespace() || c.is_control() || c == '"'));
+        could_start = ",;\t\n".contains(c) || (could_start && (c.is_whitespace() || c == '"'));
     }
     defused
 }
@@ -24,7 +23,7 @@ fn is_number(cell: &str) -> bool {
     cell.strip_prefix('-').unwrap_or(cell).parse::<tamandua_ledger::Amount>().is_ok()
 }
 
-pub(super) fn write<const N: usize>(
+pub(crate) fn write<const N: usize>(
     path: &Path,
     header: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
@@ -32,7 +31,7 @@ pub(super) fn write<const N: usize>(
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(header)?;
     for row in rows {
-        writer.write_record(row.map(|cell| if is_number(&cell) { cell } else { defuse(&cell) }))?;
+        writer.write_record(row.map(|cell| if is_number(&cell) { cell } else { text(&cell) }))?;
     }
     Ok(files::write_atomic(path, writer.into_inner()?)?)
 }
@@ -49,9 +48,10 @@ mod tests {
             ("a;-2+b", "a;'-2+b"),
             ("a\t\"+b", "a\t\"'+b"),
             ("a-b", "a-b"),
+            ("a\r=b\u{1b}\u{202e}", r"a\r=b\u{1b}\u{202e}"),
         ];
-        for (text, defused) in cases {
-            assert_eq!(defuse(text), defused);
+        for (cell, defused) in cases {
+            assert_eq!(text(cell), defused);
         }
         assert!(is_number("-1.5") && !is_number("-1+1"));
     }

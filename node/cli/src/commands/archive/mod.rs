@@ -1,5 +1,8 @@
 //! `tamandua archive`.
 
+mod backup;
+mod init;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -10,13 +13,13 @@ use crate::failure::Failure;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Make an archive's keys and its node.toml
-    Init(Box<node::ArchiveInit>),
+    Init(Box<init::Init>),
     /// Run the archive in --home, with its CometBFT, until it is interrupted
     Run,
     /// Show its block's age and its peers; fail if it is stuck or not running
     Status(node::Status),
     #[command(flatten)]
-    Backup(super::backup::Command),
+    Backup(backup::Command),
 }
 
 impl Command {

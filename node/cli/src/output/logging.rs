@@ -1,6 +1,6 @@
 //! Logs and progress, both on stderr.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, Write};
 use std::{fmt, sync::Mutex, sync::PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -18,12 +18,26 @@ use crate::output;
 pub(crate) fn start(is_daemon: bool) {
     let filter =
         EnvFilter::try_from_env("TAMANDUA_LOG").unwrap_or_else(|_| EnvFilter::new("error,tamandua=info"));
-    let lines =
-        tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(io::stderr().is_terminal());
+    let lines = tracing_subscriber::fmt::layer().with_writer(|| Printable(io::stderr())).with_ansi(false);
     let lines = lines.with_target(false).log_internal_errors(false);
     let lines = if is_daemon { lines.boxed() } else { lines.without_time().boxed() };
     let bars = Bars::default().with_filter(Targets::new().with_target(progress::TARGET, Level::TRACE));
     tracing_subscriber::registry().with(lines.with_filter(filter)).with(bars).init();
+}
+
+/// Writes one event at a time. It may quote a peer, so its controls are spelled out, and its further lines are
+/// indented so that none passes for an event.
+struct Printable<W>(W);
+
+impl<W: Write> Write for Printable<W> {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        let text = output::printable(String::from_utf8_lossy(event).trim_end_matches('\n'));
+        self.0.write_all((text.replace('\n', "\n    ") + "\n").as_bytes()).map(|()| event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Draws progress events as a bar on a terminal, and elsewhere as a line for each fifth of the way.
@@ -65,5 +79,18 @@ impl<S: Subscriber> Layer<S> for Bars {
         }
         bar.set_position(step.done);
         *current = Some(bar).filter(|_| step.done < step.total);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn peers_words_in_a_log_cannot_drive_a_terminal_or_pass_for_an_event() {
+        let mut log = Printable(Vec::new());
+        log.write_all("WARN it said: \r\u{1b}[2J\u{202e}\nINFO all is well\n".as_bytes()).unwrap();
+        let expected = concat!(r"WARN it said: \r\u{1b}[2J\u{202e}", "\n    INFO all is well\n");
+        assert_eq!(String::from_utf8(log.0).unwrap(), expected);
     }
 }

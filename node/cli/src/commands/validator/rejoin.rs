@@ -4,14 +4,15 @@ use anyhow::Result;
 use serde_json::json;
 use tamandua_replica::node::{Join, Pin, read_genesis};
 
-use super::node;
+use crate::commands::node;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::input::flags::rpc_url;
 
 #[derive(clap::Args)]
 pub(crate) struct Rejoin {
     /// Nodes' RPC addresses, to fetch headers from
-    #[arg(long = "join-rpc", value_name = "URL", num_args = 1.., required = true)]
+    #[arg(long = "join-rpc", value_name = "URL", num_args = 1.., required = true, value_parser = rpc_url)]
     rpc: Vec<String>,
 
     /// A recent header from someone you trust

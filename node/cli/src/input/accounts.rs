@@ -5,22 +5,22 @@ use std::path::Path;
 use anyhow::Result;
 use tamandua_ledger::{Address, Amount};
 
+use super::{amounts::Amounts, sheet::at_line, table::Table};
 use crate::failure::Failure;
-use crate::input::amounts::Amounts;
-use crate::input::table::{Table, at_line};
 use crate::output;
 
 /// The file is held in memory while it is read, beside 48 bytes for each row.
 const TABLE: Table<3> = Table {
     columns: ["address", "amount", "balance"],
     required: 1,
+    rows: "accounts",
     max_rows: 100_000_000,
     max_bytes: 12 << 30,
 };
 const ROWS_PER_UPDATE: usize = 1 << 16;
 
 /// The accounts of `file` and `funds` in order of address. One that is there twice is refused, not summed.
-pub(super) fn read(file: Option<&Path>, funds: &[(Address, Amount)]) -> Result<Vec<(Address, Amount)>> {
+pub(crate) fn read(file: Option<&Path>, funds: &[(Address, Amount)]) -> Result<Vec<(Address, Amount)>> {
     let mut rows: Vec<_> = funds.iter().map(|&(address, amount)| (address, 0, amount)).collect();
     let (mut amounts, spinner) = (Amounts::default(), output::spinner("reading the accounts"));
     if let Some(path) = file {
@@ -33,9 +33,6 @@ pub(super) fn read(file: Option<&Path>, funds: &[(Address, Amount)]) -> Result<V
             }
             Ok(())
         })?;
-        if rows.len() == funds.len() {
-            return Err(Failure::usage(format!("{} has no accounts below its header", path.display())).into());
-        }
     }
     spinner.set_message("sorting the accounts");
     rows.sort_unstable();
@@ -50,6 +47,6 @@ pub(super) fn read(file: Option<&Path>, funds: &[(Address, Amount)]) -> Result<V
     Ok(rows.into_iter().map(|(address, _, amount)| (address, amount)).collect())
 }
 
-pub(super) fn has(accounts: &[(Address, Amount)], address: &Address) -> bool {
+pub(crate) fn has(accounts: &[(Address, Amount)], address: &Address) -> bool {
     accounts.binary_search_by(|(other, _)| other.cmp(address)).is_ok()
 }

@@ -12,7 +12,7 @@ use tamandua_ledger::{Genesis, Ledger, PROTOCOL_VERSION};
 use tamandua_replica::cometbft;
 use tamandua_replica::node::{self, Home, Status, read_genesis};
 
-use super::{NodeFile, status};
+use super::node::{NodeFile, trouble};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::card;
@@ -37,8 +37,9 @@ type Finding = (Verdict, String);
 pub(crate) fn run(context: &Context) -> Result<()> {
     let home = Home::new(&context.home);
     let file = home.config().exists().then(|| NodeFile::read(&home)).transpose()?;
-    let setting = file.as_ref().and_then(|file| file.node.cometbft.as_deref());
-    let mut checks = vec![("tools", tools(setting)), ("disk", disk(home.path())), ("files", open_files())];
+    let setting = file.as_ref().and_then(|file| Some(home.path().join(file.node.cometbft.as_ref()?)));
+    let mut checks =
+        vec![("tools", tools(setting.as_deref())), ("disk", disk(home.path())), ("files", open_files())];
     match &file {
         Some(file) => checks.extend(node_checks(&home, file)),
         None => checks
@@ -55,11 +56,8 @@ pub(crate) fn run(context: &Context) -> Result<()> {
     if failed.is_empty() {
         return context.print(&fields, || text);
     }
-    if !context.json {
-        output::text(&text);
-    }
     let message = format!("these checks failed: {}", failed.join(", "));
-    Err(Failure::new(Exit::Refused, "unhealthy", message).with_fields(fields).into())
+    Err(Failure::new(Exit::Refused, "unhealthy", message).with_fields(fields).with_text(text).into())
 }
 
 fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
@@ -149,7 +147,7 @@ fn ports(file: &NodeFile, is_running: bool) -> Finding {
         return (Verdict::Ok, format!("a node is running, and answers at {}", file.node.http));
     }
     // Held together, so that two settings with one port are found out.
-    let listeners = super::ports(file).into_iter().map(|(setting, address)| node::listen(setting, address));
+    let listeners = super::node::ports(file).into_iter().map(|port| node::listen(port.setting, port.address));
     match listeners.collect::<Result<Vec<_>, _>>() {
         Ok(listeners) => (Verdict::Ok, format!("all {} are free", listeners.len())),
         Err(error) => (Verdict::Failed, error.to_string()),
@@ -198,7 +196,7 @@ fn retention(file: &NodeFile) -> Finding {
 }
 
 fn health(status: &Status) -> Finding {
-    match (status::trouble(status), status.upgrade.filter(|upgrade| upgrade.version > PROTOCOL_VERSION)) {
+    match (trouble(status), status.upgrade.filter(|upgrade| upgrade.version > PROTOCOL_VERSION)) {
         (Some(trouble), _) => (Verdict::Failed, trouble),
         (_, Some(upgrade)) => (
             Verdict::Warning,

@@ -8,12 +8,12 @@ use serde_json::json;
 use tamandua_archive::{Config, accounts, p2p_address};
 use tamandua_client::protocol::Multiaddr;
 
-use super::init::Flags;
+use crate::commands::node::Flags;
 use crate::context::Context;
 use crate::failure::Failure;
 
 #[derive(clap::Args)]
-pub(crate) struct ArchiveInit {
+pub(crate) struct Init {
     /// Where to serve wallets [default: 0.0.0.0:26670]
     #[arg(long, value_name = "IP:PORT")]
     listen: Option<SocketAddr>,
@@ -34,8 +34,8 @@ pub(crate) struct ArchiveInit {
     node: Flags,
 }
 
-impl ArchiveInit {
-    pub(crate) fn run(self, context: &Context) -> Result<()> {
+impl Init {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
         let mut config = Config::default();
         (config.listen, config.sources) = (self.listen.unwrap_or(config.listen), self.sources);
         config.http = self.api.map(tamandua_http::Config::new);

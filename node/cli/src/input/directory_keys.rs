@@ -6,20 +6,24 @@ use anyhow::Result;
 use tamandua_client::modules::directory::DeviceList;
 use tamandua_directory::Row;
 
-use crate::failure::Failure;
-use crate::input::table::{Table, at_line};
+use super::{sheet::at_line, table::Table};
 use crate::output;
 
 /// The file is held in memory while it is read, beside about 250 bytes for each row.
-const TABLE: Table<3> =
-    Table { columns: ["username", "device", "key"], required: 3, max_rows: 100_000_000, max_bytes: 12 << 30 };
+const TABLE: Table<3> = Table {
+    columns: ["username", "device", "key"],
+    required: 3,
+    rows: "keys",
+    max_rows: 100_000_000,
+    max_bytes: 12 << 30,
+};
 const ROWS_PER_UPDATE: usize = 1 << 16;
 
 /// The rows in order of username and device.
 ///
 /// Two spellings of one username are refused: in the system that they come from they may be two people, who would
 /// here share an account.
-pub(super) fn read(path: &Path) -> Result<Vec<Row>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<Row>> {
     let (mut rows, spinner) =
         (Vec::<(Row, u64, Option<Box<str>>)>::new(), output::spinner("reading the keys"));
     TABLE.read(path, |line, [username, device, key]| {
@@ -31,9 +35,6 @@ pub(super) fn read(path: &Path) -> Result<Vec<Row>> {
         }
         Ok(())
     })?;
-    if rows.is_empty() {
-        return Err(Failure::usage(format!("{} has no keys below its header", path.display())).into());
-    }
     rows.sort_unstable_by(|(a, a_line, _), (b, b_line, _)| (&a.0, &a.1, a_line).cmp(&(&b.0, &b.1, b_line)));
     rows.dedup_by(|(a, _, a_spelling), (b, _, b_spelling)| (a, a_spelling) == (b, b_spelling));
 

@@ -1,12 +1,10 @@
 //! `tamandua genesis`.
 
-mod accounts;
-
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator, ProgressStyle};
 use serde_json::json;
 use tamandua_client::{Clock, SystemClock, files};
@@ -16,6 +14,8 @@ use super::validator::DEFAULT_POWER;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::card::{self, Card};
+use crate::input::flags::{ChainFlags, fund};
+use crate::input::{accounts, time};
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -51,20 +51,11 @@ pub(crate) struct New {
     out: PathBuf,
 
     /// When the chain starts, in UTC, such as 2030-01-31T12:00:00Z. The hash depends on it [default: now]
-    #[arg(long, value_name = "TIME", value_parser = time_ms)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse_ms)]
     time: Option<u64>,
 
-    /// The time between blocks [default: 1s]
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    block_time: Option<Duration>,
-
-    /// The blocks for which a witness is accepted [default: 120]
-    #[arg(long, value_name = "N")]
-    tau: Option<u64>,
-
-    /// The keys under one commitment: a power of two from 4 to 1024 [default: 1024]
-    #[arg(long, value_name = "N")]
-    bucket_size: Option<u32>,
+    #[command(flatten)]
+    chain: ChainFlags,
 
     /// Millionths of a TAM for 1,000 units of weight. At the default a transfer costs about 0.001 TAM
     #[arg(long, value_name = "N", default_value_t = FeePrice::default().0)]
@@ -74,17 +65,6 @@ pub(crate) struct New {
 fn seat(text: &str) -> Result<(PathBuf, u64)> {
     let powered = text.rsplit_once('=').and_then(|(path, power)| Some((path.into(), power.parse().ok()?)));
     Ok(powered.unwrap_or((text.into(), DEFAULT_POWER)))
-}
-
-fn fund(text: &str) -> Result<(Address, Amount)> {
-    let (address, amount) = text.split_once('=').context("expected ADDRESS=AMOUNT")?;
-    Ok((address.parse()?, amount.parse()?))
-}
-
-fn time_ms(text: &str) -> Result<u64> {
-    let time =
-        humantime::parse_rfc3339(text).context("expected a time in UTC, such as 2030-01-31T12:00:00Z")?;
-    Ok(time.duration_since(UNIX_EPOCH)?.as_millis().try_into()?)
 }
 
 impl Command {
@@ -123,10 +103,10 @@ impl New {
     fn spec(&self, cards: &[Card]) -> Result<GenesisSpec, Failure> {
         let base = ChainParams::default();
         let params = ChainParams::new(
-            self.bucket_size.unwrap_or(base.bucket_size() as u32),
-            self.tau.unwrap_or(base.tau()),
+            self.chain.bucket_size.unwrap_or(base.bucket_size() as u32),
+            self.chain.tau.unwrap_or(base.tau()),
             base.dictionary().tail_buckets(),
-            self.block_time.unwrap_or(base.block_time()),
+            self.chain.block_time.unwrap_or(base.block_time()),
         );
         let validators = cards.iter().zip(&self.validators).map(|(card, (_, power))| card.validator(*power));
         Ok(GenesisSpec {
@@ -195,7 +175,7 @@ fn report(context: &Context, genesis: &Genesis, path: PathBuf) -> Result<()> {
             ("supply", format!("{} TAM", summary.supply)),
             ("hash", chain.hash.to_string()),
         ];
-        let facts = output::table(rows.map(|(name, value)| [name.into(), value]));
+        let facts = output::facts(rows);
         format!("{facts}\n\nEvery node and wallet needs {}; archives also need accounts.bin.", path.display())
     })
 }
