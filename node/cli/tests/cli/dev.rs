@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 use crate::harness::*;
 
 /// With nothing on PATH or in the cache, so with neither CometBFT nor Go.
-fn dev(home: &Home) -> Child {
+pub(crate) fn dev(home: &Home) -> Child {
     let mut command = tethered(home, "dev");
     let mut child = command
         .env("PATH", home.path())

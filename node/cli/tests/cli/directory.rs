@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Testnet, free_port, tethered, text, wait_for};
+use crate::harness::{Home, Testnet, free_port, tethered, text, wait_for};
 
 fn keys(account: &Value) -> Vec<[&str; 2]> {
     account["devices"]
@@ -106,5 +106,27 @@ fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
     assert_eq!(testnet.run("directory lookup chat zoë")["decommissioned"], true);
     testnet.fails(3, &format!("directory lookup chat bob --url {}", url("directory")), "not to be believed");
     assert_eq!(testnet.run(&format!("directory backup chat {}/copy", testnet.path().display()))["epoch"], 3);
+    operator.kill().and_then(|()| operator.wait()).unwrap();
+    backup_takes_over_at_a_new_address(&testnet);
+}
+
+fn backup_takes_over_at_a_new_address(testnet: &Testnet) {
+    let (heir, address) = (Home::new(), format!("127.0.0.1:{}", free_port()));
+    heir.run(&testnet.connect_line());
+    std::fs::create_dir_all(heir.path().join("wallet/keys")).unwrap();
+    heir.file(
+        "wallet/keys/alice.json",
+        std::fs::read(testnet.path().join("wallet/keys/alice.json")).unwrap(),
+    );
+    assert_eq!(heir.run(&format!("directory restore {}/copy", testnet.path().display()))["epoch"], 3);
+    let serve = format!("directory serve chat --listen {address}");
+    let mut operator = tethered(&heir, &serve).stderr(Stdio::null()).spawn().unwrap();
+    testnet.fails(1, &format!("directory move chat --url http://{address} --from bob"), "nothing was sent");
+    testnet.run(&format!("directory move chat --url http://{address} --from alice"));
+    wait_for("the new operator", || {
+        heir.command("directory lookup chat zed").output().unwrap().status.success().then_some(())
+    });
+    assert_eq!(heir.run("directory set chat carol --device phone=03")["epoch"], 4);
+    assert_eq!(keys(&testnet.run("directory lookup chat carol")), [["phone", "03"]]);
     operator.kill().and_then(|()| operator.wait()).unwrap();
 }

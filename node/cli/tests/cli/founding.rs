@@ -49,6 +49,7 @@ fn second_init_is_refused_and_an_interrupted_one_keeps_its_keys() {
 fn init_refuses_settings_that_could_not_run_and_writes_nothing() {
     let home = Home::new();
     home.fails(2, "validator init --rpc 127.0.0.1:26656", "both use port 26656");
+    home.fails(2, "archive init --api 127.0.0.1:26670", "--listen and --api both use port 26670");
     home.fails(2, "validator init --address 0.0.0.0:26656", "that others can dial");
     home.fails(2, "validator init --peer a.example.org:26656", "ID@HOST:PORT");
     home.fails(2, "validator init --join-rpc 127.0.0.1:1", "--trust");

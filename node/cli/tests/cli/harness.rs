@@ -125,6 +125,12 @@ impl Testnet {
         self.nodes().into_iter().find(|node| node["name"] == name).unwrap()
     }
 
+    /// The command that connects another home to it.
+    pub(crate) fn connect_line(&self) -> String {
+        let (genesis, archive) = (self.genesis(), self.node("archive0"));
+        format!("wallet connect --genesis {} --archive {}", genesis.display(), text(&archive["p2p"]))
+    }
+
     pub(crate) fn genesis(&self) -> PathBuf {
         text(&self.run("testnet status")["genesis"]).into()
     }

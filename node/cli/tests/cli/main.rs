@@ -7,6 +7,7 @@ mod escrow;
 mod founding;
 mod guide;
 mod harness;
+mod inputs;
 mod joining;
 mod launch;
 mod log;

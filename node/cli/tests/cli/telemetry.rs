@@ -6,7 +6,7 @@ use std::{fs, time::Duration};
 use serde_json::{Value, json};
 use tamandua_client::http::Http;
 
-use crate::harness::{Testnet, json_of, text, wait_for};
+use crate::harness::{Home, Testnet, json_of, text, wait_for};
 
 const REPORTS: u64 = 160;
 
@@ -46,10 +46,18 @@ fn worked_example(testnet: &Testnet) {
     let unknown = testnet.file("unknown.json", r#"{"email": "a@example.org"}"#);
     testnet.fails(2, &format!("telemetry report shop {unknown}"), "no field \"email\"");
     testnet.fails(1, "telemetry fetch shop --from bob --count 91", "quota");
+    testnet.fails(1, "telemetry flush shoq", "no tenant named");
     testnet.fails(1, "telemetry fetch shop --from carol", "not enrolled");
     testnet.run("telemetry revoke shop bob --from alice");
     testnet.fails(1, "telemetry fetch shop --from bob", "revoked");
     testnet.fails(1, "telemetry update shop --from bob --quota 5", "only its owner");
+
+    let (heir, backup) = (Home::new(), format!("{}/shop.backup", testnet.path().display()));
+    let sealed = format!("--passphrase-file {}", testnet.file("passphrase.txt", "anteater\r\n"));
+    testnet.run(&format!("telemetry backup shop --out {backup} {sealed}"));
+    testnet.fails(1, &format!("telemetry backup shop --out {backup}"), "never replaced");
+    heir.run(&testnet.connect_line());
+    assert_eq!(heir.run(&format!("telemetry restore {backup} {sealed}"))["clients"], 1);
 }
 
 fn killed_services(testnet: &Testnet) {

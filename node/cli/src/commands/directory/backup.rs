@@ -56,8 +56,13 @@ impl Restore {
             Folder::of_operator(&context.home, backup.chain, &backup.name)
         })?;
         let (name, epoch) = (&backup.name, backup.epoch);
+        let folder = Folder::of_operator(&context.home, backup.chain, name);
         context.print(&backup, || {
-            format!("Restored `{name}` to epoch {epoch}. Run it with `tamandua directory serve {name}`.")
+            format!(
+                "Restored `{name}` to epoch {epoch}. Check its settings and tokens in {}.\n\
+                 Then run it with `tamandua directory serve {name} --from KEY`, where KEY is the operator's.",
+                folder.path().display()
+            )
         })
     }
 }

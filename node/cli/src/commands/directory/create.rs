@@ -9,6 +9,7 @@ use tamandua_directory::{Config, Folder, TokenKind};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Action, MIN_PERIOD_MS, Record, Url, record_key};
 
+use super::target::open;
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
@@ -97,6 +98,11 @@ pub(crate) struct Move {
 
 impl Move {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (name, operator) = (&self.name, open(context, &self.name)?.1.record().operator);
+        if context.who(&self.sender.from)? != operator {
+            let message = format!("only its operator, {operator}, can move `{name}`; nothing was sent");
+            return Err(Failure::new(Exit::Refused, "not_operator", message).into());
+        }
         let details =
             (json!({ "url": self.url.as_str() }), format!("`{}` is now at {}.", self.name, self.url));
         self.sender.send(context, vec![Action::Move(self.name, self.url).into()], |_| details)

@@ -11,14 +11,13 @@ use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::escrow::{Action, DepositId, Receiver};
 use tamandua_verenc::{Binding, EscrowFile, Fingerprint, Sealed};
 
-use super::files::check_free;
 use super::source::Source;
 use super::{claim_fields, claim_text, receiver};
 use crate::commands::send::{self, Route};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::{confirm::confirm, passphrase::Passphrase};
-use crate::output;
+use crate::output::{self, check_free};
 
 const PERMANENT: &str = "A deposit is permanent. Its ciphertext stays public, so whoever gets the receiver's key, \
     however late, gets this secret.";

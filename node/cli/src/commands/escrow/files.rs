@@ -10,7 +10,7 @@ use tamandua_verenc::{EscrowFile, KeyFileError, PublicKey, RsaPublicKey, Secret}
 use zeroize::Zeroizing;
 
 use super::errors::classify;
-use crate::failure::{Exit, Failure};
+use crate::failure::Failure;
 use crate::input::passphrase::Passphrase;
 
 /// The longest key that is only its own bytes, and so may start with any.
@@ -70,14 +70,4 @@ pub(super) fn read_rsa_block(key: &Path, block: &Path) -> Result<(RsaPublicKey, 
 
 pub(super) fn read_escrow_file(path: &Path) -> Result<EscrowFile> {
     Ok(EscrowFile::from_pem(&read(path, 2 * EscrowFile::MAX_BYTES)?).map_err(unusable(path))?)
-}
-
-/// No command here replaces a file: it could be the only copy of a key. This says so before any work is done.
-pub(super) fn check_free(path: &Path) -> Result<()> {
-    let taken = format!("{} exists, and is never replaced; give another path", path.display());
-    if path.symlink_metadata().is_ok() {
-        Err(Failure::new(Exit::Refused, "file_exists", taken).into())
-    } else {
-        Ok(())
-    }
 }

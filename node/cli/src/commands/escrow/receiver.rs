@@ -10,11 +10,12 @@ use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
 use tamandua_verenc::{Kind, PublicKey, Secret};
 
-use super::files::{check_free, read_public_key, read_secret, unlock};
+use super::files::{read_public_key, read_secret, unlock};
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::passphrase::{Passphrase, Protection};
+use crate::output::check_free;
 
 pub(super) const NOT_HELD: &str = "An ML-KEM key cannot prove that anyone holds its secret.";
 

@@ -9,11 +9,12 @@ use tamandua_client::modules::escrow::Escrow;
 use tamandua_ledger::modules::escrow::DepositId;
 use tamandua_verenc::{Backup, Error, EscrowFile, Kind};
 
-use super::files::{check_free, read_escrow_file, read_signing_key};
+use super::files::{read_escrow_file, read_signing_key};
 use super::{claim_fields, claim_text, receiver, verify};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::passphrase::Passphrase;
+use crate::output::check_free;
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 

@@ -12,12 +12,12 @@ use tamandua_verenc::{
     Verified,
 };
 
-use super::files::{check_free, read, read_escrow_file, read_rsa_block, unlock, unusable};
+use super::files::{read, read_escrow_file, read_rsa_block, unlock, unusable};
 use super::{claim_fields, claim_text, receiver};
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::passphrase::Passphrase;
-use crate::output;
+use crate::output::{self, check_free};
 
 const TWO_PRIMES: &str = "if its modulus is an ordinary product of two primes, which the proof does not show";
 

@@ -10,7 +10,7 @@ use tamandua_telemetry::{Backup, Role};
 use super::{open, own_store};
 use crate::context::Context;
 use crate::input::passphrase::Passphrase;
-use crate::output::counted;
+use crate::output::{check_free, counted};
 
 #[derive(clap::Args)]
 pub(crate) struct Save {
@@ -33,6 +33,7 @@ pub(crate) struct Restore {
 
 impl Save {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        check_free(&self.out)?;
         let (mut wallet, folder) = open(context)?;
         let backup =
             Backup::gather(&folder, &own_store(&folder, Role::Issuer)?, wallet.client().chain(), &self.name)?;

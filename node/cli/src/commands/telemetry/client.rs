@@ -108,29 +108,42 @@ impl Report {
 }
 
 impl Flush {
+    pub(super) fn follows(&self) -> bool {
+        self.follow
+    }
+
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (mut wallet, folder) = open_and_follow(context)?;
-        let names = self.name.map_or_else(|| folder.clients(), |name| vec![name]);
-        let reporters = names
-            .iter()
-            .map(|name| reporter(&folder, name, &self.authorities))
-            .collect::<Result<Vec<_>>>()?;
-        let (Some(from), [reporter]) = (&self.from, &reporters[..]) else {
-            return upload(context, &mut wallet, &reporters, true);
+        let Some(name) = &self.name else {
+            let reporters =
+                folder.clients().into_iter().map(|name| reporter(&folder, &name, &self.authorities));
+            return upload(context, &mut wallet, &reporters.collect::<Result<Vec<_>>>()?, true);
         };
-        let (key, stop) = (self.passphrase.unlock(&context.keystore(), from)?, stop_flag()?);
+        let reporter = reporter(&folder, name, &self.authorities)?;
         if let Err(error @ TelemetryError::NoSuchTenant(_)) = reporter.refresh(wallet.client()) {
             return Err(error.into());
         }
-        let mut next = Instant::now();
-        while !stop.load(Ordering::Relaxed) {
-            if next <= Instant::now() {
-                wallet.head().ok();
-                next = Instant::now() + reporter.tick(wallet.client(), &Credential::Key(&key))?;
+        if let Some(from) = &self.from {
+            let (key, stop) = (self.passphrase.unlock(&context.keystore(), from)?, stop_flag()?);
+            tracing::info!(
+                "fetching tokens and uploading reports for `{name}` at random times, until interrupted"
+            );
+            let mut next = Instant::now();
+            while !stop.load(Ordering::Relaxed) {
+                if next <= Instant::now() {
+                    wallet.head().ok();
+                    next = Instant::now() + reporter.tick(wallet.client(), &Credential::Key(&key))?;
+                }
+                std::thread::sleep(POLL);
             }
-            std::thread::sleep(POLL);
+            // Each report went by itself, so there is no count of those that were accepted.
+            let stock = reporter.stock()?;
+            return context
+                .print(&json!({ "running": false, "queued": stock.queued, "tokens": stock.tokens }), || {
+                    format!("Stopped. Queued: {}. Unused tokens: {}.", stock.queued, stock.tokens)
+                });
         }
-        upload(context, &mut wallet, &reporters, false)
+        upload(context, &mut wallet, &[reporter], true)
     }
 }
 

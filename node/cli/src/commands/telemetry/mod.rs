@@ -55,7 +55,10 @@ pub(crate) enum Command {
 
 impl Command {
     pub(super) fn is_daemon(&self) -> bool {
-        matches!(self, Self::Issuer(_) | Self::Collector(_))
+        match self {
+            Self::Flush(command) => command.follows(),
+            other => matches!(other, Self::Issuer(_) | Self::Collector(_)),
+        }
     }
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
