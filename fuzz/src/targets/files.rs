@@ -1,0 +1,188 @@
+//! The files that wallets, reporters and nodes keep or exchange. A checksum is made anew for each input.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tamandua_archive::backup;
+use tamandua_client::keystore::Keystore;
+use tamandua_client::light::Trust;
+use tamandua_client::modules::directory::{Answer, Directory, DirectoryError, Expected, Operator, Query};
+use tamandua_client::modules::telemetry::Reporter;
+use tamandua_client::{Connection, Draft, Payment, PaymentRequest, RowStatus, Wallet};
+use tamandua_ledger::{Amount, Height};
+use tamandua_primitives::{Hash, Hasher, SigningKey, codec};
+use tamandua_replica::node::{ConfigFile, Home};
+
+use super::watch;
+use crate::world::directory::USER;
+use crate::world::{LAST, NEWCOMER, Wire, World, actions, address, key, name};
+use crate::{Case, case, leak, scratch, shown};
+
+const WALLET_FILE: &str = "tamandua/wallet/file";
+
+pub fn cases() -> Vec<Case> {
+    let world = World::new();
+    let wire = leak(Wire::new(world, LAST));
+    let mut cases =
+        vec![keystore(), journal(world, wire), reporter(wire), directory(world, wire), manifest(world)];
+    cases.extend(connection(world));
+    cases.extend(wallet(world, wire));
+    cases.push(settings());
+    cases
+}
+
+/// Has `read` read each input from `path`, where there is a valid file now.
+fn file<T>(path: PathBuf, read: impl Fn() -> Option<T> + 'static) -> Case {
+    let sound = fs::read(&path).unwrap();
+    case([sound.clone()], move |input| {
+        fs::write(&path, input).unwrap();
+        let found = read().map(drop);
+        fs::write(&path, &sound).unwrap();
+        found
+    })
+}
+
+/// The same for `format ‖ checksum ‖ content`, of which the input is the content.
+fn summed<T>(domain: &'static str, path: PathBuf, read: impl Fn() -> Option<T> + 'static) -> Case {
+    let Case { seeds, run } = file(path, read);
+    case([&seeds[0][36..]], move |input| run(&with_checksum(domain, input)))
+}
+
+fn with_checksum(domain: &str, content: &[u8]) -> Vec<u8> {
+    [&codec::encode(&(1u32, Hasher::new(domain).bytes(content).finish())), content].concat()
+}
+
+fn only_file(folder: &Path) -> PathBuf {
+    fs::read_dir(folder).unwrap().next().unwrap().unwrap().path()
+}
+
+fn keystore() -> Case {
+    let folder = scratch();
+    let (keystore, path) = (Keystore::new(folder).with_work_factor(1), folder.join("key.json"));
+    let scalar = SigningKey::from_scalar(&key(1).scalar()).unwrap();
+    let seeds = [(key(1), None), (scalar, None), (key(1), Some("open"))].map(|(key, passphrase)| {
+        fs::remove_file(&path).ok();
+        keystore.add("key", &key, passphrase).unwrap();
+        fs::read(&path).unwrap()
+    });
+    case(seeds, move |input| {
+        fs::write(&path, input).unwrap();
+        let stated = shown(keystore.info("key"))?.public_key;
+        shown(keystore.unlock("key", Some("open"))).map(|key| assert_eq!(key.public_key(), stated))
+    })
+}
+
+fn connection(world: &World) -> [Case; 2] {
+    let folder = scratch();
+    let archives = vec!["/ip4/127.0.0.1/tcp/1".parse().unwrap()];
+    Connection::new(world.chain().clone(), archives)
+        .save(folder, &Trust::of_genesis(&world.genesis))
+        .unwrap();
+    // Only read: a wallet that was opened on them would dial whatever they name.
+    ["connection.json", "trust.json"].map(|name| file(folder.join(name), || shown(Connection::load(folder))))
+}
+
+fn wallet(world: &'static World, wire: &'static Wire) -> [Case; 4] {
+    let folder = scratch();
+    let watched = watch::start_watching(world, folder);
+    let (draft, request) = (leak(folder.join("draft.json")), leak(folder.join("request.json")));
+    let mut earlier = Wallet::with_client(folder, Wire::new(world, LAST - 4).watcher()).unwrap();
+    earlier.request(&address(NEWCOMER)).unwrap().save(request).unwrap();
+
+    let open = || Wallet::with_client(folder, wire.watcher()).unwrap();
+    let (mut wallet, sent) = (open(), &world.landed[2]);
+    let head = wallet.head().unwrap();
+    let mut unsigned = wallet.prepare(&head, address(1), vec![actions::transfer(2, 1)], Height(0)).unwrap();
+    unsigned.sign(&key(1)).unwrap();
+    unsigned.save(draft).unwrap();
+    wallet.record(sent).unwrap();
+    let payer = scratch();
+    [
+        file(draft.clone(), move || {
+            let signed = shown(wallet.signed(&shown(Draft::load(draft))?))?;
+            (signed.body().signer == address(1)).then(|| assert_eq!(signed.body(), unsigned.body()))
+        }),
+        file(request.clone(), move || {
+            let request = shown(PaymentRequest::load(request))?;
+            let mut wallet = Wallet::with_client(payer, wire.watcher()).unwrap();
+            let result = shown(wallet.watch_payee(&request));
+            wallet.unwatch(&request.payee(world.chain().hash).ok()?).unwrap();
+            result
+        }),
+        summed(WALLET_FILE, only_file(&folder.join("sent")), move || shown(open().status(&head, sent.id()))),
+        summed(WALLET_FILE, watched, move || watch::sync(wire, folder)),
+    ]
+}
+
+fn journal(world: &World, wire: &Wire) -> Case {
+    let (folder, id, fee, height) = (scratch(), world.expired.id(), Amount(1), Height(1));
+    let rows = vec![
+        RowStatus::Pending(world.expired.clone()),
+        RowStatus::Committed { id, height, fee },
+        RowStatus::Failed { id, height, fee, code: "no".into() },
+    ];
+    let payments = vec![Payment { to: address(3), amount: Amount(1), reference: String::new() }; rows.len()];
+    let digest = Hash::of("tamandua/wallet/batch", &(world.chain().hash, address(2), &payments));
+    let wallet = Wallet::with_client(folder, wire.client()).unwrap();
+    let open = move || shown(wallet.batch(Some("pay"), address(2), payments.clone()));
+    open().unwrap();
+    let path = only_file(&folder.join("batches")).join("pay.journal");
+    fs::write(&path, with_checksum(WALLET_FILE, &codec::encode(&(digest, rows, fee)))).unwrap();
+    summed(WALLET_FILE, path, move || open().filter(|batch| batch.fees_paid() > Amount::ZERO))
+}
+
+fn reporter(wire: &Wire) -> Case {
+    let folder = scratch();
+    let reporter = Reporter::new(folder, name());
+    reporter.refresh(&mut wire.client()).unwrap();
+    let report = json!({ "ms": 412 });
+    reporter.report(&report).unwrap();
+    summed("tamandua/telemetry/state", folder.join("demo/state"), move || {
+        shown(reporter.report(&report).and_then(|()| reporter.stock()))
+    })
+}
+
+impl Operator for &'static World {
+    fn ask(&self, query: &Query) -> Result<Answer, DirectoryError> {
+        Ok(self.operator.answer(query))
+    }
+}
+
+/// What a monitor remembers of a user.
+fn directory(world: &'static World, wire: &'static Wire) -> Case {
+    let (folder, mut expected) = (scratch(), Expected::new(Default::default()));
+    expected.accept = true;
+    let monitor = move || {
+        let client = &mut wire.client();
+        let mut directory = Directory::open(client, name()).unwrap().through(world).remembering(folder);
+        shown(directory.monitor(client, &USER.parse().unwrap(), &expected))
+    };
+    monitor().unwrap();
+    file(only_file(&folder.join("directories")), monitor)
+}
+
+fn manifest(world: &World) -> Case {
+    let (source, home) = (scratch(), Home::new(scratch().join("home")));
+    let files = ["genesis.json", "node.toml", "store/a", "cometbft/data/a"].map(|name| {
+        fs::create_dir_all(source.join(name).parent().unwrap()).unwrap();
+        fs::write(source.join(name), "format = 1").unwrap();
+        (name, Hasher::new("tamandua/backup/file").bytes(b"format = 1").finish())
+    });
+    let contents =
+        backup::verify_store(std::sync::Arc::new(world.node.store.clone()), &world.genesis).unwrap();
+    let path = source.join("backup.json");
+    fs::write(&path, json!({ "format": 1, "contents": contents, "files": files }).to_string()).unwrap();
+    file(path, move || {
+        fs::remove_dir_all(home.path()).ok();
+        shown(backup::restore(&home, source))
+    })
+}
+
+fn settings() -> Case {
+    let home = Home::new(scratch());
+    let join = format!("[node.join]\nrpc = [\"localhost:1\"]\ntrust = \"5:{}\"\n", Hash::default());
+    let archive = "[archive.http]\nlisten = \"127.0.0.1:1\"\ntrusted_proxies = [\"127.0.0.0/8\"]\n";
+    fs::write(home.config(), format!("format = 1\n[node]\nname = \"a\"\n{join}{archive}")).unwrap();
+    file(home.config(), move || shown(ConfigFile::<tamandua_archive::Config>::read(&home)))
+}

@@ -1,0 +1,55 @@
+//! Bundles and refills, from their bytes to a committed block.
+
+use tamandua_dictionary::Source;
+use tamandua_ledger::{Bundle, Item, Transaction};
+
+use crate::world::{LAST, SIGNERS, World, actions, address, key};
+use crate::{Case, case, leak, shown};
+
+pub fn cases() -> Vec<Case> {
+    let world = World::new();
+    let ledger = leak(world.ledger());
+    let signed = Vec::from_iter(actions::cheap().into_iter().map(|actions| world.sign(0, actions).unwrap()));
+    let bundles = signed.chunks(1).chain([&signed[..]]).flat_map(|transactions| {
+        let bundle = |witness| Item::Bundle(Bundle { transactions: transactions.into(), witness }).encode();
+        world.witnesses(&Bundle::keys(transactions)).map(bundle)
+    });
+    let wanted = world.node.tip().dictionary.tail_start - 1;
+    let refill = |height: u64| Item::Refill(world.states[height as usize].refill(wanted).unwrap()).encode();
+    let seeds = Vec::from_iter(bundles.chain([LAST, LAST - 2].map(refill)));
+
+    let run = move |input: &[u8], vet: &dyn Fn(&mut Transaction)| {
+        let (mut item, weight) = shown(Item::decode(input))?;
+        assert_eq!(item.encode(), input, "an item has two encodings");
+        if let Item::Bundle(bundle) = &mut item {
+            bundle.transactions.iter_mut().for_each(vet);
+        }
+        shown(ledger.check(item.clone(), weight))?;
+        match &item {
+            Item::Bundle(bundle) => world.assert_true(&bundle.witness),
+            Item::Refill(refill) => {
+                let slots = world.states[refill.height.0 as usize].slots(refill.bucket);
+                assert_eq!(refill.slots, slots.unwrap_or_default(), "a false refill was verified");
+            }
+            _ => {}
+        }
+        world.try_out(item.encode());
+        Some(item)
+    };
+    let signers = Vec::from_iter((0..SIGNERS).map(|number| (address(number), key(number))));
+    let sign_again = move |transaction: &mut Transaction| {
+        if let Some((_, key)) = signers.iter().find(|(address, _)| *address == transaction.body().signer) {
+            *transaction = transaction.body().clone().sign(world.chain(), key).unwrap();
+        }
+    };
+    vec![
+        case(seeds.clone(), move |input| run(input, &sign_again).map(drop)),
+        case(seeds, move |input| {
+            let item = run(input, &|_| ())?;
+            // Anyone can sign for a key of small order, so only an account that can pay is of interest.
+            let mut owners = item.transactions().iter().filter(|found| found.body().signer == address(0));
+            assert!(owners.all(|found| signed.contains(found)), "a forged transaction was verified");
+            Some(())
+        }),
+    ]
+}

@@ -1,0 +1,64 @@
+//! A log's proofs, compact ranges and bindings. The input also picks what its proof is to show.
+
+use std::collections::BTreeMap;
+
+use tamandua_client::modules::log::{Consistency, Included, Page};
+use tamandua_ledger::modules::log::Binding;
+use tamandua_primitives::rfc6962::{Checkpoint, Tree, consistency_path, inclusion_path, leaf_hash};
+use tamandua_primitives::{Hash, codec};
+
+use crate::{Case, canonical, case, leak};
+
+const SIZE: u64 = 13;
+
+pub fn cases() -> Vec<Case> {
+    let leaves = leak(Vec::from_iter((0..SIZE as u8).map(|number| vec![number; 3])));
+    let (mut trees, mut nodes) = (vec![Tree::default()], BTreeMap::new());
+    for leaf in leaves {
+        let mut tree = trees.last().unwrap().clone();
+        tree.push(leaf_hash(leaf), |node, hash| _ = nodes.insert(node, hash));
+        trees.push(tree);
+    }
+    let (trees, stored) = (leak(trees), |node| nodes.get(&node).copied().ok_or(()));
+    let (whole, since) =
+        (trees[SIZE as usize].checkpoint(), |old| consistency_path(old, SIZE, stored).unwrap());
+
+    let included = |index: u64| {
+        let (leaf, path) = (leaves[index as usize].clone(), inclusion_path(index, SIZE, stored).unwrap());
+        codec::encode(&(index, Included { leaf, path }))
+    };
+    let consistent = |old: u64| {
+        codec::encode(&(old, Consistency { root: trees[old as usize].checkpoint().root, path: since(old) }))
+    };
+    let page = |(first, end): (usize, usize)| {
+        let page =
+            Page { before: trees[first].clone(), leaves: leaves[first..end].into(), path: since(end as u64) };
+        codec::encode(&(first as u64, page))
+    };
+    let binding =
+        [&b"\xfftamandua/binding/1\0"[..], &codec::encode(&("dave", "phone", "key", Some(3u64)))].concat();
+    vec![
+        case([0, 7, 12].map(included), move |input| {
+            let (index, Included { leaf, path }): (u64, _) = canonical(input)?;
+            whole.includes(index, leaf_hash(&leaf), &path).then(|| assert_eq!(leaf, leaves[index as usize]))
+        }),
+        case([0, 5, 8, SIZE].map(consistent), move |input| {
+            let (size, Consistency { root, path }) = canonical(input)?;
+            let old = Checkpoint { size, root };
+            whole.extends(&old, &path).then(|| assert_eq!(old, trees[size as usize].checkpoint()))
+        }),
+        case([(0, 4), (3, 9), (11, 13)].map(page), move |input| {
+            let (first, page): (u64, Page) = canonical(input)?;
+            page.is_of(whole, first).then(|| assert!(leaves[first as usize..].starts_with(&page.leaves)))
+        }),
+        // A checkpoint that a user types may have any size.
+        case([codec::encode(&(whole, trees[5].checkpoint(), since(5)))], |input| {
+            let (new, old, path): (Checkpoint, Checkpoint, Vec<Hash>) = canonical(input)?;
+            assert!(!new.includes(old.size, old.root, &path) || old.size < new.size);
+            new.extends(&old, &path).then(|| assert!(old.size <= new.size))
+        }),
+        case([binding], |input| {
+            Binding::of_leaf(input).map(|binding| assert!(input.ends_with(&codec::encode(&binding))))
+        }),
+    ]
+}
