@@ -12,8 +12,14 @@ use crate::frozen::{ARCHIVE, Frozen, PASSPHRASE};
 
 /// Asserts that the file `recovered` holds the key of the file `original`.
 pub(crate) fn assert_same_key(frozen: &Frozen, recovered: &str, original: &str) {
-    let key = |name| Secret::from_file(&frozen.read(name), None).unwrap().to_file().unwrap();
-    assert!(key(recovered) == key(original), "{recovered} is not {original}");
+    let [found, wanted] =
+        [recovered, original].map(|name| Secret::from_file(&frozen.read(name), None).unwrap());
+    // An RSA key can be written in several ways, and an AES key has no public half.
+    let is_same = match wanted.public_key() {
+        Ok(key) => found.public_key() == Ok(key),
+        Err(_) => found.to_file() == wanted.to_file(),
+    };
+    assert!(is_same, "{recovered} is not {original}");
 }
 
 #[test]

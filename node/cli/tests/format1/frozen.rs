@@ -42,7 +42,7 @@ pub(crate) fn copy(from: &Path, to: &Path) {
         let name = entry.file_name().into_string().unwrap();
         if entry.path().is_dir() {
             copy(&entry.path(), &to.join(name));
-        } else if !name.starts_with("LOG") && !name.to_lowercase().ends_with("lock") {
+        } else if !name.starts_with("LOG") && !matches!(name.rsplit('.').next(), Some("lock" | "LOCK")) {
             fs::write(to.join(name), fs::read(entry.path()).unwrap()).unwrap();
         }
     }

@@ -55,7 +55,7 @@ fn records(frozen: &Frozen) {
         [json!(["a", "c"]), json!(["one", "three"])]
     );
 
-    let leaves = column(&frozen.run("log leaves keys --count 3")["leaves"], "text");
+    let leaves = column(&frozen.run("log leaves keys --first 0 --count 3")["leaves"], "text");
     assert_eq!(leaves, json!(["one", "two", "three"]));
     let devices = &frozen.run("log lookup keys dave")["devices"];
     assert_eq!(column(devices, "key"), json!(["bb22", "bb22"]));

@@ -152,7 +152,7 @@ fn directory(frozen: &Frozen) -> Process {
         alias chat zoe zed
         decommission chat gone
         lookup chat zed
-        monitor chat zoe --expect phone=cc33";
+        monitor chat zoe --expect phone=cc33 --allow laptop=bb22";
     run_all(frozen, "directory", updates);
     operator
 }
@@ -164,7 +164,7 @@ fn telemetry(frozen: &Frozen) -> [Process; 2] {
         format!("--issuer alice=http://127.0.0.1:{issuer} --collector alice=http://127.0.0.1:{collector}");
     let tenants = "shop --fields screen:text,ms:int,share:float,paid:bool,serial:text --pseudonym-epochs 2
         brief --fields ms:int --epoch 8s --hashed";
-    run_all(frozen, &format!("telemetry create --from alice {sites}"), tenants);
+    run_all(frozen, &format!("telemetry create {sites} --from alice"), tenants);
     let services = [frozen.serve("telemetry issuer", issuer), frozen.serve("telemetry collector", collector)];
     let reports = json!([{ "screen": "cart", "ms": 412, "serial": "C02" }, { "screen": "home", "share": 0.5, "paid": true }]);
     frozen.0.file("scratch/reports.json", reports.to_string());
