@@ -103,7 +103,7 @@ impl Archive {
 
     /// Whether it holds any height yet.
     pub fn has_state(&self) -> bool {
-        self.shared.history.check_held(self.shared.history.latest()).is_ok()
+        self.shared.has_state()
     }
 
     /// The application for an engine to drive.
@@ -122,6 +122,10 @@ impl Extension for Shared {
 
     fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError> {
         Ok(self.history.begin(snapshot, batch).map(drop)?)
+    }
+
+    fn has_state(&self) -> bool {
+        self.history.check_held(self.history.latest()).is_ok()
     }
 
     fn committed(&self, block: &Executed) {

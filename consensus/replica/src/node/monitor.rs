@@ -36,7 +36,7 @@ impl Watched {
         let age = SystemTime::now().duration_since(made).unwrap_or_default();
         let is_recent =
             tip.summary.height().0 > 0 && age <= MIN_STALL.max(chain.params.block_time() * STALL_BLOCKS);
-        let rules = self.replica.rules().ok();
+        let (rules, lacks_state) = (self.replica.rules().ok(), self.replica.lacks_state());
         let upgrade = rules.as_ref().and_then(|rules| rules.upgrade);
         Status {
             chain_id: chain.id.clone(),
@@ -47,7 +47,8 @@ impl Watched {
             peers,
             upgrade: upgrade
                 .map(|upgrade| PendingUpgrade { version: upgrade.version, height: upgrade.height.0 }),
-            healthy: peers.is_some() && rules.is_some() && is_recent,
+            lacks_state,
+            healthy: peers.is_some() && rules.is_some() && is_recent && !lacks_state,
         }
     }
 }

@@ -27,7 +27,9 @@ pub struct Status {
     pub peers: Option<usize>,
     /// The upgrade that has been voted for, until its height comes.
     pub upgrade: Option<PendingUpgrade>,
-    /// Whether CometBFT answered, and there is a recent block.
+    /// Whether it is an archive that is still fetching its state, and so serves no wallet.
+    pub lacks_state: bool,
+    /// Whether CometBFT answered, there is a recent block, and no state is lacking.
     pub healthy: bool,
 }
 

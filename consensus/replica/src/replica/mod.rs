@@ -37,6 +37,9 @@ pub trait Extension: Send + Sync {
 
     /// Adds its own writes to the batch that replaces the state with a verified `snapshot`.
     fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError>;
+
+    /// Whether it has all of the state that the replica commits to.
+    fn has_state(&self) -> bool;
 }
 
 /// The latest committed block.
@@ -134,6 +137,11 @@ impl Replica {
     /// Whether the mempool has a refill for `bucket`.
     pub fn has_refill(&self, bucket: u64) -> bool {
         self.0.state.lock().mempool.refill(bucket).is_some()
+    }
+
+    /// Whether it is an archive that has yet to get its state from others.
+    pub(crate) fn lacks_state(&self) -> bool {
+        self.0.extension.as_ref().is_some_and(|extension| !extension.has_state())
     }
 
     pub(crate) fn role(&self) -> Role {

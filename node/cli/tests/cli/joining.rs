@@ -25,7 +25,9 @@ fn wait_until_past(testnet: &Testnet, name: &str, past: u64) {
 }
 
 fn earliest_block(testnet: &Testnet, name: &str) -> u64 {
-    rpc(&testnet.node(name)).status().unwrap().earliest_height
+    // A node that has just taken a snapshot has a height, and no block yet.
+    let earliest = || rpc(&testnet.node(name)).status().unwrap().earliest_height;
+    wait_for("a stored block", || Some(earliest()).filter(|&height| height > 0))
 }
 
 #[test]
@@ -73,7 +75,7 @@ fn validator_and_archive_join_from_snapshots_and_a_validator_that_was_away_rejoi
     assert_eq!(signing_state(), before);
     testnet.run("testnet start validator2");
     wait_until_past(&testnet, "validator2", header.height() + 5);
-    assert!(earliest_block(&testnet, "validator2") > stored + RETAINED);
+    assert!(earliest_block(&testnet, "validator2") > stored + RETAINED, "it replayed what it had missed");
     testnet.run("testnet stop validator1");
     testnet.run("wallet send --from carol --to payee --amount 4");
 }
@@ -110,6 +112,11 @@ fn joining_archive_whose_source_is_down_stops_when_asked_and_resumes_later() {
     for words in ["gave nothing", "the state is whole"] {
         let mut archive = run();
         wait_for_log(words);
+        if words == "gave nothing" {
+            let is_up = || home.command("archive status").output().unwrap().status.code() != Some(4);
+            wait_for("the archive's status", || is_up().then_some(()));
+            home.fails(1, "archive status", "still fetching its state");
+        }
         signal(archive.id().into(), Signal::TERM);
         wait_for("the archive to stop", || archive.try_wait().unwrap());
         assert!(archive.wait().unwrap().success());

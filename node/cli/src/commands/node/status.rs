@@ -62,6 +62,9 @@ pub(crate) fn trouble(status: &node::Status) -> Option<String> {
         _ => format!("the node is stuck or catching up: its latest block is {} old", age(status)),
     };
     (!status.healthy).then(|| match status.peers {
+        _ if status.lacks_state && status.height > 0 => {
+            "the archive is still fetching its state from its `sources`; its log says how far it is".into()
+        }
         None => format!(
             "{state}, and its CometBFT does not answer. It may be waiting for the genesis time; see its log"
         ),
