@@ -8,6 +8,7 @@ mod input {
     pub(super) mod card;
     pub(super) mod kv_file;
     pub(super) mod payments;
+    pub(super) mod sheet;
     pub(super) mod table;
     pub(super) mod time;
 }

@@ -1,5 +1,6 @@
 //! From any error to an exit code, a stable word for scripts, and a message.
 
+use std::io::ErrorKind::{FileTooLarge, InvalidData, IsADirectory, NotFound};
 use std::{fmt, process::ExitCode};
 
 use serde_json::{Value, json};
@@ -182,6 +183,11 @@ fn of_log(error: &LogError) -> Kind {
 fn of_node(error: &NodeError) -> Kind {
     match error {
         NodeError::Config { .. } | NodeError::Genesis { .. } => USAGE,
+        NodeError::File(error)
+            if matches!(error.kind(), NotFound | IsADirectory | FileTooLarge | InvalidData) =>
+        {
+            USAGE
+        }
         NodeError::HomeInUse(_) => (Exit::Refused, "home_in_use"),
         NodeError::Replica(ReplicaError::Upgrade(_)) => (Exit::Upgrade, "upgrade_needed"),
         NodeError::Listen { .. } => (Exit::Refused, "port_taken"),
