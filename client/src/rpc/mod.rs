@@ -203,7 +203,11 @@ impl Rpc {
         let replies::Query { response } = self.0.call("abci_query", params)?;
         let value = BASE64_STANDARD.decode(response.value.unwrap_or_default());
         let value = value.map_err(|error| self.0.malformed(error))?;
-        Ok(if response.code == 0 { Ok(value) } else { Err(printable(&response.log)) })
+        Ok(match (response.code, response.log.trim()) {
+            (0, _) => Ok(value),
+            (code, "") => Err(format!("it refused the query with code {code}, and gave no reason")),
+            (_, log) => Err(printable(log)),
+        })
     }
 
     fn validators(&self, height: u64) -> Result<Validators, RpcError> {

@@ -78,6 +78,12 @@ fn an_answer_that_is_not_cometbfts_or_is_too_large_is_malformed() {
 }
 
 #[test]
+fn a_query_that_is_refused_without_a_reason_still_has_a_message() {
+    let rpc = serving(vec![result(json!({ "response": { "code": 7, "log": "" } }))]);
+    assert!(tamandua_client::protocol::ValidatorLink::query(&rpc, &[]).unwrap_err().contains("code 7"));
+}
+
+#[test]
 fn a_redirect_is_not_followed() {
     let target = serving(vec![result(json!({ "peers": [] }))]);
     let redirect = http(&format!("302 Found\r\nlocation: {}", target.url()), "");

@@ -41,8 +41,11 @@ pub fn cases() -> Vec<Case> {
     let [sec1, pbkdf2, scrypt] = others;
     ders.extend([pbkdf2, scrypt, rsa.to_pkcs1_der().unwrap().to_bytes().to_vec()]);
 
-    let pairs =
-        [Ed25519Keypair::from_seed(&[1; 32]).into(), KeypairData::Rsa(RsaKeypair::try_from(&rsa).unwrap())];
+    let pair = [[1; 32], SigningKey::from_seed(&[1; 32]).public_key().0].concat().try_into().unwrap();
+    let pairs = [
+        Ed25519Keypair::from_bytes(&pair).unwrap().into(),
+        KeypairData::Rsa(RsaKeypair::try_from(&rsa).unwrap()),
+    ];
     let ssh = pairs.map(|pair| ssh_key::PrivateKey::new(pair, "a").unwrap());
     let kdf = ssh_key::Kdf::Bcrypt { salt: vec![1; 16], rounds: 1 };
     let locked = ssh[0].encrypt_with(ssh_key::Cipher::Aes256Ctr, kdf, 1, PASSPHRASE).unwrap();

@@ -1,23 +1,29 @@
-//! The binary's own readers: payments in CSV, cards, files of operations, and times.
+//! The binary's own readers: payments and data sets in CSV, cards, files of operations, and times. A binary cannot
+//! be imported, so its files are compiled here.
+#![allow(dead_code, reason = "the commands use the rest")]
 
-/// A binary cannot be imported, so its files are compiled here.
-#[allow(dead_code, reason = "the commands use the rest")]
-#[path = "../../../node/cli/src/input"]
-mod input {
-    pub(super) mod amounts;
-    pub(super) mod card;
-    pub(super) mod kv_file;
-    pub(super) mod payments;
-    pub(super) mod sheet;
-    pub(super) mod table;
-    pub(super) mod time;
-}
+#[path = "../../../node/cli/src/input/amounts.rs"]
+mod amounts;
+#[path = "../../../node/cli/src/input/card.rs"]
+mod card;
+#[path = "../../../node/cli/src/input/dataset.rs"]
+mod dataset;
+#[path = "../../../node/cli/src/input/kv_file.rs"]
+mod kv_file;
+#[path = "../../../node/cli/src/input/payments.rs"]
+mod payments;
+#[path = "../../../node/cli/src/input/sheet.rs"]
+mod sheet;
+#[path = "../../../node/cli/src/input/table.rs"]
+mod table;
+#[path = "../../../node/cli/src/input/time.rs"]
+mod time;
 
 use std::fs;
 
 use tamandua_ledger::Amount;
 
-use self::input::card::Card;
+use self::card::Card;
 use crate::world::{address, key};
 use crate::{Case, case, leak, scratch, shown};
 
@@ -39,15 +45,18 @@ pub fn cases() -> Vec<Case> {
     );
     vec![
         case([commas.into_bytes(), semicolons.into_bytes(), utf16], move |input| {
-            let (payments, _) = shown(input::payments::read(saved(input)))?;
+            let (payments, _) = shown(payments::read(saved(input)))?;
             assert!(payments.iter().all(|payment| payment.amount > Amount::ZERO));
             Some(())
         }),
         case(["1,234.5", "1.234,5 TAM", "1’234’567"], |input| {
             let cell = str::from_utf8(input).ok()?;
-            let amount = shown(input::amounts::Amounts::default().parse(cell))?;
+            let amount = shown(amounts::Amounts::default().parse(cell))?;
             assert_eq!(digits(&amount.to_string()), digits(cell), "an amount lost or gained a digit");
             Some(())
+        }),
+        case(["Visits\nid;ms\na;412.0\nb;3\n", "{\"id\":\"a\"}\n{\"ms\":3}"], move |input| {
+            shown(dataset::read(saved(input), Some("id"))).map(|table| assert!(table.rows() > 0))
         }),
         case([card.to_json()], move |input| {
             let text = shown(Card::read(saved(input)))?.to_json();
@@ -55,10 +64,10 @@ pub fn cases() -> Vec<Case> {
             Some(())
         }),
         case([operations], move |input| {
-            shown(input::kv_file::read(saved(input), to, |owner| Ok(owner.parse()?))).map(drop)
+            shown(kv_file::read(saved(input), to, |owner| Ok(owner.parse()?))).map(drop)
         }),
         case(["2026-03-31", "2026-03-31T14:30", "2026-03-31 14:30:59.5Z"], |input| {
-            shown(input::time::parse_ms(str::from_utf8(input).ok()?)).map(drop)
+            shown(time::parse_ms(str::from_utf8(input).ok()?)).map(drop)
         }),
     ]
 }

@@ -61,8 +61,8 @@ impl Genesis {
             return Err(GenesisError::Format(format));
         }
         let file: File = serde_json::from_str(text).map_err(malformed)?;
-        let time =
-            humantime::parse_rfc3339(&file.time).map_err(|error| malformed(format!("time: {error}")))?;
+        let time = humantime::parse_rfc3339(&file.time)
+            .map_err(|_| malformed("`time` must be in UTC, as 2026-03-31T14:30:00Z"))?;
         let time_ms = time.duration_since(UNIX_EPOCH).map_err(malformed)?.as_millis() as u64;
         let slot =
             |text: &String| codec::decode(&hex::decode(text).map_err(malformed)?, 2048).map_err(malformed);

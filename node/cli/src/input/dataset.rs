@@ -49,10 +49,17 @@ pub(crate) fn read(path: &Path, by: Option<&str>) -> Result<Table> {
 /// A value as it is compared: a number in a report matches the same digits in a file.
 pub(crate) fn cell(value: &Value) -> String {
     match value {
-        Value::String(text) => clean(text).to_owned(),
+        Value::String(text) => whole(clean(text)).to_owned(),
         Value::Null => String::new(),
-        other => other.to_string(),
+        other => whole(&other.to_string()).to_owned(),
     }
+}
+
+/// 412 for 412.0, which is how many programs export a column of whole numbers that has a gap.
+fn whole(cell: &str) -> &str {
+    let is_whole =
+        |(units, zeros): &(&str, &str)| units.parse::<i64>().is_ok() && zeros.trim_matches('0').is_empty();
+    cell.split_once('.').filter(is_whole).map_or(cell, |(units, _)| units)
 }
 
 type Add<'a> = dyn FnMut(Vec<(&str, &str)>) -> Result<()> + 'a;
@@ -78,6 +85,20 @@ fn csv_rows(sheet: &Sheet<'_>, add: &mut Add<'_>) -> Result<()> {
     let separator = SEPARATORS.into_iter().min_by_key(split).unwrap_or(b',');
     let Some(header) = top(separator).min_by_key(|row| Reverse(filled(row))) else { return Ok(()) };
     Ok(sheet.for_each(separator, &header, |row| {
-        add(header.cells().zip(row.cells()).filter(|(column, _)| !column.is_empty()).collect())
+        add(header.cells().zip(row.cells().map(whole)).filter(|(column, _)| !column.is_empty()).collect())
     })?)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn whole_number_is_compared_without_its_point() {
+        let cells = [json!(412), json!(412.0), json!(" 412.00"), json!(412.5), json!("1.0.0")]
+            .map(|value| cell(&value));
+        assert_eq!(cells, ["412", "412", "412", "412.5", "1.0.0"]);
+    }
 }
