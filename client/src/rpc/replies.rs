@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, de::Error};
+use serde_json::Value;
 use tamandua_primitives::PublicKey;
 use tendermint::{Time, block::signed_header::SignedHeader};
 
@@ -42,6 +43,7 @@ pub(super) struct Peer {
 
 #[derive(Deserialize)]
 pub(super) struct Commit {
+    #[serde(deserialize_with = "signed_header")]
     pub(super) signed_header: SignedHeader,
 }
 
@@ -105,4 +107,16 @@ fn integer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> 
 fn public_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PublicKey, D::Error> {
     let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?).map_err(Error::custom)?;
     bytes.try_into().map(PublicKey).map_err(|_| Error::custom("a validator's key is not Ed25519"))
+}
+
+/// The `tendermint` crate's Base64 decoder panics on some wrong paddings, so it gets only what ours has accepted.
+fn signed_header<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SignedHeader, D::Error> {
+    let header = Value::deserialize(deserializer)?;
+    let is_sound = |vote: &Value| {
+        vote.is_object() && vote["signature"].as_str().is_none_or(|text| BASE64_STANDARD.decode(text).is_ok())
+    };
+    if !header["commit"]["signatures"].as_array().is_some_and(|votes| votes.iter().all(is_sound)) {
+        return Err(D::Error::custom("its commit has no list of signatures in Base64"));
+    }
+    SignedHeader::deserialize(header).map_err(D::Error::custom)
 }

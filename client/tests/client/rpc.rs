@@ -84,6 +84,14 @@ fn a_query_that_is_refused_without_a_reason_still_has_a_message() {
 }
 
 #[test]
+fn a_signature_with_a_wrong_padding_is_malformed() {
+    let vote = json!({ "signature": format!("{}g==", "A".repeat(86)) });
+    let reply = result(json!({ "signed_header": { "commit": { "signatures": [vote] } } }));
+    let error = serving(vec![reply]).light_block(None).unwrap_err();
+    assert!(matches!(error, RpcError::Malformed { .. }) && error.to_string().contains("Base64"), "{error}");
+}
+
+#[test]
 fn a_redirect_is_not_followed() {
     let target = serving(vec![result(json!({ "peers": [] }))]);
     let redirect = http(&format!("302 Found\r\nlocation: {}", target.url()), "");
