@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
 use tamandua_client::protocol::{
     MAX_BATCH, MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
 };
@@ -19,13 +20,16 @@ const WORK_BYTES: usize = 4 << 20;
 impl Archive {
     /// The encoded reply to any bytes from a wallet.
     pub fn answer(&self, engine: &dyn Engine, request: &[u8]) -> Vec<u8> {
+        codec::encode(&self.decode(request).and_then(|request| self.reply(engine, request)))
+    }
+
+    pub(crate) fn decode(&self, request: &[u8]) -> Result<Request, Refusal> {
         let chain = self.replica.chain().hash;
-        let reply = match codec::decode::<(Hash, Request)>(request, MAX_REQUEST_BYTES) {
-            Ok((wanted, request)) if wanted == chain => self.reply(engine, request),
+        match codec::decode::<(Hash, Request)>(request, MAX_REQUEST_BYTES) {
+            Ok((wanted, request)) if wanted == chain => Ok(request),
             Ok(_) => Err(Refusal::WrongChain(chain)),
             Err(error) => Err(Refusal::BadRequest(error.to_string())),
-        };
-        codec::encode(&reply)
+        }
     }
 
     pub(crate) fn reply(&self, engine: &dyn Engine, request: Request) -> Reply {
@@ -39,13 +43,17 @@ impl Archive {
             Request::Header { height } => {
                 engine.light_block(Some(height)).map(Response::Header).map_err(engine_refusal)
             }
-            Request::Value { head, height, key } => {
+            Request::Value { head, height, key } | Request::SharedValue { head, height, key } => {
                 self.read(head, height, |state| self.prover.value(state, &key))
             }
             Request::Listing { head, height, prefix, start, limit } => {
                 self.read(head, height, |state| self.prover.listing(state, &prefix, &start, limit.into()))
             }
-            Request::Receipts { head, ids } => Ok(self.receipts(head, &ids)?),
+            Request::Receipts { head, mut ids } => {
+                // Wallets ask after every block, and mostly about what is still waiting.
+                self.shared.pool.lock().drop_waiting(&mut ids);
+                Ok(self.receipts(head, &ids)?)
+            }
             Request::Fate { head, id, first, last } => self.fate(head, id, first, last),
             Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
             Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
@@ -65,7 +73,7 @@ impl Archive {
             Request::Predecessor { head, height, key } => {
                 self.read(head, height, |state| self.prover.value(state, &state.predecessor(&key)?.slot.key))
             }
-            Request::Earliest => Ok(Response::Earliest(history.earliest())),
+            Request::Earliest => Ok(Response::Earliest(history.earliest_for_a_while())),
             Request::Activity { address, after, last } => {
                 Ok(Response::Activity(history.activity(&address, after, last, MAX_BATCH)?))
             }
@@ -93,7 +101,7 @@ impl Archive {
         if usize::from(count) * bucket_size > MAX_BUCKET_SLOTS {
             return Err(Refusal::TooLarge);
         }
-        let numbers = (first..state.summary.dictionary.buckets(bucket_size)).take(count.into());
+        let numbers = (first..state.buckets().min(first.saturating_add(count.into()))).into_par_iter();
         Ok(Response::Buckets(numbers.map(|bucket| state.refill(bucket)).collect::<Result<_, _>>()?))
     }
 
@@ -133,7 +141,10 @@ impl Archive {
         }
         let history = &self.shared.history;
         history.check_held(head)?;
-        if history.height_of(id)?.is_some_and(|height| height <= head) {
+        // The index has only the start of an id, which a made-up one may share.
+        if let Some(height) = history.height_of(id)?.filter(|&height| height <= head)
+            && history.receipts(height)?.prove(id).is_some()
+        {
             return Ok(self.receipts(head, &[id])?);
         }
         let (mut blocks, mut work) = (Vec::new(), 0);
@@ -150,7 +161,7 @@ impl Archive {
     }
 }
 
-fn check_order(earlier: Height, later: Height) -> Result<(), Refusal> {
+pub(crate) fn check_order(earlier: Height, later: Height) -> Result<(), Refusal> {
     if earlier <= later {
         Ok(())
     } else {

@@ -16,7 +16,7 @@ use tamandua_replica::engine::{Block, Sequencer};
 use tamandua_replica::node::Monitor;
 use tamandua_replica::store::MemoryStore;
 
-use crate::{Archive, ArchiveError, Service};
+use crate::{Archive, ArchiveError, Options, Service};
 
 const CACHE_BYTES: usize = 64 << 20;
 
@@ -65,7 +65,8 @@ impl Embedded {
         let spec = GenesisSpec { chain_id: "embedded".into(), time_ms: SystemClock.now_ms(), params, rules };
         let genesis = Genesis::new(spec, accounts.iter().copied())?;
         let accounts = || Ok(accounts.into_iter().map(Ok));
-        let archive = Archive::open(Arc::new(MemoryStore::new()), &genesis, CACHE_BYTES, accounts)?;
+        let archive =
+            Archive::open(Arc::new(MemoryStore::new()), &genesis, Options::in_memory(CACHE_BYTES), accounts)?;
         Self::start(archive, &genesis, (Ipv4Addr::LOCALHOST, 0).into(), &key, on_block)
     }
 

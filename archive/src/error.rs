@@ -19,6 +19,10 @@ pub enum ArchiveError {
     NoSuchHeight { earliest: Height, latest: Height },
     #[error("too many keys near that one have come or gone since that height; ask for a later one")]
     TooFar,
+    #[error(
+        "`history` is {blocks} blocks, and wallets need at least {least}, twice τ, to settle their payments"
+    )]
+    ShortHistory { blocks: u64, least: u64 },
     #[error("the archive has a history already, so it cannot join from a snapshot: remove [node.join]")]
     HasHistory,
     #[error("the archive has no whole state yet: run it first")]

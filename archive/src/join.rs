@@ -1,17 +1,27 @@
 //! Joining from a snapshot: the state behind its commitments comes from other archives, none of them trusted.
 
-use std::{sync::Arc, time::Duration};
+use std::time::{Duration, Instant};
+use std::{ops::Range, sync::Arc, thread};
 
 use tamandua_client::protocol::{MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Reply, Request, Response, Transport};
-use tamandua_dictionary::Slot;
 use tamandua_ledger::{Chain, Height, blob_hash};
 use tamandua_primitives::{Hash, codec};
 use tamandua_replica::halt::Halt;
 
-use crate::history::{History, Joining};
+use crate::history::{CHUNK_SLOTS, History, Joining, Slots};
 use crate::{ArchiveError, modules};
 
 const PAUSE: Duration = Duration::from_secs(2);
+/// Buckets are stored once there are this many bytes of them, or they have taken this long to come.
+const RUN_BYTES: usize = 32 << 20;
+const RUN_TIME: Duration = Duration::from_secs(10);
+
+/// Consecutive buckets from one source, not yet checked.
+struct Run {
+    buckets: Vec<Slots>,
+    /// Whether every reply had all that was asked for.
+    is_full: bool,
+}
 
 /// Why one source's part was not taken.
 pub(crate) enum Miss {
@@ -85,24 +95,64 @@ impl Fetcher {
         Ok(())
     }
 
+    /// Takes buckets from `source` for as long as it gives all that it is asked for. Each run of them is fetched while
+    /// the one before is checked and stored.
     fn fetch_next(&self, source: &Peer<'_>, history: &History, joining: &mut Joining) -> Result<(), Miss> {
-        let count = (MAX_BUCKET_SLOTS / self.chain.params.bucket_size()) as u16;
-        let request = Request::Buckets { height: joining.height, first: joining.stored, count };
-        let Response::Buckets(refills) = source.ask(request)? else {
-            return Err(Miss::Lied("what was asked"));
-        };
-        let buckets: Vec<Vec<Arc<Slot>>> = refills.into_iter().map(|refill| refill.slots).collect();
-        if !history.are_next(&self.chain.params.scheme(), joining, &buckets)? {
-            return Err(Miss::Lied("a bucket"));
+        let (bucket_size, end) = (self.chain.params.bucket_size(), joining.buckets);
+        let mut run = source.fetch_run(joining.stored..end, bucket_size)?;
+        loop {
+            let after = joining.stored + run.buckets.len() as u64;
+            if !run.is_full || after >= end {
+                self.store(source, history, joining, run.buckets)?;
+                return Miss::unless_full(after >= end);
+            }
+            run = thread::scope(|scope| {
+                let next = scope.spawn(|| source.fetch_run(after..end, bucket_size));
+                self.store(source, history, joining, run.buckets)?;
+                next.join().expect("fetching does not panic")
+            })?;
         }
+    }
+
+    fn store(
+        &self,
+        source: &Peer<'_>,
+        history: &History,
+        joining: &mut Joining,
+        buckets: Vec<Slots>,
+    ) -> Result<(), Miss> {
+        let next = history
+            .check_next(&self.chain.params.scheme(), joining, buckets)
+            .ok_or(Miss::Lied("a bucket"))?;
         // Before their buckets, so that a stored slot never vouches for something that is not here.
-        buckets.iter().flatten().try_for_each(|slot| modules::fetch(history, slot, source))?;
-        history.store_next(joining, &buckets)?;
-        Miss::unless_full(buckets.len() == usize::from(count) || joining.stored == joining.buckets)
+        next.buckets.iter().flatten().try_for_each(|slot| modules::fetch(history, slot, source))?;
+        Ok(history.store_next(joining, &next)?)
     }
 }
 
 impl Peer<'_> {
+    /// The first of the `wanted` buckets, as many as are checked at once.
+    fn fetch_run(&self, wanted: Range<u64>, bucket_size: usize) -> Result<Run, Miss> {
+        let (count, start) = ((MAX_BUCKET_SLOTS / bucket_size) as u16, Instant::now());
+        let (mut run, mut bytes) = (Run { buckets: Vec::new(), is_full: true }, 0);
+        while run.is_full && bytes < RUN_BYTES && run.buckets.len() * bucket_size < CHUNK_SLOTS {
+            let first = wanted.start + run.buckets.len() as u64;
+            if first >= wanted.end || first > wanted.start && start.elapsed() > RUN_TIME {
+                break;
+            }
+            let refills = match self.ask(Request::Buckets { height: self.height, first, count }) {
+                Ok(Response::Buckets(refills)) if refills.len() <= count.into() => refills,
+                Ok(_) => return Err(Miss::Lied("what was asked")),
+                Err(Miss::Unable(_)) if first > wanted.start => Vec::new(),
+                Err(miss) => return Err(miss),
+            };
+            (run.is_full, bytes) =
+                (refills.len() == usize::from(count), bytes + codec::encoded_len(&refills));
+            run.buckets.extend(refills.into_iter().map(|refill| refill.slots));
+        }
+        Ok(run)
+    }
+
     pub(crate) fn fetch_blob(&self, history: &History, hash: Hash) -> Result<(), Miss> {
         if history.blob(hash)?.is_some() {
             return Ok(());

@@ -15,10 +15,13 @@ mod bundler;
 mod discovery;
 mod embedded;
 mod error;
+mod flat;
 mod history;
 mod join;
 mod modules;
 mod node;
+mod options;
+mod readers;
 mod server;
 mod service;
 
@@ -36,7 +39,9 @@ use tamandua_replica::{Extension, Replica, ReplicaError};
 
 pub use self::embedded::Embedded;
 pub use self::error::ArchiveError;
-pub use self::node::{Config, p2p_address, run, run_embedded};
+pub use self::flat::{FlatFile, MemoryFile};
+pub use self::node::{Config, SCALARS, open, p2p_address, run, run_embedded};
+pub use self::options::{Options, Retention};
 pub use self::service::Service;
 use self::{bundler::Pool, history::History, join::Fetcher};
 
@@ -61,18 +66,18 @@ struct Shared {
 }
 
 impl Archive {
-    /// Opens the archive in `store`, with about `cache_bytes` of caches. It calls `accounts` only if it has yet
+    /// Opens the archive in `store`. It calls `accounts` only if it has yet
     /// to load the genesis accounts, and checks them against the commitments.
     pub fn open<I>(
         store: Arc<dyn Store>,
         genesis: &Genesis,
-        cache_bytes: usize,
+        options: Options,
         accounts: impl FnOnce() -> Result<I, FileError>,
     ) -> Result<Self, ArchiveError>
     where
         I: IntoIterator<Item = Result<(Address, Amount), FileError>>,
     {
-        let archive = Self::joining(store, genesis, cache_bytes, Vec::new())?;
+        let archive = Self::joining(store, genesis, options, Vec::new())?;
         if !archive.has_state() && archive.replica.tip().summary.height() == Height(0) {
             archive.shared.history.import(genesis, accounts()?)?;
         }
@@ -84,12 +89,13 @@ impl Archive {
     pub fn joining(
         store: Arc<dyn Store>,
         genesis: &Genesis,
-        cache_bytes: usize,
+        options: Options,
         sources: Vec<Arc<dyn Transport>>,
     ) -> Result<Self, ArchiveError> {
         let chain = genesis.chain();
+        options.retention.check(&chain.params)?;
         let shared = Arc::new(Shared {
-            history: History::new(store.clone(), chain.params.bucket_size(), cache_bytes),
+            history: History::new(store.clone(), chain.params.bucket_size(), options),
             pool: Mutex::default(),
             news: Condvar::new(),
             fetcher: Mutex::new(Fetcher { chain: chain.clone(), sources }),
@@ -97,7 +103,7 @@ impl Archive {
         });
         let replica = Replica::open(store, genesis, Some(shared.clone()))?;
         shared.halt.get_or_init(|| replica.halt().clone());
-        shared.history.resume(replica.tip().summary.height())?;
+        replica.with_ledger(|ledger| shared.history.open(ledger))?;
         Ok(Self { replica, prover: Prover::new(chain.params.scheme()), peers: Vec::new(), shared })
     }
 
@@ -120,16 +126,20 @@ impl Extension for Shared {
         Ok(self.history.append(ledger, block, batch)?)
     }
 
-    fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError> {
-        Ok(self.history.begin(snapshot, batch).map(drop)?)
+    fn restore(&self, ledger: &Ledger, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError> {
+        Ok(self.history.restore(ledger, snapshot, batch)?)
     }
 
     fn has_state(&self) -> bool {
         self.history.check_held(self.history.latest()).is_ok()
     }
 
-    fn committed(&self, block: &Executed) {
-        self.history.advance(block.record.summary.height());
+    fn retained(&self) -> Height {
+        self.history.retained()
+    }
+
+    fn committed(&self, ledger: &Ledger, block: &Executed) {
+        self.history.advance(ledger);
         self.pool
             .lock()
             .block(block.record.summary.height(), block.record.receipts.iter().map(|receipt| receipt.id));

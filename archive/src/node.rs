@@ -9,15 +9,18 @@ use libp2p::{Multiaddr, multiaddr::Protocol};
 use serde::{Deserialize, Serialize};
 use tamandua_client::files::{self, FileError};
 use tamandua_client::protocol::{Remote, Transport};
+use tamandua_ledger::Genesis;
 use tamandua_primitives::SigningKey;
 use tamandua_replica::Role;
 use tamandua_replica::node::{self, Home, Monitor, Prepared};
 use tamandua_replica::store::RocksStore;
 use zeroize::Zeroizing;
 
-use crate::{Archive, ArchiveError, Embedded, Service, accounts, server, service};
+use crate::{Archive, ArchiveError, Embedded, Options, Retention, Service, accounts, flat, server, service};
 
 const IDENTITY: &str = "archive.key";
+/// The file of scalars in an archive's home. It is derived from the store, so a backup leaves it out.
+pub const SCALARS: &str = "scalars.bin";
 
 /// The `[archive]` table of `node.toml`. Paths are relative to the home.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,8 +31,10 @@ pub struct Config {
     pub listen: SocketAddr,
     /// The genesis accounts, which it loads at its first start.
     pub accounts: PathBuf,
-    /// Memory for buckets and trees. Proving is fastest while it has 40 bytes for each key.
+    /// Memory for the store's blocks, and for the trees of past heights. It need not grow with the state.
     pub cache_mb: usize,
+    /// Which blocks it keeps.
+    pub history: Retention,
     /// Other archives. It names them to wallets, and fetches the state from them if it joins from a snapshot.
     pub sources: Vec<Multiaddr>,
     /// The HTTP API and the explorer, if it is to serve them.
@@ -41,10 +46,26 @@ impl Default for Config {
         Self {
             listen: (Ipv4Addr::UNSPECIFIED, 26670).into(),
             accounts: "accounts.bin".into(),
-            cache_mb: 512,
+            cache_mb: 256,
+            history: Retention::All,
             sources: Vec::new(),
             http: None,
         }
+    }
+}
+
+impl Config {
+    /// Half of `cache_mb` goes to the store.
+    fn store_cache_mb(&self, node: &node::Config) -> usize {
+        node.store_cache_mb.saturating_add(self.cache_mb / 2)
+    }
+
+    fn options(&self, home: &Home) -> Result<Options, FileError> {
+        if let Some(warning) = self.history.warning() {
+            tracing::warn!("{warning}");
+        }
+        let scalars = Arc::new(flat::open(&home.path().join(SCALARS))?);
+        Ok(Options { scalars, cache_bytes: self.cache_mb.saturating_mul(1 << 19), retention: self.history })
     }
 }
 
@@ -57,21 +78,21 @@ pub fn p2p_address(home: &Home, config: &Config) -> Result<Multiaddr, ArchiveErr
 /// Runs the archive in `home` until `stop` is set or it cannot go on. `launcher` is as in [`Prepared::start`].
 pub fn run(
     home: &Home,
-    node: node::Config,
+    mut node: node::Config,
     config: &Config,
     launcher: &Path,
     stop: &AtomicBool,
 ) -> Result<(), ArchiveError> {
     let http = config.http.iter().map(|http| ("archive.http.listen", http.listen));
     let ports: Vec<_> = http.chain([("listen", config.listen)]).collect();
+    node.store_cache_mb = config.store_cache_mb(&node);
     let mut prepared = Prepared::new(home, node, Role::Archive, &ports)?;
-    let (store, genesis, cache_bytes) =
-        (prepared.store.clone(), &prepared.genesis, config.cache_mb.saturating_mul(1 << 20));
+    let (store, genesis, options) = (prepared.store.clone(), &prepared.genesis, config.options(home)?);
     let archive = if prepared.config.join.is_some() {
         let remote = |address: &Multiaddr| Arc::new(Remote::new(address.clone())) as Arc<dyn Transport>;
-        Archive::joining(store, genesis, cache_bytes, config.sources.iter().map(remote).collect())?
+        Archive::joining(store, genesis, options, config.sources.iter().map(remote).collect())?
     } else {
-        Archive::open(store, genesis, cache_bytes, || accounts::read(&home.path().join(&config.accounts)))?
+        Archive::open(store, genesis, options, || accounts::read(&home.path().join(&config.accounts)))?
     };
     if archive.has_state() {
         prepared.config.join = None;
@@ -93,13 +114,19 @@ pub fn run(
     Ok(node.run(stop)?)
 }
 
+/// Opens the archive in `home`, with no engine to drive it.
+pub fn open(home: &Home, node: &node::Config, config: &Config) -> Result<(Archive, Genesis), ArchiveError> {
+    let genesis = node::read_genesis(&home.path().join(&node.genesis))?;
+    let store =
+        Arc::new(RocksStore::open(home.store(), config.store_cache_mb(node).saturating_mul(1 << 20))?);
+    let accounts = || accounts::read(&home.path().join(&config.accounts));
+    Ok((Archive::open(store, &genesis, config.options(home)?, accounts)?, genesis))
+}
+
 /// Runs the chain of the archive in `home` on the embedded sequencer, with no CometBFT. Its genesis must have the
 /// one validator of [`Embedded::validator_key`].
 pub fn run_embedded(home: &Home, node: &node::Config, config: &Config) -> Result<Embedded, ArchiveError> {
-    let genesis = node::read_genesis(&home.path().join(&node.genesis))?;
-    let store = Arc::new(RocksStore::open(home.store(), node.store_cache_mb.saturating_mul(1 << 20))?);
-    let accounts = || accounts::read(&home.path().join(&config.accounts));
-    let archive = Archive::open(store, &genesis, config.cache_mb.saturating_mul(1 << 20), accounts)?;
+    let (archive, genesis) = open(home, node, config)?;
     let mut chain = Embedded::start(archive, &genesis, config.listen, &identity(home)?, drop)?;
     chain.monitor = Some(Monitor::start(node.http, chain.archive().replica().clone(), None)?);
     config.http.iter().try_for_each(|http| chain.serve_http(http, home.path()).map(drop))?;

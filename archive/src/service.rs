@@ -13,6 +13,7 @@ use tamandua_primitives::SigningKey;
 use tamandua_replica::engine::Engine;
 
 use crate::api::Api;
+use crate::readers::Readers;
 use crate::server::{self, Server};
 use crate::{Archive, ArchiveError};
 
@@ -51,8 +52,10 @@ impl Service {
         let provers = Arc::new(provers.map_err(|error| ArchiveError::Server(error.to_string()))?);
         let api = Api { archive: archive.clone(), engine: engine.clone(), provers: provers.clone() };
         let answer = {
-            let (archive, engine) = (archive.clone(), engine.clone());
-            move |request: &[u8]| provers.install(|| archive.answer(&*engine, request))
+            let readers =
+                Readers::start(archive.clone()).map_err(|error| ArchiveError::Server(error.to_string()))?;
+            let engine = engine.clone();
+            move |request: &[u8]| provers.install(|| readers.answer(&*engine, request))
         };
         let server = Server::start(listen, keypair(identity), Arc::new(answer))?;
         let stop = Arc::new(AtomicBool::new(false));

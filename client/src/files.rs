@@ -44,6 +44,14 @@ pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(
     write(path.as_ref(), bytes.as_ref(), Readers::Anyone, Existing::Replace)
 }
 
+/// [`write_atomic`] for what `fill` writes. If it fails, the path stays as it was.
+pub fn write_atomic_with<E: From<FileError>>(
+    path: &Path,
+    fill: impl FnOnce(&File) -> Result<(), E>,
+) -> Result<(), E> {
+    write_with(path, Readers::Anyone, Existing::Replace, fill)
+}
+
 /// [`write_atomic`] for a file that only its owner may read, at any moment.
 pub fn write_secret(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
     write(path.as_ref(), bytes.as_ref(), Readers::Owner, Existing::Replace)
@@ -129,16 +137,30 @@ enum Existing {
 }
 
 fn write(path: &Path, bytes: &[u8], readers: Readers, existing: Existing) -> Result<(), FileError> {
+    write_with(path, readers, existing, |mut file| {
+        file.write_all(bytes).map_err(|cause| FileError::new("write", path, cause))
+    })
+}
+
+fn write_with<E: From<FileError>>(
+    path: &Path,
+    readers: Readers,
+    existing: Existing,
+    fill: impl FnOnce(&File) -> Result<(), E>,
+) -> Result<(), E> {
     let (file_mode, folder_mode) = match readers {
         Readers::Anyone => (0o666, 0o777),
         Readers::Owner => (0o600, 0o700),
     };
     let folder = folder_of(path);
     create_folder(folder, folder_mode)?;
-    let write = || {
-        let mut file =
-            tempfile::Builder::new().permissions(Permissions::from_mode(file_mode)).tempfile_in(folder)?;
-        file.write_all(bytes)?;
+    let failed = |cause| FileError::new("write", path, cause);
+    let file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(file_mode))
+        .tempfile_in(folder)
+        .map_err(failed)?;
+    fill(file.as_file())?;
+    let finish = || {
         file.as_file().sync_all()?;
         match existing {
             Existing::Replace => file.persist(path)?,
@@ -146,5 +168,5 @@ fn write(path: &Path, bytes: &[u8], readers: Readers, existing: Existing) -> Res
         };
         File::open(folder)?.sync_all()
     };
-    write().map_err(|cause| FileError::new("write", path, cause))
+    Ok(finish().map_err(failed)?)
 }

@@ -7,15 +7,16 @@ use tamandua_archive::Embedded;
 use tamandua_client::files::{self, FileError};
 use tamandua_client::light::Trust;
 use tamandua_client::{Clock, Connection, SystemClock, Wallet, WalletError};
-use tamandua_ledger::{Address, FeePrice, Genesis, GenesisError, GenesisSpec, Rules, Validator};
+use tamandua_ledger::{Address, FeePrice, GenesisError, GenesisSpec, Rules, Validator};
 use tamandua_primitives::Hash;
 use tamandua_replica::cometbft::Keys;
 use tamandua_replica::node::{Config, Home, Join};
 
 use crate::topology::{self, FORMAT, Manifest, Node, NodeFile};
-use crate::{Options, Role, TEST_KEYS, Testnet, TestnetError, keep_key, random_u64, test_key};
+use crate::{Options, Role, TEST_KEYS, Testnet, TestnetError, accounts, keep_key, random_u64, test_key};
 
 pub(crate) const POWER: u64 = 10;
+const ACCOUNTS: &str = "accounts.bin";
 /// Short, so that a node that is added has little to replay.
 const SNAPSHOT_INTERVAL: u64 = 10;
 
@@ -41,8 +42,8 @@ impl Testnet {
     fn create(home: &Path, options: &Options) -> Result<Self, TestnetError> {
         let (dir, params, nodes) =
             (topology::dir(home), options.params(options.default_params()?)?, options.nodes()?);
-        let accounts = options.accounts(&nodes)?;
-        // The keys come first, and apart, so that options that make no genesis delete nothing.
+        let named = options.named_accounts(&nodes)?;
+        // The keys and the accounts come first, and apart, so that options that make no genesis delete nothing.
         let staging = dir.join("new");
         remove(&staging)?;
         let (mut validators, retain_blocks) =
@@ -67,19 +68,17 @@ impl Testnet {
         let rules = Rules::new(validators, FeePrice::default()).map_err(GenesisError::from)?;
         let chain_id =
             format!("{}-{:08x}", if options.is_embedded { "dev" } else { "testnet" }, random_u64() as u32);
-        let genesis = Genesis::new(
-            GenesisSpec { chain_id, time_ms: SystemClock.now_ms(), params, rules },
-            accounts.iter().copied(),
-        )?;
+        accounts::write(&staging.join(ACCOUNTS), options.account_count(), &named)?;
+        let spec = GenesisSpec { chain_id, time_ms: SystemClock.now_ms(), params, rules };
+        let genesis = tamandua_archive::accounts::commit(&staging.join(ACCOUNTS), spec)?;
 
         clear(&dir)?;
-        for name in nodes.iter().map(|node| &node.name) {
+        for name in nodes.iter().map(|node| node.name.as_str()).chain([ACCOUNTS]) {
             fs::rename(staging.join(name), dir.join(name))
                 .map_err(|cause| FileError::new("create", dir.join(name), cause))?;
         }
         remove(&staging)?;
         files::write_atomic(dir.join("genesis.json"), genesis.to_json())?;
-        tamandua_archive::accounts::write(&dir.join("accounts.bin"), accounts)?;
         let (chain, trust, funds) =
             (genesis.chain().clone(), Trust::of_genesis(&genesis), options.funds.clone());
         let manifest = Manifest {

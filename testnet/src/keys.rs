@@ -15,7 +15,11 @@ pub fn test_key(name: &str) -> SigningKey {
 
 /// The key of one of the `--accounts` other accounts.
 pub fn account_key(number: u64) -> SigningKey {
-    SigningKey::from_seed(&Hash::of("tamandua/testnet/account", &number).0)
+    SigningKey::from_seed(&account_seed(number))
+}
+
+pub(crate) fn account_seed(number: u64) -> [u8; 32] {
+    Hash::of("tamandua/testnet/account", &number).0
 }
 
 /// Puts `key` into the wallet in `dir`, unless that has a key of this name.

@@ -13,6 +13,7 @@
 
 #![doc(hidden)]
 
+mod accounts;
 mod add;
 mod control;
 mod create;

@@ -2,20 +2,18 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use rayon::prelude::*;
 use tamandua_ledger::{Address, Amount, ChainParams, GenesisError};
 
 use crate::topology::{Manifest, Node};
-use crate::{Role, TEST_KEYS, Testnet, TestnetError, account_key, test_key};
+use crate::{Role, TEST_KEYS, Testnet, TestnetError, test_key};
 
 pub(crate) const MAX_NODES: usize = 32;
 /// Small buckets need small tables, which is most of a start. τ is two minutes, as it is by default.
 const EMBEDDED_BUCKET_SIZE: u32 = 64;
 const EMBEDDED_BLOCK_TIME: Duration = Duration::from_millis(100);
 const EMBEDDED_TAU: u64 = 1200;
-const MAX_ACCOUNTS: u64 = 20_000_000;
+const MAX_ACCOUNTS: u64 = 100_000_000;
 const TEST_KEY_BALANCE: Amount = Amount(1_000_000 * Amount::TAM.0);
-const ACCOUNT_BALANCE: Amount = Amount(1_000 * Amount::TAM.0);
 
 /// What `testnet up` was asked for. What is `None` has its default, or the value that the testnet has.
 #[derive(Clone, Debug, Default)]
@@ -85,8 +83,8 @@ impl Options {
         Ok(nodes)
     }
 
-    /// Every account of a new testnet, in order.
-    pub(crate) fn accounts(&self, nodes: &[Node]) -> Result<Vec<(Address, Amount)>, TestnetError> {
+    /// The accounts of a new testnet beside the numbered ones.
+    pub(crate) fn named_accounts(&self, nodes: &[Node]) -> Result<BTreeMap<Address, Amount>, TestnetError> {
         if self.account_count() > MAX_ACCOUNTS {
             return Err(TestnetError::Options(format!("--accounts must be at most {MAX_ACCOUNTS}")));
         }
@@ -97,15 +95,11 @@ impl Options {
             // It pays for the demos, also where it is no node.
             .chain(self.is_embedded.then_some("validator0"))
             .map(|name| (Address(test_key(name).public_key()), TEST_KEY_BALANCE));
-        let numbered = (0..self.account_count())
-            .into_par_iter()
-            .map(|n| (Address(account_key(n).public_key()), ACCOUNT_BALANCE));
-        let mut accounts: BTreeMap<_, _> = numbered.collect();
-        accounts.extend(named.chain(self.funds.iter().copied()));
+        let accounts: BTreeMap<_, _> = named.chain(self.funds.iter().copied()).collect();
         if let Some((address, _)) = self.funds.iter().find(|(address, amount)| accounts[address] != *amount) {
             return Err(GenesisError::RepeatedAccount(*address).into());
         }
-        Ok(accounts.into_iter().collect())
+        Ok(accounts)
     }
 
     pub(crate) fn account_count(&self) -> u64 {

@@ -10,7 +10,7 @@ use tamandua_client::light::{LightClient, Options};
 use tamandua_client::rpc::Rpc;
 use tamandua_client::{Clock, Connection, SystemClock};
 use tamandua_primitives::Hash;
-use tamandua_replica::node;
+use tamandua_replica::{node, progress};
 
 use crate::control::{Command, Pids};
 use crate::topology::{Node, NodeFile, TRUSTING_PERIOD};
@@ -18,6 +18,7 @@ use crate::{Role, Testnet, TestnetError};
 
 pub(crate) const RPC_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
+const SCALAR_BYTES: u64 = 32;
 /// A start may take this long, and as much again for each million accounts that archives load.
 const START_TIMEOUT: Duration = Duration::from_secs(180);
 
@@ -69,7 +70,7 @@ pub struct NodeStatus {
     pub app_hash: Option<Hash>,
     /// Its number of consensus peers, once its CometBFT answers.
     pub peers: Option<usize>,
-    /// The size of its store, without CometBFT's blocks.
+    /// The size of its store and an archive's scalars, without CometBFT's blocks.
     pub state_bytes: u64,
     /// Its folder.
     pub home: PathBuf,
@@ -124,7 +125,7 @@ impl Testnet {
             height: own.as_ref().map(|own| own.height),
             app_hash: own.as_ref().map(|own| own.app_hash),
             peers: own.and_then(|own| own.peers),
-            state_bytes: folder_bytes(&home.store()),
+            state_bytes: folder_bytes(&home.store()) + self.scalar_bytes(node),
             home: home.path().to_owned(),
             rpc: (!self.manifest.is_embedded).then(|| format!("http://{}", config.rpc)),
             metrics: format!("http://{}/metrics", config.http),
@@ -180,7 +181,18 @@ impl Testnet {
             return self.wait_for_service(name, address, stop);
         }
         let node = self.node(name)?;
-        self.wait(name, stop, || Ok(self.node_status(node, Some(self.pid_of(name)?))?.peers.is_some()))
+        let (task, total) = (format!("{name} is loading the accounts"), self.manifest.accounts);
+        self.wait(name, stop, || {
+            if let loaded @ 1.. = self.scalar_bytes(node) / SCALAR_BYTES {
+                progress::report(&task, loaded.min(total), total);
+            }
+            let (_, http) = (self.pid_of(name)?, self.config_of(node)?.node.http);
+            Ok(node::Status::fetch(http).is_ok_and(|own| own.peers.is_some()))
+        })
+    }
+
+    fn scalar_bytes(&self, node: &Node) -> u64 {
+        self.home_of(node).path().join(tamandua_archive::SCALARS).metadata().map_or(0, |file| file.len())
     }
 
     /// Waits until a node commits blocks as they are made.

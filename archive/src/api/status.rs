@@ -1,7 +1,7 @@
 //! The chain as a whole.
 
 use serde_json::json;
-use tamandua_dictionary::SlotIndex;
+use tamandua_dictionary::{SlotIndex, Source};
 
 use super::{Answer, Api, Params};
 use crate::ArchiveError;
@@ -40,7 +40,7 @@ pub(super) fn validators(api: &Api, _: &Params) -> Answer {
 pub(super) fn buckets(api: &Api, params: &Params) -> Answer {
     let (state, first) = (api.latest()?, params.optional("first")?.unwrap_or(0));
     let bucket = |number| {
-        let (commitment, written) = state.latest_change(number)?;
+        let (commitment, written) = (state.commitment(number)?, state.written(number));
         Ok(json!({ "bucket": number, "commitment": commitment.to_string(), "written": written.0 }))
     };
     let buckets = (first..state.buckets()).take(params.limit(100, MAX_BUCKETS)?).map(bucket);

@@ -1,16 +1,19 @@
 //! What a store holds, and whether all of it is true.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{fs, path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
+use tamandua_client::files::FileError;
 use tamandua_ledger::{Genesis, Ledger};
 use tamandua_primitives::Hash;
-use tamandua_replica::node::{ConfigFile, Home, Image, read_genesis};
+use tamandua_replica::node::{ConfigFile, Home, Image, link_tree, read_genesis};
 use tamandua_replica::store::{RocksStore, Store};
 use tamandua_replica::{Role, inspect};
 
-use crate::history::History;
-use crate::{ArchiveError, Config};
+use crate::history::{History, needs_migration};
+use crate::{ArchiveError, Config, Options, SCALARS, flat};
+
+const MIGRATION_CACHE_BYTES: usize = 128 << 20;
 
 /// What a store, or a backup of it, holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +38,7 @@ pub(super) fn open(
     genesis: &Genesis,
 ) -> Result<(Ledger, History, Contents), ArchiveError> {
     let ledger = inspect(&*store, genesis, Role::Archive)?.ok_or(ArchiveError::NoState)?;
-    let history = History::new(store, genesis.chain().params.bucket_size(), 0);
+    let history = History::new(store, genesis.chain().params.bucket_size(), Options::in_memory(0));
     if !history.resume(ledger.height())? {
         return Err(ArchiveError::NoState);
     }
@@ -69,9 +72,28 @@ pub(super) fn store_of(image: &Image) -> Result<Arc<dyn Store>, ArchiveError> {
     }
 }
 
-/// [`verify_store`] for the archive in `home`.
+/// [`verify_store`] for the archive in `home`. A store of format 1 is left as it is: a copy is migrated and checked.
 pub fn verify(home: &Home) -> Result<Contents, ArchiveError> {
     let genesis = read_genesis(&genesis_path(home)?)?;
     let image = Image::take(home)?;
-    verify_store(store_of(&image)?, &genesis)
+    let store = store_of(&image)?;
+    if !needs_migration(&*store)? {
+        return verify_store(store, &genesis);
+    }
+    let copy = Home::new(home.path().join("verifying"));
+    fs::remove_dir_all(copy.path()).ok();
+    let result = migrated(image.home(), &copy, &genesis).and_then(|store| verify_store(store, &genesis));
+    fs::remove_dir_all(copy.path()).ok();
+    result
+}
+
+fn migrated(source: &Home, copy: &Home, genesis: &Genesis) -> Result<Arc<dyn Store>, ArchiveError> {
+    link_tree(&source.store(), &copy.store())
+        .map_err(|cause| FileError::new("create", copy.store(), cause))?;
+    let store = Arc::new(RocksStore::open(copy.store(), MIGRATION_CACHE_BYTES)?);
+    let ledger = inspect(&*store, genesis, Role::Archive)?.ok_or(ArchiveError::NoState)?;
+    let options =
+        Options { scalars: Arc::new(flat::open(&copy.path().join(SCALARS))?), ..Options::in_memory(0) };
+    History::new(store.clone(), genesis.chain().params.bucket_size(), options).open(&ledger)?;
+    Ok(store)
 }

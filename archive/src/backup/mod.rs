@@ -11,6 +11,8 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tamandua_client::files::{self, FileError};
 use tamandua_primitives::{Hash, Hasher};
@@ -54,11 +56,9 @@ pub fn backup(home: &Home, target: &Path) -> Result<Contents, ArchiveError> {
             .filter(|(_, path)| path.exists()),
     );
     DATA.iter().try_for_each(|folder| list(image.home().path(), folder.as_ref(), &mut sources))?;
-    let mut files = Vec::new();
-    for (name, source) in &sources {
-        files.push((name.clone(), copy(source, &target.join(name))?));
-        progress::report("copying", files.len() as u64, sources.len() as u64);
-    }
+    let hashes =
+        copy_all(&Vec::from_iter(sources.iter().map(|(name, source)| (source.clone(), target.join(name)))))?;
+    let files = sources.into_iter().map(|(name, _)| name).zip(hashes).collect();
     let manifest = Manifest { format: FORMAT, contents, files };
     files::write_atomic(
         target.join(MANIFEST),
@@ -82,18 +82,31 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// Copies each file to its target, on all cores, and gives their hashes.
+fn copy_all(files: &[(PathBuf, PathBuf)]) -> Result<Vec<Hash>, FileError> {
+    let total = files.iter().filter_map(|(from, _)| from.metadata().ok()).map(|file| file.len()).sum();
+    let done = Mutex::new(0);
+    let advance = |bytes: usize| {
+        let mut done = done.lock();
+        *done += bytes as u64;
+        progress::report("copying", *done, total);
+    };
+    files.iter().try_for_each(|(_, to)| files::create_secret_folder(folder_of(to)))?;
+    files.par_iter().with_max_len(1).map(|(from, to)| copy(from, to, advance)).collect()
+}
+
 /// Copies a file to disk, for its owner alone, and gives its hash.
-fn copy(from: &Path, to: &Path) -> Result<Hash, FileError> {
+fn copy(from: &Path, to: &Path, advance: impl Fn(usize)) -> Result<Hash, FileError> {
     let (read_failed, write_failed) =
         (|cause| FileError::new("read", from, cause), |cause: io::Error| FileError::new("write", to, cause));
     let mut source = File::open(from).map_err(read_failed)?;
-    files::create_secret_folder(folder_of(to))?;
     let mut target =
         File::options().write(true).create_new(true).mode(0o600).open(to).map_err(write_failed)?;
     let (mut hasher, mut buffer) = (Hasher::new("tamandua/backup/file"), vec![0; 1 << 20]);
     while let length @ 1.. = source.read(&mut buffer).map_err(read_failed)? {
         hasher.bytes(&buffer[..length]);
         target.write_all(&buffer[..length]).map_err(write_failed)?;
+        advance(length);
     }
     target.sync_all().and_then(|()| File::open(folder_of(to))?.sync_all()).map_err(write_failed)?;
     Ok(hasher.finish())

@@ -5,10 +5,9 @@ use std::path::{Component, Path};
 
 use tamandua_client::files::{self, FileError};
 use tamandua_replica::node::{ConfigFile, Home, read_genesis};
-use tamandua_replica::progress;
 use tamandua_replica::store::RocksStore;
 
-use super::{Contents, DATA, FORMAT, GENESIS, MANIFEST, Manifest, OWN_FILES, copy, folder_of};
+use super::{Contents, DATA, FORMAT, GENESIS, MANIFEST, Manifest, OWN_FILES, copy_all, folder_of};
 use crate::{ArchiveError, Config};
 
 const MAX_MANIFEST_BYTES: usize = 256 << 20;
@@ -55,16 +54,15 @@ fn read_manifest(source: &Path) -> Result<Manifest, ArchiveError> {
 }
 
 fn stage(source: &Path, manifest: &Manifest, staging: &Home) -> Result<(), ArchiveError> {
-    for ((name, hash), done) in manifest.files.iter().zip(1..) {
-        if copy(&source.join(name), &staging.path().join(name))? != *hash {
-            return Err(ArchiveError::Backup(format!(
-                "{} is damaged: use another backup",
-                source.join(name).display()
-            )));
-        }
-        progress::report("copying", done, manifest.files.len() as u64);
+    let files =
+        Vec::from_iter(manifest.files.iter().map(|(name, _)| (source.join(name), staging.path().join(name))));
+    match copy_all(&files)?.into_iter().zip(&manifest.files).find(|(found, (_, hash))| found != hash) {
+        Some((_, (name, _))) => Err(ArchiveError::Backup(format!(
+            "{} is damaged: use another backup",
+            source.join(name).display()
+        ))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// The store goes last, so that a restore that is cut short can be run again.

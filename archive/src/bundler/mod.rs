@@ -115,7 +115,7 @@ impl Archive {
             let (first, second) = transactions.split_at(transactions.len() / 2);
             return Ok(self.send_bundle(engine, state, first)? && self.send_bundle(engine, state, second)?);
         }
-        Ok(submit(engine, item))
+        Ok(self.replica.vouching_for(item, |item| submit(engine, item)))
     }
 }
 

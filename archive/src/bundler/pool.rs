@@ -64,6 +64,11 @@ impl Pool {
         self.weight + transaction.weight().0 > room && !self.arrivals.contains_key(&transaction.id())
     }
 
+    /// Leaves those of `ids` that are not here.
+    pub(crate) fn drop_waiting(&self, ids: &mut Vec<TxId>) {
+        ids.retain(|id| !self.arrivals.contains_key(id));
+    }
+
     pub(super) fn remove(&mut self, id: TxId) {
         let Some((transaction, _)) =
             self.arrivals.remove(&id).and_then(|arrival| self.queue.remove(&arrival))

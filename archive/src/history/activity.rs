@@ -4,26 +4,22 @@ use std::{iter, ops::Bound};
 
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Height, Receipt, TxId};
-use tamandua_primitives::Hash;
-use tamandua_replica::store::{Direction, Step};
+use tamandua_replica::store::{Batch, Direction, Step};
 
+use super::receipts::Ids;
 use super::{History, tables};
 use crate::ArchiveError;
 
-/// What proving a block's summary costs, in the bytes of receipts that take as long.
-const SUMMARY_COST: usize = 32 << 10;
-
-/// The index's keys for a receipt: one for its signer, and one for each payee.
-pub(super) fn rows(receipt: &Receipt, height: Height) -> impl Iterator<Item = Vec<u8>> {
-    let payees = bank::payments(receipt).into_iter().map(|(payee, _)| payee);
-    iter::once(receipt.signer)
-        .chain(payees)
-        .map(move |address| tables::activity(&address, height, receipt.id))
-}
-
-fn entry_of(row: &[u8]) -> Option<(Height, TxId)> {
-    let (rest, id) = row.split_last_chunk()?;
-    Some((Height(u64::from_be_bytes(*rest.last_chunk()?)), TxId(Hash(*id))))
+/// Adds the index's rows for a block: for each receipt, one for its signer and one for each payee.
+pub(super) fn put(height: Height, receipts: &[Receipt], batch: &mut Batch) {
+    let rows = receipts.iter().zip(0..).flat_map(|(receipt, place)| {
+        let payees = bank::payments(receipt).into_iter().map(|(payee, _)| payee);
+        iter::once(receipt.signer).chain(payees).map(move |address| tables::activity(&address, height, place))
+    });
+    // In order, each goes into the store near the one before.
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_unstable();
+    rows.into_iter().for_each(|row| batch.put(row, []));
 }
 
 impl History {
@@ -35,8 +31,8 @@ impl History {
         last: Height,
         limit: usize,
     ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
-        self.check_held(after.0).and(self.check_held(last))?;
-        self.scan_activity(address, after, last, limit, Direction::Forward)
+        self.check_held(last)?;
+        self.scan_activity(address, (after.0, last), limit, Direction::Forward, |entry| entry > after)
     }
 
     /// The last `limit` transactions of `address` up to the block `last`, the latest first.
@@ -46,32 +42,28 @@ impl History {
         last: Height,
         limit: usize,
     ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
-        self.scan_activity(address, (Height(0), TxId(Hash::default())), last, limit, Direction::Backward)
+        self.scan_activity(address, (self.earliest_for_a_while(), last), limit, Direction::Backward, |_| true)
     }
 
+    /// A block's receipts are in order of id, so places and ids sort alike.
     fn scan_activity(
         &self,
         address: &Address,
-        after: (Height, TxId),
-        last: Height,
+        (first, last): (Height, Height),
         limit: usize,
         direction: Direction,
+        is_wanted: impl Fn((Height, TxId)) -> bool,
     ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
-        let low = [tables::activity(address, after.0, after.1), vec![0]].concat();
-        let high = tables::activity(address, last, TxId(Hash([0xff; 32])));
-        let mut found = Vec::new();
-        self.tables.scan((&low, Bound::Included(&high)), direction, |row, _| {
-            found.push(entry_of(row).ok_or_else(|| tables::missing("a transaction's id"))?);
+        let (low, high) = (tables::activity(address, first, 0), tables::activity(address, last, u32::MAX));
+        let (mut found, mut ids) = (Vec::new(), Ids::default());
+        let visit = |row: &[u8], _: &[u8]| {
+            let (rest, place) = row.split_last_chunk().ok_or_else(|| tables::missing("a place"))?;
+            let height = Height(tables::last_number(rest)?);
+            let entry = (height, ids.at(self, height, u32::from_be_bytes(*place) as usize)?);
+            found.extend(is_wanted(entry).then_some(entry));
             Ok(if found.len() < limit { Step::Next } else { Step::Stop })
-        })?;
+        };
+        self.while_held(first, || self.tables.scan((&low, Bound::Included(&high)), direction, visit))?;
         Ok(found)
-    }
-
-    /// What it takes to prove anything about the receipts of `height`, in bytes to read and hash.
-    pub(crate) fn cost_of_receipts(&self, height: Height) -> Result<usize, ArchiveError> {
-        if self.receipt_trees.get(&height).is_some() {
-            return Ok(SUMMARY_COST);
-        }
-        Ok(SUMMARY_COST + self.tables.bytes(&tables::receipts(height))?.map_or(0, |bytes| bytes.len()))
     }
 }

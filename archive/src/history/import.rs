@@ -1,28 +1,31 @@
 //! An archive's first state: the genesis accounts, or the buckets behind a snapshot.
 //!
-//! Only checked buckets are written, and the mark that the state is whole comes with the last of them. So one
-//! that is cut short goes on from the last bucket that it wrote.
+//! Only checked buckets are written, then their count, and with the last count the mark that the state is whole. So
+//! one that is cut short goes on from the last count, and at worst writes some rows again as they were.
 
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use rayon::prelude::*;
 use tamandua_client::files::FileError;
-use tamandua_dictionary::{Slot, SlotIndex, genesis_buckets};
+use tamandua_dictionary::{CommitmentTree, Slot, SlotIndex, genesis_buckets};
 use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Address, Amount, Genesis, Height, Snapshot, blob_hash};
+use tamandua_ledger::{Address, Amount, Genesis, Height, Ledger, Snapshot, blob_hash};
 use tamandua_primitives::codec::encode;
-use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Point, VectorCommitment};
+use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Scalar, VectorCommitment};
 use tamandua_replica::progress;
-use tamandua_replica::store::Batch;
+use tamandua_replica::store::{Batch, Direction, Step};
 
 use super::History;
-use super::state::commitment_in;
-use super::tables::{self, BucketChange};
-use super::write::{append_record, put_place, put_slot};
+use super::tables::{self, Live};
+use super::write::put_record;
 use crate::ArchiveError;
 
-/// About how many slots of a file are checked and written at a time.
-const CHUNK_SLOTS: usize = 1 << 15;
+/// About how many slots are checked and written at a time.
+pub(crate) const CHUNK_SLOTS: usize = 1 << 18;
+
+/// One bucket's slots.
+pub(crate) type Slots = Vec<Arc<Slot>>;
 
 /// How far the buckets of a first state have come.
 #[derive(Clone, Copy, BorshSerialize, BorshDeserialize)]
@@ -32,64 +35,80 @@ pub(crate) struct Joining {
     pub(crate) stored: u64,
 }
 
+/// Consecutive buckets, each the preimage of its commitment.
+pub(crate) struct Checked {
+    first: u64,
+    pub(crate) buckets: Vec<Slots>,
+    preimages: Vec<Evidence>,
+}
+
+impl Checked {
+    /// `buckets`, if there are any and they are those of `tree` from `first` on.
+    pub(super) fn new(scheme: &Kzg, tree: &CommitmentTree, first: u64, buckets: Vec<Slots>) -> Option<Self> {
+        let preimage = |(place, slots): (usize, &Slots)| {
+            let commitment = Commitment::from_point(tree.get(first + place as u64)?).ok()?;
+            Some(Evidence::Preimage { commitment, values: slots.iter().map(|slot| slot.scalar()).collect() })
+        };
+        let preimages: Vec<_> = buckets.par_iter().enumerate().map(preimage).collect::<Option<_>>()?;
+        let holds = !buckets.is_empty() && scheme.verify_batch(&Vec::from_iter(&preimages));
+        holds.then_some(Self { first, buckets, preimages })
+    }
+
+    /// Each bucket's scalars.
+    pub(super) fn scalars(&self) -> impl Iterator<Item = &[Scalar]> {
+        self.preimages.iter().filter_map(|evidence| match evidence {
+            Evidence::Preimage { values, .. } => Some(&values[..]),
+            _ => None,
+        })
+    }
+}
+
 impl History {
     pub(crate) fn joining(&self) -> Result<Option<Joining>, ArchiveError> {
         self.tables.get(&tables::JOINING)
     }
 
+    /// Starts over from a verified `snapshot`, which `ledger` is restored from.
+    pub(crate) fn restore(
+        &self,
+        ledger: &Ledger,
+        snapshot: &Snapshot,
+        batch: &mut Batch,
+    ) -> Result<(), ArchiveError> {
+        self.begin(snapshot, batch)?;
+        self.commitments.recent.push(ledger);
+        Ok(())
+    }
+
     /// Adds the rows that a verified snapshot gives: all of its height but the slots.
-    pub(crate) fn begin(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<Joining, ArchiveError> {
-        if self.tables.bytes(&tables::EARLIEST)?.is_some()
-            || self.joining()?.is_some_and(|joining| joining.stored > 0)
-        {
+    fn begin(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<Joining, ArchiveError> {
+        let mut has_slots = false;
+        self.tables.scan_table(tables::LIVE, Direction::Forward, |_, _| {
+            has_slots = true;
+            Ok(Step::Stop)
+        })?;
+        if has_slots {
             return Err(ArchiveError::HasHistory);
         }
         let (Some(first), Some(last)) = (snapshot.window.first(), snapshot.window.last()) else {
             return Err(tables::missing("the snapshot's window"));
         };
         first.history.peaks().for_each(|(node, hash)| batch.put(tables::history_node(node), hash.0));
-        snapshot.window.iter().for_each(|record| append_record(record, batch));
+        snapshot.window.iter().for_each(|record| put_record(record, batch));
         let joining =
             Joining { height: last.summary.height(), buckets: snapshot.commitments.len() as u64, stored: 0 };
-        for (&commitment, bucket) in snapshot.commitments.iter().zip(0..) {
-            batch.put(
-                tables::bucket(bucket).at(joining.height),
-                encode(&BucketChange { commitment, scalars: Vec::new() }),
-            );
-        }
         batch.put(tables::JOINING, encode(&joining));
         Ok(joining)
     }
 
-    /// Whether `buckets` are the next ones of `joining`: each the preimage of its commitment.
-    pub(crate) fn are_next(
-        &self,
-        scheme: &Kzg,
-        joining: &Joining,
-        buckets: &[Vec<Arc<Slot>>],
-    ) -> Result<bool, ArchiveError> {
-        let end = joining.stored + buckets.len() as u64;
-        if buckets.is_empty() || end > joining.buckets {
-            return Ok(false);
-        }
-        let commitments =
-            self.tables.versions(tables::bucket, (joining.stored, end), joining.height, commitment_in)?;
-        Ok(are_preimages(scheme, buckets, &commitments))
+    /// `buckets`, if they are the next ones of `joining`.
+    pub(crate) fn check_next(&self, scheme: &Kzg, joining: &Joining, buckets: Vec<Slots>) -> Option<Checked> {
+        Checked::new(scheme, &self.commitments.recent.from(joining.height)?.1, joining.stored, buckets)
     }
 
-    /// Writes the next buckets, which were checked.
-    pub(crate) fn store_next(
-        &self,
-        joining: &mut Joining,
-        buckets: &[Vec<Arc<Slot>>],
-    ) -> Result<(), ArchiveError> {
-        let mut batch = Batch::default();
-        let first = SlotIndex::first_of(joining.stored, self.bucket_size).0;
-        for (slot, index) in buckets.iter().flatten().zip((first..).map(SlotIndex)) {
-            put_slot(slot, index, joining.height, &mut batch);
-            put_place(&slot.key, index, joining.height, &mut batch);
-        }
-        joining.stored += buckets.len() as u64;
+    pub(crate) fn store_next(&self, joining: &mut Joining, next: &Checked) -> Result<(), ArchiveError> {
+        let mut batch = self.store_buckets(next, joining.height)?;
+        joining.stored += next.buckets.len() as u64;
         if joining.stored < joining.buckets {
             batch.put(tables::JOINING, encode(joining));
         } else {
@@ -99,6 +118,26 @@ impl History {
         self.tables.write(batch)?;
         progress::report("loading the state", joining.stored, joining.buckets);
         self.resume(joining.height).map(drop)
+    }
+
+    /// Writes the slots of the next buckets of a first state. Gives the rows that must go with their count.
+    pub(super) fn store_buckets(&self, next: &Checked, height: Height) -> Result<Batch, ArchiveError> {
+        let first = SlotIndex::first_of(next.first, self.bucket_size).0;
+        let slots = || next.buckets.iter().flatten().zip((first..).map(SlotIndex));
+        let rows = |put: &(dyn Fn(&Slot, SlotIndex, &mut Batch) + Sync)| {
+            let mut batch = Batch::default();
+            slots().for_each(|(slot, index)| put(slot, index, &mut batch));
+            batch.sort();
+            batch
+        };
+        let (live, keys) = rayon::join(
+            || rows(&|slot, index, batch| Live::put(slot, index, height, batch)),
+            || rows(&|slot, index, batch| batch.put(tables::key_at(index), encode(&slot.key))),
+        );
+        self.tables.store().ingest(vec![live, keys])?;
+        let mut batch = Batch::default();
+        next.scalars().for_each(|scalars| self.scalars.push(scalars, height, &mut batch));
+        Ok(batch)
     }
 
     pub(crate) fn store_blob(&self, blob: Vec<u8>) -> Result<(), ArchiveError> {
@@ -136,23 +175,11 @@ impl History {
         let entries = accounts.map(|(address, balance)| bank::account_entry(&address, balance));
         let mut buckets = genesis_buckets(entries, self.bucket_size).skip(joining.stored as usize);
         while joining.stored < joining.buckets {
-            let chunk = buckets.by_ref().take(CHUNK_SLOTS / self.bucket_size).collect::<Result<Vec<_>, _>>();
-            match chunk {
-                Ok(chunk) if self.are_next(&genesis.chain().params.scheme(), &joining, &chunk)? => {
-                    self.store_next(&mut joining, &chunk)?;
-                }
-                _ => return Err(ArchiveError::WrongAccounts),
-            }
+            let chunk = buckets.by_ref().take(CHUNK_SLOTS / self.bucket_size).collect::<Result<_, _>>().ok();
+            let next =
+                chunk.and_then(|chunk| self.check_next(&genesis.chain().params.scheme(), &joining, chunk));
+            self.store_next(&mut joining, &next.ok_or(ArchiveError::WrongAccounts)?)?;
         }
         Ok(())
     }
-}
-
-fn are_preimages(scheme: &Kzg, buckets: &[Vec<Arc<Slot>>], commitments: &[Point]) -> bool {
-    let preimage = |(slots, point): (&Vec<Arc<Slot>>, &Point)| {
-        let values = slots.iter().map(|slot| slot.scalar()).collect();
-        Commitment::from_point(point).ok().map(|commitment| Evidence::Preimage { commitment, values })
-    };
-    let evidence: Vec<_> = buckets.iter().zip(commitments).filter_map(preimage).collect();
-    evidence.len() == buckets.len() && scheme.verify_batch(&evidence.iter().collect::<Vec<_>>())
 }

@@ -1,12 +1,16 @@
 //! The dictionary and the receipts at every height that the archive holds.
 //!
-//! Rows are only ever added for a new height, in the replica's batch, so a reader of a committed height needs
-//! no lock and no snapshot. The one table that is overwritten, the live keys, is only a hint of where to start.
+//! The store is the truth, and a block's rows are in the replica's batch. Readers take no lock on it and no
+//! snapshot: [`state`] says why they need none. The file of [`scalars`] and the [`commitments`]' trees are derived.
 
 mod activity;
-mod buckets;
 mod cache;
+mod commitments;
 mod import;
+mod migrate;
+mod prune;
+mod receipts;
+mod scalars;
 mod state;
 pub(crate) mod tables;
 mod verify;
@@ -15,54 +19,74 @@ mod write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tamandua_ledger::{Height, Receipt, ReceiptTree, Summary, SummaryProof, TxId};
-use tamandua_primitives::merkle::MerkleTree;
+use parking_lot::Mutex;
+use tamandua_ledger::{Height, Ledger, ReceiptTree, Summary, SummaryProof};
 use tamandua_primitives::{Hash, history};
 use tamandua_replica::store::Store;
 
-pub(crate) use self::import::Joining;
+pub(crate) use self::import::{CHUNK_SLOTS, Joining, Slots};
+pub(crate) use self::migrate::needs_migration;
 pub(crate) use self::state::State;
-use self::{buckets::CachedBucket, cache::Cache, tables::Tables};
-use crate::ArchiveError;
+use self::{cache::Cache, commitments::Commitments, scalars::Scalars, tables::Tables, write::Writer};
+use crate::{ArchiveError, Options, Retention};
 
 pub(crate) struct History {
     tables: Tables,
     bucket_size: usize,
+    retention: Retention,
     earliest: AtomicU64,
     latest: AtomicU64,
-    buckets: Cache<u64, CachedBucket>,
-    commitment_trees: Cache<Height, Arc<MerkleTree>>,
+    scalars: Scalars,
+    commitments: Commitments,
     receipt_trees: Cache<Height, Arc<ReceiptTree>>,
+    writer: Mutex<Writer>,
 }
 
 impl History {
-    pub(crate) fn new(store: Arc<dyn Store>, bucket_size: usize, cache_bytes: usize) -> Self {
+    pub(crate) fn new(store: Arc<dyn Store>, bucket_size: usize, options: Options) -> Self {
         Self {
             tables: Tables::new(store),
             bucket_size,
+            retention: options.retention,
             // Above `latest`, so that nothing is held until there is a first state.
             earliest: AtomicU64::new(1),
             latest: AtomicU64::new(0),
-            buckets: Cache::new(cache_bytes / 16 * 13),
-            commitment_trees: Cache::new(cache_bytes / 16),
-            receipt_trees: Cache::new(cache_bytes / 16 * 2),
+            scalars: Scalars::new(options.scalars, bucket_size),
+            commitments: Commitments::new(options.cache_bytes / 2),
+            receipt_trees: Cache::new(options.cache_bytes / 2),
+            writer: Mutex::default(),
         }
+    }
+
+    /// Gets ready for the block after `ledger`'s. It migrates an older store, and mends the file of scalars.
+    pub(crate) fn open(&self, ledger: &Ledger) -> Result<(), ArchiveError> {
+        self.begin_migration(ledger)?;
+        tables::APART.into_iter().try_for_each(|table| self.tables.store().set_apart(table))?;
+        self.migrate(ledger)?;
+        self.load(ledger)?;
+        if self.resume(ledger.height())? {
+            self.mend_scalars(ledger)?;
+        }
+        Ok(())
+    }
+
+    /// Reads what is kept in memory of the state at `ledger`'s height.
+    pub(crate) fn load(&self, ledger: &Ledger) -> Result<(), ArchiveError> {
+        self.commitments.recent.push(ledger);
+        self.scalars.load(&self.tables, ledger.height())?;
+        *self.writer.lock() = Writer::resume(&self.tables)?;
+        Ok(())
     }
 
     /// Takes up where the store left off, at `latest`. Tells whether it has a first height yet.
     pub(crate) fn resume(&self, latest: Height) -> Result<bool, ArchiveError> {
         match self.tables.get::<Height>(&tables::EARLIEST)? {
-            Some(earliest) => self.earliest.store(earliest.0, Ordering::Release),
+            Some(earliest) => self.earliest.store(earliest.0, Ordering::SeqCst),
             None if latest == Height(0) || self.joining()?.is_some() => return Ok(false),
             None => return Err(ArchiveError::Damaged("it has blocks, but no first state".into())),
         }
-        self.advance(latest);
+        self.latest.store(latest.0, Ordering::SeqCst);
         Ok(true)
-    }
-
-    /// Lets readers at a height that is now on disk.
-    pub(crate) fn advance(&self, latest: Height) {
-        self.latest.store(latest.0, Ordering::Release);
     }
 
     /// The store, for the modules' own rows.
@@ -71,22 +95,40 @@ impl History {
     }
 
     pub(crate) fn earliest(&self) -> Height {
-        Height(self.earliest.load(Ordering::Acquire))
+        Height(self.earliest.load(Ordering::SeqCst))
     }
 
     pub(crate) fn latest(&self) -> Height {
-        Height(self.latest.load(Ordering::Acquire))
+        Height(self.latest.load(Ordering::SeqCst))
     }
 
     pub(crate) fn check_held(&self, height: Height) -> Result<(), ArchiveError> {
+        if height > self.latest() { Err(self.not_held()) } else { self.check_kept(height) }
+    }
+
+    /// A height is given up before its rows go. So whoever passes this after reading them has missed none.
+    fn check_kept(&self, height: Height) -> Result<(), ArchiveError> {
+        if height < self.earliest() { Err(self.not_held()) } else { Ok(()) }
+    }
+
+    fn not_held(&self) -> ArchiveError {
         let (earliest, latest) = (self.earliest(), self.latest());
         if earliest > latest {
-            return Err(ArchiveError::NoState);
+            ArchiveError::NoState
+        } else {
+            ArchiveError::NoSuchHeight { earliest, latest }
         }
-        (earliest..=latest)
-            .contains(&height)
-            .then_some(())
-            .ok_or(ArchiveError::NoSuchHeight { earliest, latest })
+    }
+
+    /// Runs `read` on rows of `height`, which must be held before and after.
+    fn while_held<T>(
+        &self,
+        height: Height,
+        read: impl FnOnce() -> Result<T, ArchiveError>,
+    ) -> Result<T, ArchiveError> {
+        self.check_held(height)?;
+        let result = read();
+        self.check_kept(height).and(result)
     }
 
     /// The dictionary as of `height`.
@@ -95,55 +137,15 @@ impl History {
     }
 
     fn summary(&self, height: Height) -> Result<Summary, ArchiveError> {
-        self.check_held(height)?;
-        self.tables.require(&tables::summary(height))
+        self.while_held(height, || self.tables.require(&tables::summary(height)))
     }
 
     /// The summary of `height`, in the history as it was after block `head`, which is no earlier.
     pub(crate) fn summary_proof(&self, head: Height, height: Height) -> Result<SummaryProof, ArchiveError> {
         self.check_held(head)?;
-        let path =
-            history::path(height.0, head.next().0, |node| self.tables.require(&tables::history_node(node)));
-        Ok(SummaryProof::new(self.summary(height)?, path?))
-    }
-
-    /// The block that executed `id`.
-    pub(crate) fn height_of(&self, id: TxId) -> Result<Option<Height>, ArchiveError> {
-        self.tables.get(&tables::transaction(id))
-    }
-
-    pub(crate) fn receipts(&self, height: Height) -> Result<Arc<ReceiptTree>, ArchiveError> {
-        self.check_held(height)?;
-        if let Some(tree) = self.receipt_trees.get(&height) {
-            return Ok(tree);
-        }
-        let bytes = self.tables.bytes(&tables::receipts(height))?;
-        let tree =
-            Arc::new(ReceiptTree::new(bytes.as_deref().map(tables::decode).transpose()?.unwrap_or_default()));
-        // In memory, with its tree, a receipt is about three times its encoding.
-        self.receipt_trees.put(height, tree.clone(), 3 * bytes.map_or(0, |bytes| bytes.len()));
-        Ok(tree)
-    }
-
-    /// The number of transactions that block `height` executed.
-    pub(crate) fn count_receipts(&self, height: Height) -> Result<u32, ArchiveError> {
-        Ok(self.tables.get(&tables::receipt_count(height))?.unwrap_or(0))
-    }
-
-    /// Up to `limit` of those receipts from place `first` on, in order of id. The later ones are not decoded.
-    pub(crate) fn list_receipts(
-        &self,
-        height: Height,
-        first: usize,
-        limit: usize,
-    ) -> Result<Vec<Receipt>, ArchiveError> {
-        let Some(row) = self.tables.bytes(&tables::receipts(height))? else { return Ok(Vec::new()) };
-        let (mut rest, mut page) = (row.as_slice(), Vec::new());
-        let count = tables::decode_next::<u32>(&mut rest)? as usize;
-        for place in 0..count.min(first.saturating_add(limit)) {
-            page.extend(Some(tables::decode_next::<Receipt>(&mut rest)?).filter(|_| place >= first));
-        }
-        Ok(page)
+        let node = |node| self.tables.require(&tables::history_node(node));
+        let path = self.while_held(height, || history::path(height.0, head.next().0, node))?;
+        Ok(SummaryProof::new(self.summary(height)?, path))
     }
 
     pub(crate) fn blob(&self, hash: Hash) -> Result<Option<Vec<u8>>, ArchiveError> {

@@ -1,19 +1,25 @@
 //! The dictionary as of one height, for the prover.
+//!
+//! Blocks overwrite the newest rows while they are read. A row that was written by this height is simply true. For any
+//! other, the reader looks for what later blocks replaced, and does so last. A block writes both in one batch, so if it
+//! changed anything that the reader saw, the reader finds what was there before.
 
-use std::ops::Bound;
+use std::collections::HashMap;
+use std::ops::{Bound, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use borsh::BorshDeserialize;
 use parking_lot::Mutex;
-use tamandua_dictionary::{Bucket, Error, Key, Placed, Slot, SlotIndex, Source, commitment_tree};
+use tamandua_dictionary::{Bucket, CommitmentTree, Error, Key, Placed, Slot, SlotIndex, Source};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Height, Summary};
 use tamandua_primitives::merkle::MerklePath;
-use tamandua_primitives::vector::Point;
+use tamandua_primitives::vector::{Commitment, Point, Scalar};
 use tamandua_replica::store::{Direction, Step};
 
 use super::History;
-use super::tables::{self, Live, Versions, decode, missing};
+use super::tables::{self, Live, Past, decode, missing};
 use crate::ArchiveError;
 
 /// The most keys that one search steps over. Each was created or deleted since the height in question, so
@@ -28,37 +34,67 @@ pub(crate) struct State<'a> {
     steps: AtomicUsize,
     /// What the last search found. Keys come in order, so many in a row may fall after the same slot.
     found: Mutex<Option<Placed>>,
+    /// The accounts whose balances were asked for. The bundler proves them next.
+    accounts: Mutex<HashMap<Key, Placed>>,
+    tree: Mutex<Option<CommitmentTree>>,
 }
 
 impl<'a> State<'a> {
     pub(super) fn new(history: &'a History, summary: Summary) -> Self {
-        Self { history, summary, steps: AtomicUsize::new(0), found: Mutex::new(None) }
+        let (steps, found, accounts, tree) = Default::default();
+        Self { history, summary, steps, found, accounts, tree }
     }
 
     pub(crate) fn balance(&self, address: &Address) -> Result<Amount, ArchiveError> {
         let account = self.present(&bank::account_key(address))?;
+        self.accounts.lock().extend(account.clone().map(|placed| (placed.slot.key.clone(), placed)));
         Ok(bank::balance(account.as_ref().map(|placed| &placed.slot.value)).unwrap_or_default())
     }
 
-    pub(super) fn slot(&self, index: SlotIndex) -> Result<Placed, ArchiveError> {
-        let slot = self.history.tables.version(&tables::slot(index), self.height())?;
-        Ok(Placed { index, slot: slot.ok_or_else(|| missing("a slot"))? })
+    /// The slot at `index`, which is below this height's size.
+    pub(super) fn slot(&self, index: SlotIndex) -> Result<Arc<Slot>, ArchiveError> {
+        self.slot_given(index, self.history.tables.get(&tables::key_at(index))?)
+    }
+
+    /// The same, given the key that is there now.
+    fn slot_given(&self, index: SlotIndex, key: Option<Key>) -> Result<Arc<Slot>, ArchiveError> {
+        self.take_back(index, key.map(|key| self.live(&key)).transpose()?.flatten())
     }
 
     /// The slot of `key`, if it was present.
     pub(super) fn present(&self, key: &Key) -> Result<Option<Placed>, ArchiveError> {
-        let live = self.history.tables.get(&tables::live(key))?;
-        self.find(key, live)
+        let known = self.accounts.lock().get(key).cloned();
+        if known.is_some() { Ok(known) } else { self.find(key, self.live(key)?) }
     }
 
-    /// Most keys have not been written since, and then a plain get does instead of two seeks.
+    pub(super) fn live(&self, key: &Key) -> Result<Option<Live>, ArchiveError> {
+        self.history.tables.bytes(&tables::live(key))?.map(|row| Live::read(key.clone(), &row)).transpose()
+    }
+
     fn find(&self, key: &Key, live: Option<Live>) -> Result<Option<Placed>, ArchiveError> {
-        let tables = &self.history.tables;
-        if let Some(Live { index, written }) = live.filter(|live| live.written <= self.height()) {
-            return Ok(Some(Placed { index, slot: tables.require(&tables::slot(index).at(written))? }));
-        }
-        let index = tables.version::<Option<_>>(&tables::place(key), self.height())?.flatten();
-        index.map(|index| self.slot(index)).transpose()
+        let index = match &live {
+            Some(live) if live.written <= self.height() => Some(live.index),
+            _ => self.replaced(&tables::old_place(key))?.unwrap_or(live.as_ref().map(|live| live.index)),
+        };
+        index.map(|index| Ok(Placed { index, slot: self.take_back(index, live)? })).transpose()
+    }
+
+    /// The slot that `index` had, given what is thought to be there now.
+    fn take_back(&self, index: SlotIndex, live: Option<Live>) -> Result<Arc<Slot>, ArchiveError> {
+        let now = match live.filter(|live| live.index == index) {
+            Some(live) if live.written <= self.height() => return Ok(Arc::new(live.slot)),
+            live => live.map(|live| (live.slot.key, live.slot.next)),
+        };
+        let (value, link) =
+            (self.replaced(&tables::old_value(index))?, self.replaced(&tables::old_link(index))?);
+        let (value, (key, next)) = value.zip(link.or(now)).ok_or_else(|| missing("a slot"))?;
+        Ok(Arc::new(Slot { key, value, next }))
+    }
+
+    /// What the first block after this height replaced.
+    fn replaced<T: BorshDeserialize>(&self, past: &Past) -> Result<Option<T>, ArchiveError> {
+        let found = self.history.tables.first(&past.at(self.height().next()), &past.at(Height(u64::MAX)))?;
+        self.history.check_kept(self.height()).map(|()| found)
     }
 
     /// Goes back through today's keys to one that was there at this height, then forward along that height's
@@ -80,7 +116,8 @@ impl<'a> State<'a> {
             Direction::Backward,
             |row, live| {
                 step()?;
-                start = self.find(&Key::new(&row[sentinel.len()..])?, Some(decode(live)?))?;
+                let key = Key::new(&row[sentinel.len()..])?;
+                start = self.find(&key, Some(Live::read(key.clone(), live)?))?;
                 Ok(if start.is_some() { Step::Stop } else { Step::Next })
             },
         )?;
@@ -93,19 +130,38 @@ impl<'a> State<'a> {
         Ok(placed)
     }
 
-    /// A bucket's commitment, and the height that gave it that one.
-    pub(crate) fn latest_change(&self, bucket: u64) -> Result<(Point, Height), ArchiveError> {
-        let (versions, mut found) = (tables::bucket(bucket), None);
-        let (newest, oldest) = (versions.at(self.height()), versions.at(Height(0)));
+    /// The last block that wrote a bucket, or this height if there is a later one.
+    pub(crate) fn written(&self, bucket: u64) -> Height {
+        self.history.scalars.mark(bucket).map_or(self.height(), |mark| mark.written.min(self.height()))
+    }
+
+    /// Those of a bucket's slots.
+    fn indexes(&self, bucket: u64) -> Range<u64> {
+        let start_of = |bucket| SlotIndex::first_of(bucket, self.history.bucket_size).0;
+        start_of(bucket)..start_of(bucket + 1).min(self.summary.dictionary.size)
+    }
+
+    /// Those of `indexes` that a later block wrote.
+    fn written_since(&self, indexes: Range<u64>) -> Result<Vec<SlotIndex>, ArchiveError> {
+        let since = |index| tables::old_value(SlotIndex(index)).at(self.height().next());
+        let (beyond, mut written) = (tables::old_value(SlotIndex(indexes.end)).at(Height(0)), Vec::new());
         self.history.tables.scan(
-            (&newest, Bound::Included(&oldest)),
+            (&since(indexes.start), Bound::Excluded(&beyond)),
             Direction::Forward,
-            |row, change| {
-                found = Some((commitment_in(change)?, Versions::split(row)?.1));
-                Ok(Step::Stop)
+            |key, _| {
+                let (index, height) = tables::index_and_height(key)?;
+                written.extend((height > self.height()).then_some(index));
+                Ok(Step::Seek(since(index.0 + u64::from(height > self.height()))))
             },
         )?;
-        found.ok_or_else(|| missing("a commitment"))
+        self.history.check_kept(self.height()).map(|()| written)
+    }
+
+    fn tree(&self) -> Result<CommitmentTree, ArchiveError> {
+        match &mut *self.tree.lock() {
+            Some(tree) => Ok(tree.clone()),
+            unknown => Ok(unknown.insert(self.history.commitment_tree(&self.summary)?).clone()),
+        }
     }
 
     pub(crate) fn buckets(&self) -> u64 {
@@ -115,11 +171,6 @@ impl<'a> State<'a> {
     pub(super) fn check_bucket(&self, bucket: u64) -> Result<(), ArchiveError> {
         if bucket < self.buckets() { Ok(()) } else { Err(Error::NoSuchBucket(bucket).into()) }
     }
-}
-
-/// The commitment at the start of a [`BucketChange`](tables::BucketChange).
-pub(super) fn commitment_in(change: &[u8]) -> Result<Point, ArchiveError> {
-    change.first_chunk().copied().map(Point).ok_or_else(|| missing("a commitment"))
 }
 
 impl Source for State<'_> {
@@ -139,28 +190,42 @@ impl Source for State<'_> {
 
     fn slots(&self, bucket: u64) -> Result<Vec<Arc<Slot>>, ArchiveError> {
         self.check_bucket(bucket)?;
-        let start_of = |bucket| SlotIndex::first_of(bucket, self.history.bucket_size).0;
-        let indexes = (start_of(bucket), start_of(bucket + 1).min(self.summary.dictionary.size));
-        self.history.tables.versions(|index| tables::slot(SlotIndex(index)), indexes, self.height(), decode)
+        let Range { start: first, end } = self.indexes(bucket);
+        let (low, high, mut keys) =
+            (tables::key_at(SlotIndex(first)), tables::key_at(SlotIndex(end)), Vec::new());
+        self.history.tables.scan((&low, Bound::Excluded(&high)), Direction::Forward, |_, key| {
+            keys.push(decode::<Key>(key)?);
+            Ok(Step::Next)
+        })?;
+        // There are fewer if the dictionary has shrunk since.
+        let mut keys = keys.into_iter();
+        (first..end).map(|index| self.slot_given(SlotIndex(index), keys.next())).collect()
     }
 
     fn bucket(&self, bucket: u64) -> Result<Bucket, ArchiveError> {
-        self.cached_bucket(bucket)
+        let commitment = Commitment::from_trusted_point(&self.commitment(bucket)?).map_err(Error::from)?;
+        Ok(Bucket { commitment, scalars: self.scalars(bucket)? })
+    }
+
+    fn commitment(&self, bucket: u64) -> Result<Point, ArchiveError> {
+        Ok(*self.tree()?.get(bucket).ok_or(Error::NoSuchBucket(bucket))?)
+    }
+
+    fn scalars(&self, bucket: u64) -> Result<Arc<[Scalar]>, ArchiveError> {
+        self.check_bucket(bucket)?;
+        let (mut scalars, is_of_height) = self.history.recent_scalars(bucket, self.height())?;
+        if !is_of_height {
+            let (indexes, scalars) = (self.indexes(bucket), Arc::make_mut(&mut scalars));
+            scalars[(indexes.end - indexes.start) as usize..].fill(Scalar::default());
+            for index in self.written_since(indexes)? {
+                scalars[index.position(self.history.bucket_size)] = self.slot(index)?.scalar();
+            }
+        }
+        Ok(scalars)
     }
 
     fn commitment_path(&self, bucket: u64) -> Result<MerklePath, ArchiveError> {
-        let History { tables, commitment_trees, .. } = self.history;
-        let tree = match commitment_trees.get(&self.height()) {
-            Some(tree) => tree,
-            None => {
-                let commitments =
-                    tables.versions(tables::bucket, (0, self.buckets()), self.height(), commitment_in)?;
-                let tree = Arc::new(commitment_tree(&commitments));
-                commitment_trees.put(self.height(), tree.clone(), 64 * commitments.len());
-                tree
-            }
-        };
-        Ok(tree.path(bucket as usize).ok_or(Error::NoSuchBucket(bucket))?)
+        Ok(self.tree()?.path(bucket).ok_or(Error::NoSuchBucket(bucket))?)
     }
 }
 
@@ -173,7 +238,7 @@ mod tests {
     use tamandua_replica::store::{Batch, MemoryStore};
 
     use super::*;
-    use crate::Embedded;
+    use crate::{Archive, Embedded, Options};
 
     #[test]
     fn searches_of_one_request_step_over_later_keys_once_and_share_a_limit() {
@@ -182,11 +247,14 @@ mod tests {
             Rules::new(vec![Validator { consensus_key: voter.0, voter, power: 1 }], FeePrice::default());
         let params = ChainParams::new(4, 12, 2, Duration::from_secs(1)).unwrap();
         let spec = GenesisSpec { chain_id: "test".into(), time_ms: 1, params, rules: rules.unwrap() };
-        let (history, accounts) = (History::new(Arc::new(MemoryStore::new()), 4, 0), [(voter, Amount::TAM)]);
-        history.import(&Genesis::new(spec, accounts).unwrap(), accounts.map(Ok)).unwrap();
-        let mut later = Batch::default();
-        let live = codec::encode(&Live { index: SlotIndex(2), written: Height(1) });
-        (0..50).for_each(|number| later.put(tables::live(&[200, number]), live.clone()));
+        let accounts = [(voter, Amount::TAM)];
+        let (store, genesis) = (Arc::new(MemoryStore::new()), Genesis::new(spec, accounts).unwrap());
+        let archive = Archive::open(store, &genesis, Options::in_memory(0), || Ok(accounts.map(Ok))).unwrap();
+        let (history, mut later) = (&archive.shared.history, Batch::default());
+        for key in (0..50).map(|number| Key::new(&[200, number]).unwrap()) {
+            later.put(tables::old_place(&key).at(Height(1)), codec::encode(&None::<SlotIndex>));
+            Live::put(&Slot { key, ..Slot::default() }, SlotIndex(2), Height(1), &mut later);
+        }
         history.tables.write(later).unwrap();
 
         let (state, account) = (history.at(Height(0)).unwrap(), bank::account_key(&voter));

@@ -1,25 +1,37 @@
-//! Checking the whole history against an app hash, in memory that does not grow with its length.
+//! Checking the whole history against an app hash, on all cores, in memory that does not grow with its length.
 //!
-//! The app hash vouches for the summaries, they for the receipts and each height's commitments, and those for
-//! every version of every slot. The indexes are checked against the slots.
+//! The app hash vouches for the summaries. The last summary vouches for the newest slots, through their commitments.
+//! Each one vouches for its block's receipts, and for its writes with what they replaced. All other rows follow from
+//! those, so they are made again and compared.
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use tamandua_dictionary::{Bucket, Error, Placed, Slot, SlotIndex, Source, commitment_leaf, commitment_tree};
-use tamandua_ledger::{Height, Ledger, Receipt, ReceiptTree};
-use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Point, Scalar, VectorCommitment};
+use rayon::prelude::*;
+use tamandua_dictionary::{Changes, CommitmentTree, Key, Slot, SlotIndex, Source, Write};
+use tamandua_ledger::{Height, Ledger, ReceiptTree};
 use tamandua_replica::progress;
-use tamandua_replica::store::{Direction, Step};
+use tamandua_replica::store::{Batch, Direction, Step};
 
-use super::state::commitment_in;
-use super::tables::{self, BucketChange, Versions, decode};
-use super::{History, State, activity};
+use super::commitments::{OldCommitments, tree_with};
+use super::import::Checked;
+use super::scalars::Mark;
+use super::tables::Live;
+use super::write::{Transition, Written};
+use super::{CHUNK_SLOTS, History, State, receipts, tables};
 use crate::{ArchiveError, modules};
 
-/// The heights whose changes of commitments are in memory at once.
-const HEIGHTS_AT_ONCE: u64 = 256;
-const VERSIONS_AT_ONCE: usize = 256;
+const HEIGHTS_AT_ONCE: u64 = 64;
+const PAST: [u8; 3] = [tables::OLD_VALUES, tables::OLD_LINKS, tables::OLD_PLACES];
+
+/// How many rows of each kind some blocks account for.
+#[derive(Default)]
+struct Tally {
+    /// Of what they replaced.
+    past: AtomicU64,
+    /// Of the newest state, which they were the last to write.
+    newest: AtomicU64,
+}
 
 fn ensure(holds: bool, what: impl FnOnce() -> String) -> Result<(), ArchiveError> {
     holds.then_some(()).ok_or_else(|| ArchiveError::Damaged(what()))
@@ -28,176 +40,150 @@ fn ensure(holds: bool, what: impl FnOnce() -> String) -> Result<(), ArchiveError
 impl History {
     /// Checks every height that is held against `ledger`, which has been checked against its app hash.
     pub(crate) fn verify(&self, ledger: &Ledger) -> Result<(), ArchiveError> {
-        let (earliest, latest) = (self.earliest(), ledger.height());
-        let first = self.at(earliest)?;
-        let (mut tree, mut most_buckets) = (commitment_tree(&[]), 0);
-        for start in (earliest.0..=latest.0).step_by(HEIGHTS_AT_ONCE as usize).map(Height) {
-            let end = start.plus(HEIGHTS_AT_ONCE - 1).min(latest);
-            let mut changed = self.commitment_changes(start, end)?;
-            for height in (start.0..=end.0).map(Height) {
-                let state = self.at(height)?;
-                self.verify_block(&state, ledger)?;
-                let changes = changed.remove(&height).unwrap_or_default();
-                let leaves = changes.iter().map(|(bucket, point)| (*bucket as usize, commitment_leaf(point)));
-                tree.update(state.buckets() as usize, leaves);
-                let root = state.summary.dictionary.commitments;
-                ensure(tree.root() == root, || format!("the commitments of height {height} are wrong"))?;
-                most_buckets = most_buckets.max(state.buckets());
+        self.load(ledger)?;
+        self.verify_newest(ledger)?;
+        let (earliest, latest) = (self.earliest().0, ledger.height().0);
+        let (mut tree, tally) = (ledger.dictionary().commitment_tree().clone(), Tally::default());
+        for last in (earliest..=latest).rev().step_by(HEIGHTS_AT_ONCE as usize) {
+            let heights = last.saturating_sub(HEIGHTS_AT_ONCE - 1).max(earliest)..=last;
+            heights
+                .clone()
+                .into_par_iter()
+                .try_for_each(|height| self.verify_block(Height(height), ledger, &tally))?;
+            for height in heights.clone().rev().filter(|&height| height > earliest) {
+                tree = self.verify_commitments(Height(height), &tree)?;
             }
-            progress::report("checking blocks", end.next().0 - earliest.0, latest.next().0 - earliest.0);
+            progress::report("checking blocks", latest + 1 - heights.start(), latest + 1 - earliest);
         }
-
-        let (scheme, mut versions) = (ledger.chain().params.scheme(), 0);
-        for bucket in 0..most_buckets {
-            versions += self.verify_bucket(&scheme, &first, bucket)?;
-            progress::report("checking buckets", bucket + 1, most_buckets);
-        }
-        let slots = (
-            tables::slot(SlotIndex(0)).at(Height(u64::MAX)),
-            tables::slot(SlotIndex(u64::MAX)).at(Height(0)),
+        // Pruning may have yet to delete the rows of earlier blocks.
+        let count = |table| self.count(table, |key, _| Ok(tables::last_number(key)? > earliest));
+        let is_later = |_: &[u8], row: &[u8]| Ok(Live::read(Key::default(), row)?.written.0 > earliest);
+        let (past, newest) = rayon::join(
+            || PAST.into_par_iter().map(count).sum::<Result<u64, _>>(),
+            || self.count(tables::LIVE, is_later),
         );
-        ensure(self.count(&slots.0, &slots.1)? == versions, || "it has slots that no block wrote".into())?;
-        self.verify_live(&self.at(latest)?)
+        ensure(past? == tally.past.into_inner(), || "it has old slots that no block replaced".into())?;
+        ensure(newest? == tally.newest.into_inner(), || {
+            "a slot is dated by a block that did not write it".into()
+        })
     }
 
-    fn verify_block(&self, state: &State<'_>, ledger: &Ledger) -> Result<(), ArchiveError> {
-        let height = state.height();
-        let proof = self.summary_proof(ledger.height(), height)?;
-        let is_signed = proof.verify(ledger.app_hash(), ledger.height()) == Some(&state.summary);
-        ensure(is_signed, || format!("the summary of height {height} is not in the app hash"))?;
-        let receipts: Vec<Receipt> = self.tables.get(&tables::receipts(height))?.unwrap_or_default();
-        let is_true = ReceiptTree::new(receipts.clone()).root() == state.summary.receipts
-            && self.count_receipts(height)? as usize == receipts.len();
-        ensure(is_true, || format!("the receipts of height {height} are wrong"))?;
-        for receipt in &receipts {
-            let mut is_indexed = self.height_of(receipt.id)? == Some(height);
-            for row in activity::rows(receipt, height) {
-                is_indexed &= self.tables.bytes(&row)?.is_some();
+    /// Checks the slots of the latest height, and that all that they vouch for is here.
+    fn verify_newest(&self, ledger: &Ledger) -> Result<(), ArchiveError> {
+        let (state, scheme) = (State::new(self, *ledger.summary()), ledger.chain().params.scheme());
+        let at_once = CHUNK_SLOTS / self.bucket_size;
+        for first in (0..state.buckets()).step_by(at_once) {
+            let end = state.buckets().min(first + at_once as u64);
+            let slots =
+                (first..end).into_par_iter().map(|bucket| state.slots(bucket)).collect::<Result<_, _>>()?;
+            let checked = Checked::new(&scheme, ledger.dictionary().commitment_tree(), first, slots)
+                .ok_or_else(|| {
+                    ArchiveError::Damaged(format!("a bucket from {first} on does not match its commitment"))
+                })?;
+            for (scalars, bucket) in checked.scalars().zip(first..) {
+                let is_true =
+                    self.scalars.mark(bucket).is_some_and(|mark| Mark::of(scalars, mark.written) == mark);
+                ensure(is_true, || format!("the checksum of bucket {bucket} is wrong"))?;
             }
-            ensure(is_indexed, || format!("transaction {} is not indexed", receipt.id))?;
+            checked.buckets.par_iter().flatten_iter().try_for_each(|slot| modules::verify(self, slot))?;
+            progress::report("checking buckets", end, state.buckets());
         }
+        [tables::LIVE, tables::KEYS].into_par_iter().try_for_each(|table| {
+            let is_exact = self.count(table, |_, _| Ok(true))? == state.summary.dictionary.size;
+            ensure(is_exact, || "it lists keys that are not there".into())
+        })
+    }
+
+    fn verify_block(&self, height: Height, ledger: &Ledger, tally: &Tally) -> Result<(), ArchiveError> {
+        let (state, proof) = (self.at(height)?, self.summary_proof(ledger.height(), height)?);
+        let is_signed = proof.verify(ledger.app_hash(), ledger.height()) == Some(&state.summary);
+        ensure(is_signed && state.height() == height, || {
+            format!("the summary of height {height} is not in the app hash")
+        })?;
+
+        let ((receipts, _), mut rows) = (self.read_receipts(height, 0, usize::MAX)?, Batch::default());
+        receipts::put(height, &receipts, &mut rows);
+        let is_true = self.count_receipts(height)? as usize == receipts.len()
+            && ReceiptTree::new(receipts).root() == state.summary.receipts;
+        ensure(is_true, || format!("the receipts of height {height} are wrong"))?;
+        if height > self.earliest() {
+            tally.newest.fetch_add(self.verify_writes(&state, &mut rows)?, Ordering::Relaxed);
+        }
+        for (key, value) in rows.changes() {
+            ensure(self.tables.bytes(key)?.as_deref() == value, || {
+                format!("an index of block {height} is wrong")
+            })?;
+        }
+        tally.past.fetch_add(
+            rows.changes().filter(|(key, _)| PAST.contains(&key[0])).count() as u64,
+            Ordering::Relaxed,
+        );
         Ok(())
     }
 
-    /// For each height of `start..=end`, the buckets that it changed with their new commitments.
-    fn commitment_changes(
-        &self,
-        start: Height,
-        end: Height,
-    ) -> Result<BTreeMap<Height, Vec<(u64, Point)>>, ArchiveError> {
-        let mut changes = BTreeMap::<_, Vec<_>>::new();
-        let (low, high) = (tables::bucket(0).at(end), tables::bucket(u64::MAX).at(Height(0)));
-        self.tables.scan((&low, Bound::Included(&high)), Direction::Forward, |key, change| {
-            Ok(match Versions::split(key)? {
-                (bucket, height) if height > end => Step::Seek(tables::bucket(bucket).at(end)),
-                (bucket, height) if height < start => {
-                    Step::Seek(tables::bucket(bucket.saturating_add(1)).at(end))
-                }
-                (bucket, height) => {
-                    changes.entry(height).or_default().push((bucket, commitment_in(change)?));
-                    Step::Next
-                }
-            })
-        })?;
-        Ok(changes)
-    }
-
-    /// Replays a bucket from the first state on. Gives the number of slots' versions that it met.
-    fn verify_bucket(&self, scheme: &Kzg, first: &State<'_>, bucket: u64) -> Result<u64, ArchiveError> {
-        let wrong = || format!("bucket {bucket} does not match its commitments");
-        let start = SlotIndex::first_of(bucket, self.bucket_size).0;
-        let slots = if bucket < first.buckets() { first.slots(bucket)? } else { Vec::new() };
-        slots
-            .iter()
-            .zip(start..)
-            .try_for_each(|(slot, index)| verify_place(first, slot, SlotIndex(index)))?;
-        let (mut scalars, mut versions) =
-            (Bucket::scalars_of(&slots, self.bucket_size).to_vec(), slots.len() as u64);
-
-        let (log, mut unchecked) = (tables::bucket(bucket), Vec::new());
-        let check = |unchecked: &mut Vec<Evidence>| {
-            let holds = scheme.verify_batch(&unchecked.iter().collect::<Vec<_>>());
-            unchecked.clear();
-            ensure(holds, wrong)
+    /// Reads a block's writes back from the states before and after it, and adds the rows that they give. Tells
+    /// how many of them are still the newest.
+    fn verify_writes(&self, after: &State<'_>, rows: &mut Batch) -> Result<u64, ArchiveError> {
+        let (height, before) = (after.height(), self.at(after.height().minus(1))?);
+        let written: Written = self.tables.get(&tables::written(height))?.unwrap_or_default();
+        let slot = |state: &State<'_>, index: SlotIndex| {
+            (index.0 < state.summary.dictionary.size).then(|| state.slot(index)).transpose()
         };
-        self.tables.scan(
-            (&log.at(Height(u64::MAX)), Bound::Included(&log.at(first.height()))),
-            Direction::Backward,
-            |key, row| {
-                let (height, change) = (Versions::split(key)?.1, decode::<BucketChange>(row)?);
-                for (position, old, new) in change.scalars {
-                    let scalar = scalars.get_mut(usize::from(position)).filter(|scalar| **scalar == old);
-                    *scalar.ok_or_else(|| ArchiveError::Damaged(wrong()))? = new;
-                    versions +=
-                        self.verify_write(height, SlotIndex(start + u64::from(position)), old, new)?;
-                }
-                let commitment = Commitment::from_trusted_point(&change.commitment).map_err(Error::from)?;
-                unchecked.push(Evidence::Preimage { commitment, values: scalars.clone() });
-                if unchecked.len() == VERSIONS_AT_ONCE {
-                    check(&mut unchecked)?;
-                }
-                Ok(Step::Next)
-            },
-        )?;
-        check(&mut unchecked).map(|()| versions)
+        let (mut writes, mut replaced) = (Vec::new(), Vec::new());
+        for (index, _) in written.indexes() {
+            let old = slot(&before, index)?;
+            writes.push(Write {
+                index,
+                old: old.as_deref().map(Slot::scalar).unwrap_or_default(),
+                slot: slot(after, index)?,
+            });
+            replaced.push(old);
+        }
+        let old: Option<OldCommitments> = self.tables.get(&tables::old_commitments(height))?;
+        let old_commitments = old.iter().flat_map(OldCommitments::replaced).collect();
+        let changes = Arc::new(Changes { height, writes, old_commitments });
+        ensure(changes.hash() == after.summary.dictionary.changes, || {
+            format!("the writes of block {height} are wrong")
+        })?;
+        let mut newest = 0;
+        for slot in changes.writes.iter().filter_map(|write| write.slot.as_ref()) {
+            let written = after.live(&slot.key)?.map(|live| live.written);
+            let is_dated = written.is_none_or(|written| written >= height);
+            newest += u64::from(written == Some(height));
+            ensure(is_dated, || {
+                format!("key {:?} is dated before block {height}, which wrote it", slot.key)
+            })?;
+        }
+        if !changes.writes.is_empty() {
+            Transition { changes: &changes, replaced: &replaced }.put_past(rows);
+        }
+        Ok(newest)
     }
 
-    /// Checks the slot that a write left, and that the key it replaced is no longer said to be there. Gives the
-    /// number of versions that it wrote: none if it vacated the index.
-    fn verify_write(
+    /// Takes the tree of `height` back by one block.
+    fn verify_commitments(
         &self,
         height: Height,
-        index: SlotIndex,
-        old: Scalar,
-        new: Scalar,
+        tree: &CommitmentTree,
+    ) -> Result<CommitmentTree, ArchiveError> {
+        let Some(old) = self.tables.get::<OldCommitments>(&tables::old_commitments(height))? else {
+            return Ok(tree.clone());
+        };
+        let before = tree_with(tree, old.replaced(), &self.summary(height.minus(1))?, self.bucket_size)?;
+        let is_true = old.stripe().all(|(bucket, commitment)| before.get(bucket) == Some(&commitment));
+        ensure(is_true, || format!("block {height} has a wrong commitment")).map(|()| before)
+    }
+
+    fn count(
+        &self,
+        table: u8,
+        counts: impl Fn(&[u8], &[u8]) -> Result<bool, ArchiveError>,
     ) -> Result<u64, ArchiveError> {
-        let state = self.at(height)?;
-        if old != Scalar::default() {
-            let key = &self.at(height.minus(1))?.slot(index)?.slot.key;
-            let is_true = state
-                .present(key)?
-                .is_none_or(|now| now.slot.key == *key && now.index.0 < state.summary.dictionary.size);
-            ensure(is_true, || format!("key {key:?} has a wrong index at height {height}"))?;
-        }
-        if new == Scalar::default() {
-            return Ok(0);
-        }
-        let slot: Slot = self.tables.require(&tables::slot(index).at(height))?;
-        ensure(slot.scalar() == new, || format!("slot {} of height {height} is wrong", index.0))?;
-        verify_place(&state, &slot, index).map(|()| 1)
-    }
-
-    /// Every key of the latest state, and no other, is live; and all that it vouches for is here.
-    fn verify_live(&self, state: &State<'_>) -> Result<(), ArchiveError> {
-        for bucket in 0..state.buckets() {
-            for (slot, index) in
-                state.slots(bucket)?.iter().zip(SlotIndex::first_of(bucket, self.bucket_size).0..)
-            {
-                let live = self.tables.get::<tables::Live>(&tables::live(&slot.key))?;
-                let placed = Some(Placed { index: SlotIndex(index), slot: slot.clone() });
-                let is_listed = live.is_some_and(|live| live.written <= state.height())
-                    && state.present(&slot.key)? == placed;
-                ensure(is_listed, || format!("key {:?} is not listed as it is", slot.key))?;
-                modules::verify(self, slot)?;
-            }
-        }
-        let listed = self.count(&tables::live(&[]), &tables::live(&[0xff; 97]))?;
-        ensure(listed == state.summary.dictionary.size, || "it lists keys that are not there".into())
-    }
-
-    fn count(&self, low: &[u8], high: &[u8]) -> Result<u64, ArchiveError> {
         let mut count = 0;
-        self.tables.scan((low, Bound::Included(high)), Direction::Forward, |_, _| {
-            count += 1;
+        self.tables.scan_table(table, Direction::Forward, |key, row| {
+            count += u64::from(counts(key, row)?);
             Ok(Step::Next)
         })?;
         Ok(count)
     }
-}
-
-fn verify_place(state: &State<'_>, slot: &Slot, index: SlotIndex) -> Result<(), ArchiveError> {
-    let placed = state.history.tables.version(&tables::place(&slot.key), state.height())?;
-    ensure(placed == Some(Some(index)), || {
-        format!("key {:?} has a wrong index at height {}", slot.key, state.height())
-    })
 }

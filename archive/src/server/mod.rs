@@ -26,7 +26,13 @@ const MAX_CONNECTIONS_PER_PEER: u32 = 2;
 const MAX_STREAMS_PER_CONNECTION: usize = 4;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 
-type Answer = Arc<dyn Fn(&[u8]) -> Vec<u8> + Send + Sync>;
+type Answer = Arc<dyn Fn(&[u8]) -> Answered + Send + Sync>;
+
+/// A worker's encoded reply. One that comes later keeps its place in the queue, but frees the worker.
+pub(crate) enum Answered {
+    Now(Vec<u8>),
+    Later(oneshot::Receiver<Vec<u8>>),
+}
 
 #[derive(NetworkBehaviour)]
 struct Behaviour {
@@ -166,6 +172,10 @@ fn respond(swarm: &mut Swarm<Behaviour>, channel: ResponseChannel<Vec<u8>>, repl
 }
 
 async fn work(answer: Answer, request: Vec<u8>) -> Vec<u8> {
-    let reply = tokio::task::spawn_blocking(move || answer(&request)).await;
-    reply.unwrap_or_else(|_| refusal(Refusal::Failed("its worker ended".into())))
+    let reply = match tokio::task::spawn_blocking(move || answer(&request)).await {
+        Ok(Answered::Now(reply)) => Some(reply),
+        Ok(Answered::Later(reply)) => reply.await.ok(),
+        Err(_) => None,
+    };
+    reply.unwrap_or_else(|| refusal(Refusal::Failed("its worker ended".into())))
 }

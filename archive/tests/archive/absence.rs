@@ -137,3 +137,14 @@ fn wallet_that_was_offline_past_its_trusting_period_refuses_until_it_is_given_a_
     connection.save(dir.path(), &pin).unwrap();
     assert_eq!(chain.open(dir.path()).head().unwrap().header().height(), 104);
 }
+
+#[test]
+fn id_that_differs_from_a_landed_one_only_at_its_end_is_proved_absent() {
+    use tamandua_client::protocol::{Request, Response};
+    let network = Network::new();
+    let landed = network.land(1, transfer(2, 1));
+    let (mut id, height) = (landed.receipt.id, landed.height);
+    id.0.0[31] ^= 1;
+    let reply = network.ask(Request::Fate { head: height, id, first: height, last: height });
+    assert!(matches!(reply, Ok(Response::Absent(_))), "{reply:?}");
+}

@@ -110,8 +110,13 @@ fn an_archive_that_joined_from_a_snapshot_has_old_ciphertexts_and_receivers_keys
     register(&network, "vault");
     let id = deposit(&network, 2, "vault");
     network.pass_blocks(TAU);
-    let joiner =
-        Archive::joining(Arc::new(store.clone()), &network.genesis, 0, vec![network.honest()]).unwrap();
+    let joiner = Archive::joining(
+        Arc::new(store.clone()),
+        &network.genesis,
+        tamandua_archive::Options::in_memory(0),
+        vec![network.honest()],
+    )
+    .unwrap();
     sync(&network, joiner.replica());
     assert_eq!(follow(&joiner, &network.block()), None);
 

@@ -1,6 +1,5 @@
 //! Starting from a snapshot, and checking a whole store.
 
-use std::ops::Bound;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -10,7 +9,7 @@ use tamandua_client::protocol::{Refusal, Request, Response};
 use tamandua_ledger::{Amount, Height, Snapshot};
 use tamandua_primitives::{Hasher, codec};
 use tamandua_replica::engine::Block;
-use tamandua_replica::store::{Batch, Direction, MemoryStore, Step, Store};
+use tamandua_replica::store::{Batch, MemoryStore, Store};
 use tamandua_replica::{Replica, read_snapshot};
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::response_apply_snapshot_chunk::Result as Applied;
@@ -143,7 +142,15 @@ fn archive_joins_past_a_liar_and_resumes_after_an_interruption() {
         }
         Ok(Response::Buckets(buckets))
     });
-    let open = |sources| Archive::joining(Arc::new(store.clone()), &network.genesis, 0, sources).unwrap();
+    let open = |sources| {
+        Archive::joining(
+            Arc::new(store.clone()),
+            &network.genesis,
+            tamandua_archive::Options::in_memory(0),
+            sources,
+        )
+        .unwrap()
+    };
     let joiner = open(vec![liar.clone()]);
     sync(&network, joiner.replica());
     let block = network.block();
@@ -181,9 +188,13 @@ fn source_that_trickles_gives_way_to_the_next() {
         count.fetch_add(1, Ordering::Relaxed);
         network.ask(Request::Buckets { height, first, count: 1 })
     });
-    let joiner =
-        Archive::joining(Arc::new(MemoryStore::new()), &network.genesis, 0, vec![slow, network.honest()])
-            .unwrap();
+    let joiner = Archive::joining(
+        Arc::new(MemoryStore::new()),
+        &network.genesis,
+        tamandua_archive::Options::in_memory(0),
+        vec![slow, network.honest()],
+    )
+    .unwrap();
     sync(&network, joiner.replica());
     assert_eq!((follow(&joiner, &network.block()), asked.load(Ordering::Relaxed)), (None, 1));
 }
@@ -200,12 +211,7 @@ fn verification_finds_any_altered_or_missing_row_of_the_history() {
         (network.height(), 64)
     );
 
-    let mut rows = Vec::new();
-    let mut visit = |key: &[u8], value: &[u8]| {
-        rows.push((key.to_vec(), value.to_vec()));
-        Step::Next
-    };
-    store.scan((Bound::Included(&[0x11]), Bound::Unbounded), Direction::Forward, &mut visit).unwrap();
+    let rows = rows(store);
     let write = |key: &[u8], value: Option<&[u8]>| {
         let mut batch = Batch::default();
         match value {
@@ -226,4 +232,19 @@ fn verification_finds_any_altered_or_missing_row_of_the_history() {
         write(key, Some(value));
     }
     assert!(verify().is_ok());
+
+    // An account that nothing has touched, dated by a block.
+    let (key, value) = rows.iter().rfind(|(key, value)| key[0] == 0x30 && value[1] == 0).unwrap();
+    write(key, Some(&[&[value[0], 3], &value[2..]].concat()));
+    assert!(verify().is_err());
+    write(key, Some(value));
+
+    // A row that says what some block replaced, where that block wrote nothing.
+    for table in [0x60, 0x61, 0x62] {
+        let (mut key, value) = rows.iter().find(|(key, _)| key[0] == table).unwrap().clone();
+        *key.last_mut().unwrap() = network.height().0 as u8;
+        write(&key, Some(&value));
+        assert!(verify().is_err(), "row {key:02x?} was added");
+        write(&key, None);
+    }
 }

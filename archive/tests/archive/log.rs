@@ -195,7 +195,15 @@ fn archive_that_joins_fetches_the_leaves_page_by_page_past_a_liar() {
             Some(bytes)
         })
     });
-    let join = |source| Archive::joining(Arc::new(store.clone()), &network.genesis, 0, vec![source]).unwrap();
+    let join = |source| {
+        Archive::joining(
+            Arc::new(store.clone()),
+            &network.genesis,
+            tamandua_archive::Options::in_memory(0),
+            vec![source],
+        )
+        .unwrap()
+    };
     let joiner = join(liar);
     sync(&network, joiner.replica());
     let block = network.block();

@@ -1,5 +1,6 @@
 //! The network that every test here runs on. Time passes only when someone sleeps, and makes blocks as it does.
 
+use std::ops::Bound;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -14,7 +15,7 @@ use tamandua_ledger::*;
 use tamandua_primitives::{Hash, SigningKey, codec};
 use tamandua_replica::Replica;
 use tamandua_replica::engine::{Block, Engine, EngineError, Sequencer};
-use tamandua_replica::store::{MemoryStore, Store};
+use tamandua_replica::store::{Direction, MemoryStore, Step, Store};
 
 pub(crate) const TAU: u64 = 12;
 pub(crate) const FUNDED: u8 = 60;
@@ -66,8 +67,31 @@ pub(crate) fn genesis(chain_id: &str) -> Genesis {
 }
 
 pub(crate) fn open_archive(store: Arc<dyn Store>, genesis: &Genesis) -> Result<Archive, ArchiveError> {
-    // Room for about half of the buckets, so that both ways of getting one are used.
-    Archive::open(store, genesis, 4096, || Ok(accounts().into_iter().map(Ok)))
+    open_archive_with(store, genesis, small_cache())
+}
+
+/// Room for a tree or two, so that both ways of getting one are used.
+fn small_cache() -> tamandua_archive::Options {
+    tamandua_archive::Options::in_memory(8192)
+}
+
+pub(crate) fn open_archive_with(
+    store: Arc<dyn Store>,
+    genesis: &Genesis,
+    options: tamandua_archive::Options,
+) -> Result<Archive, ArchiveError> {
+    Archive::open(store, genesis, options, || Ok(accounts().into_iter().map(Ok)))
+}
+
+/// Every row of the history.
+pub(crate) fn rows(store: &dyn Store) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let mut rows = Vec::new();
+    let mut visit = |key: &[u8], value: &[u8]| {
+        rows.push((key.to_vec(), value.to_vec()));
+        Step::Next
+    };
+    store.scan((Bound::Included(&[0x11]), Bound::Unbounded), Direction::Forward, &mut visit).unwrap();
+    rows
 }
 
 pub(crate) struct Network {
@@ -88,8 +112,16 @@ impl Network {
     }
 
     pub(crate) fn on(genesis: Genesis, stores: [MemoryStore; 2]) -> Arc<Self> {
+        Self::with(genesis, stores, small_cache())
+    }
+
+    pub(crate) fn with(
+        genesis: Genesis,
+        stores: [MemoryStore; 2],
+        options: tamandua_archive::Options,
+    ) -> Arc<Self> {
         let validator = Replica::open(Arc::new(stores[0].clone()), &genesis, None).unwrap();
-        let archive = Arc::new(open_archive(Arc::new(stores[1].clone()), &genesis).unwrap());
+        let archive = Arc::new(open_archive_with(Arc::new(stores[1].clone()), &genesis, options).unwrap());
         let (apps, summary) = ([validator.clone(), archive.replica().clone()], validator.tip().summary);
         let engine = Arc::new(
             Sequencer::new(&genesis.chain().id, GENESIS_MS, vec![(key(VALIDATOR), 1)], apps).unwrap(),
@@ -172,6 +204,15 @@ impl Network {
             TxStatus::Landed(landed) => landed,
             other => panic!("{other:?}"),
         }
+    }
+
+    /// A block that closes one account, opens another and pays between two more. `round` is below 25.
+    pub(crate) fn churn(self: &Arc<Self>, round: u8) {
+        let payments =
+            [(30 + round, transfer_all(1)), (2, transfer(100 + round / 2, 5)), (3 + round, transfer(4, 1))];
+        let statuses =
+            deliver(&mut self.client(), &payments.map(|(payer, actions)| self.sign(payer, actions)));
+        assert!(statuses.iter().all(|status| status.name() == "committed"));
     }
 
     /// The proved balance at the head, or `None` if the account is absent.

@@ -41,6 +41,7 @@ pub struct Client {
     comparison: Comparison,
     /// Two signed headers of one height. Once there are such, no head is given again.
     conflict: Option<[LightBlock; 2]>,
+    has_private_reads: bool,
     clock: Arc<dyn Clock>,
 }
 
@@ -59,6 +60,7 @@ impl Client {
             validators: Sources::new(Role::Validator, &chain, std::iter::empty(), clock.clone()),
             comparison: Comparison::default(),
             conflict: None,
+            has_private_reads: false,
             chain,
             light,
             clock,
@@ -70,6 +72,11 @@ impl Client {
     pub fn with_validators(self, validators: Vec<Arc<dyn ValidatorLink>>) -> Self {
         let links = validators.into_iter().map(|validator| (validator.name(), validator));
         Self { validators: Sources::new(Role::Validator, &self.chain, links, self.clock.clone()), ..self }
+    }
+
+    /// Whether every read is to have a proof of its own, so that no other reader learns which slot it is of.
+    pub fn with_private_reads(self, has_private_reads: bool) -> Self {
+        Self { has_private_reads, ..self }
     }
 
     /// The other archives that one archive names. They are its word, and may be anything.

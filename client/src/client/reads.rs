@@ -1,9 +1,9 @@
 //! Values, absences, listings and blobs.
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Key, MAX_LISTING, ReadProof, Value, VerifiedRead};
+use tamandua_dictionary::{Digest, Key, MAX_LISTING, ReadProof, Value, VerifiedRead};
 use tamandua_ledger::modules::{bank, read_record};
-use tamandua_ledger::{Address, Amount, Chain, Height, blob_hash};
+use tamandua_ledger::{Address, Amount, Chain, Height, SummaryProof, blob_hash};
 use tamandua_primitives::{Hash, codec};
 
 use super::{Client, ClientError, Fault, Head};
@@ -26,6 +26,37 @@ pub struct Proven<T> {
 
 impl Client {
     /// The value of `key` at `height`, or `None` if it is proved absent.
+    ///
+    /// A busy archive answers this sooner than [`value`](Self::value), with one proof for all who are waiting. Each
+    /// of them learns which slots the others read, and not who they are. [`with_private_reads`](Self::with_private_reads)
+    /// opts out.
+    pub fn get(&mut self, head: &Head, height: Height, key: &Key) -> Result<Option<Value>, ClientError> {
+        if self.has_private_reads {
+            return Ok(self.value(head, height, key)?.value);
+        }
+        check_past(head, height)?;
+        self.sources.first(|archive| {
+            let read = match archive.ask_shared(head.height(), height, key)? {
+                Response::SharedRead(summary, proof) => proof
+                    .verify(&self.chain.params.scheme(), &digest_of(head, height, &summary)?)
+                    .map_err(Fault::lie)?,
+                single => verify_read(&self.chain, head, height, single)?.0,
+            };
+            Ok(read.get(key).map_err(Fault::lie)?.cloned())
+        })
+    }
+
+    /// An account's balance at `height`, or `None` if it is proved absent. It reads as [`get`](Self::get) does.
+    pub fn get_balance(
+        &mut self,
+        head: &Head,
+        height: Height,
+        address: &Address,
+    ) -> Result<Option<Amount>, ClientError> {
+        Ok(self.get(head, height, &bank::account_key(address))?.and_then(|value| bank::balance(Some(&value))))
+    }
+
+    /// [`get`](Self::get) with a proof of its own, which no other reader sees.
     pub fn value(
         &mut self,
         head: &Head,
@@ -73,11 +104,11 @@ impl Client {
 
     /// A module's record under `key` at the head, or `None` if it is proved absent.
     pub fn record<T: BorshDeserialize>(&mut self, head: &Head, key: &Key) -> Result<Option<T>, ClientError> {
-        let value = self.value(head, head.height(), key)?.value;
+        let value = self.get(head, head.height(), key)?;
         value.map(|value| read_record(&value).ok_or(ClientError::UnknownRecord)).transpose()
     }
 
-    /// An account's balance at `height`, or `None` if it is proved absent.
+    /// [`get_balance`](Self::get_balance) with a proof of its own, which no other reader sees.
     pub fn balance(
         &mut self,
         head: &Head,
@@ -143,9 +174,16 @@ pub(super) fn verify_read(
     response: Response,
 ) -> Result<(VerifiedRead, ReadProof), Fault> {
     let Response::Read(summary, proof) = response else { return Err(Fault::off_topic()) };
-    let summary = head.verify(&summary)?;
+    Ok((
+        proof.verify(&chain.params.scheme(), &digest_of(head, height, &summary)?).map_err(Fault::lie)?,
+        proof,
+    ))
+}
+
+fn digest_of(head: &Head, height: Height, proof: &SummaryProof) -> Result<Digest, Fault> {
+    let summary = head.verify(proof)?;
     if summary.height() != height {
         return Err(Fault::lie(format!("it answered for height {}, not {height}", summary.height())));
     }
-    Ok((proof.verify(&chain.params.scheme(), &summary.dictionary).map_err(Fault::lie)?, proof))
+    Ok(summary.dictionary)
 }

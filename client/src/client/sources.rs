@@ -1,9 +1,11 @@
 //! Which archive or validator to ask, and what to do when it does not deliver.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{sync::Arc, time::Duration};
 
 use borsh::BorshDeserialize;
-use tamandua_ledger::Chain;
+use tamandua_dictionary::Key;
+use tamandua_ledger::{Chain, Height};
 use tamandua_primitives::{Hash, codec};
 
 use super::{ClientError, Complaint, Fault};
@@ -27,6 +29,8 @@ pub(super) struct Peer<T> {
     pub(super) name: String,
     pub(super) link: T,
     chain: Hash,
+    /// Whether it has shown that it predates [`Request::SharedValue`].
+    cannot_share: AtomicBool,
 }
 
 pub(super) type Archive = Peer<Arc<dyn Transport>>;
@@ -40,6 +44,19 @@ fn decode<T: BorshDeserialize>(reply: Result<Vec<u8>, String>) -> Result<T, Faul
 impl Archive {
     pub(super) fn ask(&self, request: &Request) -> Result<Response, Fault> {
         decode(self.link.call(&codec::encode(&(self.chain, request))))
+    }
+
+    /// Asks for a proof that may be shared, or for a single one if this archive knows no other.
+    pub(super) fn ask_shared(&self, head: Height, height: Height, key: &Key) -> Result<Response, Fault> {
+        if !self.cannot_share.load(Ordering::Relaxed) {
+            match self.ask(&Request::SharedValue { head, height, key: key.clone() }) {
+                Err(Fault::Refused(Refusal::BadRequest(_))) => {
+                    self.cannot_share.store(true, Ordering::Relaxed)
+                }
+                answer => return answer,
+            }
+        }
+        self.ask(&Request::Value { head, height, key: key.clone() })
     }
 }
 
@@ -69,7 +86,9 @@ impl<T> Sources<T> {
         links: impl Iterator<Item = (String, T)>,
         clock: Arc<dyn Clock>,
     ) -> Self {
-        let source = |(name, link)| Source { peer: Peer { name, link, chain: chain.hash }, lie: None };
+        let peer =
+            |(name, link)| Peer { name, link, chain: chain.hash, cannot_share: AtomicBool::new(false) };
+        let source = |link| Source { peer: peer(link), lie: None };
         Self { role, pause: chain.params.block_time() / 4, clock, list: links.map(source).collect() }
     }
 

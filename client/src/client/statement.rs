@@ -70,13 +70,13 @@ impl Client {
             if before.is_none() && earliest > Height(0) {
                 self.sources.rotate();
                 let lower = self.earliest(head)?;
-                if lower < earliest && self.balance(head, lower, address).is_ok() {
+                if lower < earliest && self.get_balance(head, lower, address).is_ok() {
                     (earliest, before) = (lower, self.last_before(head, lower, since_ms)?);
                 }
             }
         }
         let mut balance = |height| {
-            self.balance(head, height, address).map(|proven| (height, proven.value.unwrap_or_default()))
+            self.get_balance(head, height, address).map(|balance| (height, balance.unwrap_or_default()))
         };
         let mut statement = Statement {
             opening: balance(before.unwrap_or(earliest))?,

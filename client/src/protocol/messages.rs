@@ -4,7 +4,7 @@
 //! summary in the answer is proved in the history as it was then.
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Key, ReadProof, Refill};
+use tamandua_dictionary::{Key, ReadProof, Refill, SharedProof};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
 use tamandua_ledger::{AbsenceProof, Address, Height, ReceiptProof, SummaryProof, Transaction, TxId};
 use tamandua_primitives::{Hash, codec};
@@ -59,7 +59,7 @@ pub enum Request {
     Summary { head: Height, height: Height },
     /// The slot with the largest key below `key` at `height`, with a proof of its own.
     Predecessor { head: Height, height: Height, key: Key },
-    /// The earliest height that the archive holds.
+    /// The earliest height that the archive holds, and is not about to drop.
     Earliest,
     /// The next [`MAX_BATCH`] transactions past `after` that `address` signed or was paid by, up to `last`.
     Activity { address: Address, after: (Height, TxId), last: Height },
@@ -72,6 +72,9 @@ pub enum Request {
         #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")]
         keys: Vec<Key>,
     },
+    /// As [`Value`](Self::Value), but the proof may be shared with others who ask at the same time. They learn
+    /// which slot was read.
+    SharedValue { head: Height, height: Height, key: Key },
 }
 
 /// An archive's answer, or its reason for giving none.
@@ -110,6 +113,8 @@ pub enum Response {
     Activity(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] Vec<(Height, TxId)>),
     /// To [`Request::Archives`]: multiaddresses in their binary form.
     Archives(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_NAMED_ARCHIVES>")] Vec<Vec<u8>>),
+    /// To [`Request::SharedValue`], unless that gets a [`Read`](Self::Read).
+    SharedRead(SummaryProof, SharedProof),
 }
 
 /// What an archive says it did with a transaction. Whatever it says, it has the transaction now, so only a

@@ -38,6 +38,9 @@ pub struct Connection {
     /// How long after a verified header its validators are still believed.
     #[serde(with = "humantime_serde")]
     pub trusting_period: Duration,
+    /// Whether it never shares a proof with other readers. See [`Client::get`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private_reads: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +66,13 @@ impl Trust {
 impl Connection {
     /// A connection to `chain` through `archives`, with a trusting period of 14 days.
     pub fn new(chain: Chain, archives: Vec<Multiaddr>) -> Self {
-        Self { chain, archives, rpc: Vec::new(), trusting_period: Options::default().trusting_period }
+        Self {
+            chain,
+            archives,
+            rpc: Vec::new(),
+            trusting_period: Options::default().trusting_period,
+            private_reads: false,
+        }
     }
 
     /// Reads the connection of the wallet in `dir`, and what it trusts.
@@ -104,6 +113,7 @@ impl Connection {
             Arc::new(SystemClock),
         )
         .with_validators(self.rpc.iter().filter_map(validator).collect())
+        .with_private_reads(self.private_reads)
     }
 }
 

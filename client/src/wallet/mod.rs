@@ -114,7 +114,7 @@ impl Wallet {
     }
 
     fn check_affordable(&mut self, head: &Head, payer: Address, needed: Amount) -> Result<(), WalletError> {
-        let balance = self.client.balance(head, head.height(), &payer)?.value.unwrap_or_default();
+        let balance = self.client.get_balance(head, head.height(), &payer)?.unwrap_or_default();
         (balance >= needed).then_some(()).ok_or(WalletError::InsufficientFunds { payer, balance, needed })
     }
 

@@ -24,4 +24,6 @@ mod replica;
 pub mod store;
 
 #[doc(hidden)]
-pub use replica::{Extension, Replica, ReplicaError, Role, Tip, inspect, read_snapshot};
+pub use replica::{
+    Extension, RecentTrees, Replica, ReplicaError, Role, Tip, format_of, inspect, put_identity, read_snapshot,
+};

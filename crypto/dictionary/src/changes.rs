@@ -57,9 +57,10 @@ impl Changes {
     }
 
     /// The writes to one bucket.
-    pub(crate) fn in_bucket(&self, bucket: u64, bucket_size: usize) -> &[Write] {
-        let start = self.writes.partition_point(|write| write.index.bucket(bucket_size) < bucket);
-        let end = self.writes.partition_point(|write| write.index.bucket(bucket_size) <= bucket);
-        &self.writes[start..end]
+    #[doc(hidden)]
+    pub fn in_bucket(&self, bucket: u64, bucket_size: usize) -> &[Write] {
+        let first = SlotIndex::first_of(bucket, bucket_size);
+        let rest = &self.writes[self.writes.partition_point(|write| write.index < first)..];
+        &rest[..rest.iter().take_while(|write| write.index.bucket(bucket_size) == bucket).count()]
     }
 }

@@ -1,20 +1,24 @@
 //! Every bucket's current commitment, under a Merkle root.
 
 use tamandua_primitives::vector::{Commitment, Point};
-use tamandua_primitives::{Hash, merkle::MerkleTree};
+use tamandua_primitives::{Hash, SharedTree};
 
-use crate::digest::{commitment_leaf, commitment_tree};
+use crate::digest::commitment_leaf;
+
+/// The [`commitment_tree`](crate::commitment_tree) of one height, with its commitments. Heights share what they
+/// have in common.
+#[doc(hidden)]
+pub type CommitmentTree = SharedTree<Point>;
 
 #[derive(Clone)]
 pub(crate) struct Commitments {
     list: Vec<Commitment>,
-    tree: MerkleTree,
+    tree: CommitmentTree,
 }
 
 impl Commitments {
     pub(crate) fn new(list: Vec<Commitment>) -> Self {
-        let points: Vec<Point> = list.iter().map(Commitment::to_point).collect();
-        Self { list, tree: commitment_tree(&points) }
+        Self { tree: CommitmentTree::new(commitment_leaf, list.iter().map(Commitment::to_point)), list }
     }
 
     pub(crate) fn get(&self, bucket: u64) -> Option<&Commitment> {
@@ -25,7 +29,7 @@ impl Commitments {
         self.list.iter().map(Commitment::to_point).collect()
     }
 
-    pub(crate) fn tree(&self) -> &MerkleTree {
+    pub(crate) fn tree(&self) -> &CommitmentTree {
         &self.tree
     }
 
@@ -33,13 +37,14 @@ impl Commitments {
         self.tree.root()
     }
 
-    /// Sets the number of buckets and replaces some commitments, given in order of bucket.
+    /// Sets the number of buckets and replaces some commitments, given in order of bucket. Every new bucket is
+    /// among them.
     pub(crate) fn update(&mut self, buckets: u64, updated: impl IntoIterator<Item = (u64, Commitment)>) {
         self.list.resize(buckets as usize, Commitment::default());
-        let leaves = updated.into_iter().filter_map(|(bucket, commitment)| {
+        let points = updated.into_iter().filter_map(|(bucket, commitment)| {
             *self.list.get_mut(bucket as usize)? = commitment;
-            Some((bucket as usize, commitment_leaf(&commitment.to_point())))
+            Some((bucket, commitment.to_point()))
         });
-        self.tree.update(buckets as usize, leaves);
+        self.tree = self.tree.updated(buckets, &points.collect::<Vec<_>>());
     }
 }

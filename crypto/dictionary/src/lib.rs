@@ -36,14 +36,13 @@ mod params;
 mod prover;
 mod read;
 mod refill;
+mod shared;
 mod slot;
 mod units;
 mod verifier;
 mod witness;
 
 pub use changes::{Changes, Write};
-#[doc(hidden)]
-pub use digest::commitment_leaf;
 pub use digest::{Digest, commitment_tree};
 pub use error::Error;
 pub use genesis::genesis_buckets;
@@ -52,7 +51,10 @@ pub use params::Params;
 pub use prover::{Bucket, Mirror, Prover, Source};
 pub use read::{Listing, MAX_LISTING, ReadProof, VerifiedRead};
 pub use refill::{Refill, VerifiedRefill};
+pub use shared::{MAX_SHARED, SharedProof};
 pub use slot::{Key, Placed, Slot, Value};
 pub use units::{Height, SlotIndex};
 pub use verifier::{Block, Snapshot, Verifier};
 pub use witness::{VerifiedWitness, Witness, WitnessProof};
+#[doc(hidden)]
+pub use {commitments::CommitmentTree, digest::commitment_leaf, prover::Unproved};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::codec;
 use tamandua_primitives::merkle::MerklePath;
-use tamandua_primitives::vector::{Commitment, Point, VectorCommitment};
+use tamandua_primitives::vector::{Commitment, Evidence, Point, VectorCommitment};
 
 use crate::digest::commitment_leaf;
 use crate::witness::by_bucket;
@@ -39,6 +39,15 @@ fn read_witness<R: std::io::Read>(reader: &mut R) -> std::io::Result<Witness> {
 impl ReadProof {
     /// Checks the proof against a digest that the caller trusts.
     pub fn verify(&self, scheme: &impl VectorCommitment, digest: &Digest) -> Result<VerifiedRead, Error> {
+        self.accept(scheme, &self.evidence(scheme, digest)?)
+    }
+
+    /// What must hold for the slots to be true, once the commitments are found under `digest`.
+    pub(crate) fn evidence(
+        &self,
+        scheme: &impl VectorCommitment,
+        digest: &Digest,
+    ) -> Result<Vec<Evidence>, Error> {
         let buckets = by_bucket(self.witness.slots(), scheme.size());
         if self.witness.height() != digest.height || buckets.len() != self.commitments.len() {
             return Err(Error::BadProof);
@@ -53,7 +62,14 @@ impl ReadProof {
             commitments.insert(*bucket, Commitment::from_trusted_point(point)?);
         }
         let commitment_of = |bucket| commitments.get(&bucket).copied().ok_or(Error::BadProof);
-        let evidence = self.witness.evidence(scheme.size(), commitment_of)?;
+        self.witness.evidence(scheme.size(), commitment_of)
+    }
+
+    pub(crate) fn accept(
+        &self,
+        scheme: &impl VectorCommitment,
+        evidence: &[Evidence],
+    ) -> Result<VerifiedRead, Error> {
         let holds = scheme.verify_batch(&evidence.iter().collect::<Vec<_>>());
         holds.then(|| VerifiedRead(self.witness.clone())).ok_or(Error::BadProof)
     }

@@ -8,10 +8,11 @@ mod hash;
 pub mod history;
 pub mod merkle;
 pub mod rfc6962;
+mod shared_tree;
 mod signature;
 pub mod vector;
 
 pub use hash::Hash;
 pub use signature::{PublicKey, Signature, SigningKey};
 #[doc(hidden)]
-pub use {hash::Hasher, signature::verify_signatures};
+pub use {hash::Hasher, shared_tree::SharedTree, signature::verify_signatures};

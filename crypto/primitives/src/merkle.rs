@@ -43,9 +43,12 @@ pub struct MerkleTree {
 impl MerkleTree {
     /// Builds the tree over `leaves`.
     pub fn new(leaves: Vec<Hash>) -> Self {
-        let mut tree = Self { levels: Vec::new() };
-        tree.update(leaves.len(), leaves.into_iter().enumerate());
-        tree
+        let mut levels = vec![leaves];
+        while let Some(below) = levels.last().filter(|below| below.len() > 1) {
+            let above = |pair: &[Hash]| pair.get(1).map_or(pair[0], |right| parent(&pair[0], right));
+            levels.push(below.chunks(2).map(above).collect());
+        }
+        Self { levels }
     }
 
     /// The root, which binds the number of leaves too.
@@ -59,35 +62,6 @@ impl MerkleTree {
         let siblings =
             self.levels.iter().zip(0..).filter_map(|(nodes, level)| nodes.get((index >> level) ^ 1));
         Some(MerklePath(siblings.copied().collect()))
-    }
-
-    /// Resizes the tree to `count` leaves and replaces some, hashing only what lies above them.
-    ///
-    /// `leaves` is in order of index and has every leaf past the old count. Indexes past `count` are ignored.
-    #[doc(hidden)]
-    pub fn update(&mut self, count: usize, leaves: impl IntoIterator<Item = (usize, Hash)>) {
-        let depth = count.next_power_of_two().ilog2() as usize + 1;
-        self.levels.resize(depth, Vec::new());
-        for (level, nodes) in self.levels.iter_mut().enumerate() {
-            nodes.resize(count.div_ceil(1 << level), Hash::default());
-        }
-        let mut dirty = Vec::new();
-        for (index, leaf) in leaves.into_iter().filter(|(index, _)| *index < count) {
-            self.levels[0][index] = leaf;
-            dirty.push(index);
-        }
-        // A new count changes the right edge even where no leaf changed.
-        dirty.extend(count.checked_sub(1));
-        for level in 1..depth {
-            dirty.iter_mut().for_each(|index| *index /= 2);
-            dirty.dedup();
-            for &index in &dirty {
-                let below = &self.levels[level - 1];
-                let left = below[2 * index];
-                self.levels[level][index] =
-                    below.get(2 * index + 1).map_or(left, |right| parent(&left, right));
-            }
-        }
     }
 }
 

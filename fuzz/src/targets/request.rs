@@ -63,6 +63,7 @@ fn requests(world: &World) -> Vec<Request> {
         Request::Head,
         Request::Header { height: 3 },
         Request::Value { head, height, key: key.clone() },
+        Request::SharedValue { head, height, key: key.clone() },
         Request::Values { head, height, keys: vec![key.clone(), prefix.clone()] },
         Request::Predecessor { head, height, key },
         Request::Listing { head, height, prefix: prefix.clone(), start: prefix, limit: 5 },

@@ -1,6 +1,6 @@
 //! Witnesses and read proofs, against the dictionary's verifier.
 
-use tamandua_dictionary::{Access, Key, KeySet, ReadProof, Source, Witness};
+use tamandua_dictionary::{Access, Key, KeySet, ReadProof, SharedProof, Source, Witness};
 use tamandua_ledger::modules::{bank, kv};
 use tamandua_primitives::codec;
 
@@ -36,6 +36,15 @@ pub fn cases() -> Vec<Case> {
         prover.listing(state, &prefix, &prefix, 5),
     ];
     let (scheme, digest) = (world.chain().params.scheme(), world.node.tip().dictionary);
+    let together = keys.entries().iter().map(|(key, _)| prover.look_up(state, key).unwrap());
+    let shared = case(prover.together(together.collect()).unwrap().iter().map(codec::encode), move |input| {
+        let read = shown(canonical::<SharedProof>(input)?.verify(&world.chain().params.scheme(), &digest))?;
+        for (key, _) in keys.entries() {
+            let truth = state.covering(key).unwrap().slot;
+            assert!(read.get(key).ok().is_none_or(|value| value == truth.value_of(key)));
+        }
+        Some(())
+    });
     let reads = case(proofs.map(|proof| codec::encode(&proof.unwrap())), move |input| {
         let proof: ReadProof = canonical(input)?;
         let read = shown(proof.verify(&scheme, &digest))?;
@@ -47,5 +56,5 @@ pub fn cases() -> Vec<Case> {
         shown(read.list(&prefix, &prefix, 5));
         Some(())
     });
-    witnesses.into_iter().chain([reads]).collect()
+    witnesses.into_iter().chain([reads, shared]).collect()
 }

@@ -196,7 +196,11 @@ fn of_node(error: &NodeError) -> Kind {
 }
 
 fn of_archive(error: &ArchiveError) -> Kind {
-    if let ArchiveError::Node(error) = error { of_node(error) } else { FAILED }
+    match error {
+        ArchiveError::Node(error) => of_node(error),
+        ArchiveError::Genesis(_) | ArchiveError::ShortHistory { .. } => USAGE,
+        _ => FAILED,
+    }
 }
 
 fn of_testnet(error: &TestnetError) -> Kind {
@@ -207,6 +211,7 @@ fn of_testnet(error: &TestnetError) -> Kind {
         TestnetError::NotRunning => (Exit::Unreachable, "not_running"),
         TestnetError::Ports(_) => (Exit::Refused, "port_taken"),
         TestnetError::Client(error) => of_client(error),
+        TestnetError::Archive(ArchiveError::Genesis(_)) => USAGE,
         _ => FAILED,
     }
 }

@@ -84,6 +84,7 @@ impl World {
         if self.process(victim).is_some() && self.strikes(Fault::Kill, 20) {
             self.kill(victim);
         }
+        self.archives().into_iter().for_each(|archive| self.damage_scalars(archive));
         let voters: Vec<_> = self.validators().into_iter().filter(|&node| self.is_current(node)).collect();
         if let Some(proposer) = self.dice.pick(&voters) {
             self.propose(proposer, &voters)?;

@@ -1,4 +1,4 @@
-//! Stores whose process can die around any write.
+//! Stores whose process can die around any write, and files that go bad.
 
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
@@ -7,7 +7,8 @@ use parking_lot::Mutex;
 use tamandua_replica::store::{Batch, Direction, Fault, MemoryStore, Step, Store, StoreError};
 
 use crate::dice::Dice;
-use crate::plan::Plan;
+use crate::plan::{self, Plan};
+use crate::world::World;
 
 /// Decides the fate of every node's writes.
 pub(crate) struct Power {
@@ -69,5 +70,23 @@ impl Store for Disk {
             self.store.fail_next_write(*self.crash.get_or_init(|| fault));
         }
         self.store.write(batch)
+    }
+}
+
+impl World {
+    pub(crate) fn damage_scalars(&mut self, node: usize) {
+        if !self.strikes(plan::Fault::DamagedScalars, 40) {
+            return;
+        }
+        let (node, dice) = (&mut self.nodes[node], &mut self.dice);
+        let file = &mut *node.scalars.0.write();
+        let (earlier, place) =
+            (std::mem::replace(&mut node.old_scalars, file.clone()), dice.place(file.len() + 1));
+        match dice.within(1..=4) {
+            1 => file.clear(),
+            2 => file.truncate(place),
+            3 => *file = earlier,
+            _ => file.get_mut(place).into_iter().for_each(|byte| *byte ^= 1 << dice.within(0..=7)),
+        }
     }
 }

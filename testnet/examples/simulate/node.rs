@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use tamandua_archive::Archive;
+use tamandua_archive::{Archive, MemoryFile, Options, Retention};
 use tamandua_client::light::LightBlock;
-use tamandua_client::protocol::Transport;
+use tamandua_client::protocol::{Request, Transport};
+use tamandua_dictionary::Key;
 use tamandua_ledger::{Genesis, Height};
+use tamandua_primitives::codec;
 use tamandua_replica::Replica;
 use tamandua_replica::engine::{Engine, EngineError, Sequencer};
 use tamandua_replica::store::MemoryStore;
@@ -16,10 +18,11 @@ use tendermint_proto::v0_38::abci::{CheckTxType, RequestCheckTx};
 
 use crate::cast;
 use crate::disk::Disk;
+use crate::network::decode;
 
 /// So few that a flood which got in would leave no room for anyone else.
 pub(crate) const MEMPOOL_ITEMS: usize = 12;
-/// Room for some of the buckets, so that both ways of getting one are used.
+/// Room for few trees, so that both ways of getting one are used.
 const CACHE_BYTES: usize = 1024;
 
 /// What outlasts a crash.
@@ -27,6 +30,10 @@ pub(crate) struct Node {
     pub(crate) name: String,
     pub(crate) is_archive: bool,
     pub(crate) store: MemoryStore,
+    pub(crate) scalars: Arc<MemoryFile>,
+    /// What that file held at some earlier time.
+    pub(crate) old_scalars: Vec<u8>,
+    pub(crate) retention: Retention,
     /// The last block whose commit it answered.
     pub(crate) acknowledged: Height,
     pub(crate) silent_until_ms: u64,
@@ -34,11 +41,15 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    pub(crate) fn new(is_archive: bool, number: usize) -> Self {
+    pub(crate) fn new(is_archive: bool, number: usize, tau: u64) -> Self {
         Self {
             name: format!("{}{number}", if is_archive { "archive" } else { "validator" }),
             is_archive,
             store: MemoryStore::new(),
+            scalars: Arc::default(),
+            old_scalars: Vec::new(),
+            // The first archive keeps every block, and the others as few as they may.
+            retention: if number == 0 { Retention::All } else { Retention::Blocks(2 * tau) },
             acknowledged: Height(0),
             silent_until_ms: 0,
             process: None,
@@ -59,13 +70,15 @@ pub(crate) struct Process {
 
 impl Process {
     pub(crate) fn open(
-        is_archive: bool,
+        node: &Node,
         disk: Arc<Disk>,
         genesis: &Genesis,
         headers: Arc<Sequencer>,
     ) -> Result<Self> {
         let accounts = || Ok(cast::accounts().into_iter().map(Ok));
-        let archive = is_archive.then(|| Archive::open(disk.clone(), genesis, CACHE_BYTES, accounts));
+        let options =
+            Options { scalars: node.scalars.clone(), cache_bytes: CACHE_BYTES, retention: node.retention };
+        let archive = node.is_archive.then(|| Archive::open(disk.clone(), genesis, options, accounts));
         let archive = archive.transpose()?;
         let replica = match &archive {
             Some(archive) => archive.replica().clone(),
@@ -140,6 +153,14 @@ impl Transport for Process {
     }
 
     fn call(&self, request: &[u8]) -> Result<Vec<u8>, String> {
-        Ok(self.archive.as_ref().ok_or("it is a validator")?.answer(self, request))
+        let archive = self.archive.as_ref().ok_or("it is a validator")?;
+        // A read that may be shared finds two others waiting, of which one is at another height.
+        let Request::SharedValue { head, height, key } = decode(request) else {
+            return Ok(archive.answer(self, request));
+        };
+        let [before, after] = [(head, key), (height, Key::default())].map(|(height, key)| {
+            codec::encode(&(self.replica.chain().hash, Request::SharedValue { head, height, key }))
+        });
+        Ok(archive.answer_together(self, &[&before, request, &after]).swap_remove(1))
     }
 }

@@ -15,6 +15,8 @@ pub(crate) enum Fault {
     CrashAtWrite,
     /// A node dies between blocks.
     Kill,
+    /// An archive's file of scalars is deleted, cut short, altered or put back, whether it is running or not.
+    DamagedScalars,
     /// A wallet dies just before a request, or before it has read the reply.
     WalletCrash,
     Loss,
@@ -38,9 +40,10 @@ pub(crate) enum Fault {
 
 impl Fault {
     /// Each with its share of the seeds, in percent. The dearest to run have less.
-    pub(crate) const ALL: [(Self, u64); 18] = [
+    pub(crate) const ALL: [(Self, u64); 19] = [
         (Self::CrashAtWrite, 40),
         (Self::Kill, 25),
+        (Self::DamagedScalars, 35),
         (Self::WalletCrash, 40),
         (Self::Loss, 35),
         (Self::Delay, 35),

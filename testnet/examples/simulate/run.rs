@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
+use tamandua_archive::{Retention, backup::verify_store};
 use tamandua_client::light::{LightClient, Options, Trust};
 use tamandua_client::protocol::{Reply, Request, Response, Transport};
 use tamandua_client::{Client, TxStatus};
@@ -100,7 +101,8 @@ fn check_batch(world: &World) -> Result<()> {
     Ok(())
 }
 
-/// An archive must prove every receipt there ever was, and hold the slots of the present and of a past height.
+/// An archive must prove every receipt of the blocks that it keeps, and hold the slots of the present and of a past
+/// height.
 fn audit(actor: &Actor, node: usize) -> Result<()> {
     let mut world = actor.world();
     let (process, chain) = (world.process(node).context("it is down")?, world.genesis.chain().clone());
@@ -109,13 +111,23 @@ fn audit(actor: &Actor, node: usize) -> Result<()> {
     let mut client = Client::new(chain, light, vec![process.clone()], clock);
     let head = client.head()?;
 
+    let earliest = Height(verify_store(Arc::new(world.nodes[node].store.clone()), &world.genesis)?.earliest);
+    let wanted = match world.nodes[node].retention {
+        Retention::All => Height(0),
+        Retention::Blocks(blocks) => process.height().next().minus(blocks),
+    };
+    ensure!(earliest == wanted, "its history starts at {earliest}, not {wanted}");
+    if earliest > Height(0) {
+        world.note("archive: dropped old blocks", earliest);
+    }
     let landed = client.receipts(&head, &Vec::from_iter(world.oracle.executed.keys().copied()))?;
-    ensure!(landed.len() == world.oracle.executed.len(), "it lacks a receipt");
+    let kept = world.oracle.executed.values().filter(|executed| executed.height >= earliest);
+    ensure!(landed.len() == kept.count(), "it lacks a receipt");
     for landed in landed {
         let transaction = &world.oracle.executed[&landed.receipt.id].transaction;
         world.oracle.check_status(transaction, &TxStatus::Landed(landed))?;
     }
-    for height in [Height(world.dice.within(0..=head.height().0)), head.height()] {
+    for height in [Height(world.dice.within(earliest.0..=head.height().0)), head.height()] {
         let reply = process.call(&world.encode(Request::Buckets { height, first: 0, count: 256 }));
         let reply = reply.map_err(anyhow::Error::msg)?;
         let mirror = world.oracle.mirror(height);

@@ -33,6 +33,7 @@ fn first_seeds_lose_nothing_and_reach_every_fault_and_outcome() {
     let outcomes = [
         "action: log append",
         "action: log rotate",
+        "archive: dropped old blocks",
         "block: bad, but forced",
         "item: executed at the greatest age",
         "liar: denied a transaction that landed",

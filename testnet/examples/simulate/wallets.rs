@@ -151,7 +151,10 @@ fn look_back(actor: &Actor, wallet: &mut Wallet, settled: &[Transaction]) -> Res
     let (height, reads) = (Height(world.dice.within(0..=head.height().0)), world.dice.chance(40));
     drop(world);
     if reads {
-        let value = wallet.client().value(&head, height, &key)?.value;
+        let value = match height.0 % 2 {
+            0 => wallet.client().get(&head, height, &key)?,
+            _ => wallet.client().value(&head, height, &key)?.value,
+        };
         let mut world = actor.world();
         world.note("wallet: read a balance", height);
         ensure!(value == world.oracle.value(height, &key)?, "a wallet believed a false balance");

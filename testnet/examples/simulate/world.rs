@@ -56,13 +56,13 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) fn new(plan: Plan, is_printed: bool) -> Self {
-        let genesis = cast::genesis(plan.params);
-        let validators = (0..plan.validators).map(|number| Node::new(false, number));
+        let (genesis, tau) = (cast::genesis(plan.params), plan.params.tau());
+        let validators = (0..plan.validators).map(|number| Node::new(false, number, tau));
         let mut world = Self {
             dice: Dice::new(plan.seed, "world"),
             trace: Trace::new(is_printed),
             power: Arc::new(Mutex::new(Power::new(&plan))),
-            nodes: validators.chain((0..plan.archives).map(|number| Node::new(true, number))).collect(),
+            nodes: validators.chain((0..plan.archives).map(|number| Node::new(true, number, tau))).collect(),
             chain: Chain::new(&genesis),
             oracle: Oracle::new(&genesis),
             adversary: Adversary::default(),
@@ -147,9 +147,9 @@ impl World {
     }
 
     fn start(&mut self, node: usize) -> Result<()> {
-        let Node { name, is_archive, store, acknowledged, .. } = &self.nodes[node];
+        let Node { name, store, acknowledged, .. } = &self.nodes[node];
         let disk = Arc::new(Disk::new(store.clone(), self.power.clone()));
-        let opened = Process::open(*is_archive, disk.clone(), &self.genesis, self.chain.headers());
+        let opened = Process::open(&self.nodes[node], disk.clone(), &self.genesis, self.chain.headers());
         if disk.crash().is_some() {
             ensure!(opened.is_err(), "{name} started although a write failed");
             self.crash(node, &disk);

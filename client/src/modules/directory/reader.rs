@@ -185,7 +185,7 @@ pub(super) fn record_at(
     height: Height,
     name: &Label,
 ) -> Result<Record, DirectoryError> {
-    let value = client.value(head, height, &record_key(name))?.value;
+    let value = client.get(head, height, &record_key(name))?;
     let value = value.ok_or_else(|| DirectoryError::NoSuchDirectory(name.clone()))?;
     Ok(read_record(&value).ok_or(ClientError::UnknownRecord)?)
 }

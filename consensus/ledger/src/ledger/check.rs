@@ -91,6 +91,17 @@ impl Ledger {
         self.verify_one(&Screened::Fresh(item, weight))
     }
 
+    /// [`check`](Self::check) for a bundle that this node made: its signatures were checked as they came, and its
+    /// proof is the node's own. Only the modules' checks are left.
+    #[doc(hidden)]
+    pub fn check_own(&self, item: Item, weight: Weight) -> Result<CheckedItem, Rejection> {
+        let Item::Bundle(bundle) = &item else { return self.check(item, weight) };
+        self.dictionary.check_age(item.height()).map_err(Rejection::Age)?;
+        let actions = bundle.transactions.par_iter().map(|transaction| self.check_actions(transaction));
+        let verified = Verified::Bundle(VerifiedWitness::own(bundle.witness.clone()), actions.collect());
+        Ok(CheckedItem(Arc::new((item, weight, verified))))
+    }
+
     /// Checks a proposed block, and stops at the first fault. `cached` may know some items by their bytes.
     pub fn check_proposal<B: AsRef<[u8]> + Sync>(
         &self,

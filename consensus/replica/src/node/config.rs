@@ -37,8 +37,8 @@ pub struct Config {
     pub cometbft: Option<PathBuf>,
     /// RocksDB's cache.
     pub store_cache_mb: usize,
-    /// How many of the latest blocks a validator keeps. With 0, or with no `archives`, it keeps them all, as
-    /// an archive always does.
+    /// How many of the latest blocks a validator keeps. With 0, or with no `archives`, it keeps them all. An
+    /// archive has its own setting.
     pub retain_blocks: u64,
     /// The RPC addresses of the archives that must have stored a block before a validator prunes it.
     pub archives: Vec<String>,

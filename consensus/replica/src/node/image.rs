@@ -99,8 +99,9 @@ pub(super) fn serve(home: &Home, comet: &mut Child, store: &RocksStore) {
     }
 }
 
-/// LevelDB writes a table once and then leaves it alone; one that it has not finished is in no manifest.
-fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
+/// Copies a folder of databases, with hard links for their tables. LevelDB and RocksDB write a table once and then
+/// leave it alone; one that is not finished is in no manifest.
+pub fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let (source, target) = entry.map(|entry| (entry.path(), to.join(entry.file_name())))?;
@@ -109,7 +110,7 @@ fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
             if !source.ends_with("cs.wal") {
                 link_tree(&source, &target)?;
             }
-        } else if source.extension().is_none_or(|extension| extension != "ldb")
+        } else if source.extension().is_none_or(|kind| kind != "ldb" && kind != "sst" && kind != "blob")
             || fs::hard_link(&source, &target).is_err()
         {
             fs::copy(&source, &target)?;

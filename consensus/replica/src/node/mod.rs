@@ -21,7 +21,7 @@ use std::time::Duration;
 pub use self::config::{Config, ConfigFile};
 pub use self::error::NodeError;
 pub use self::home::{Home, HomeLock, read_genesis};
-pub use self::image::Image;
+pub use self::image::{Image, link_tree};
 pub use self::join::{Join, Pin};
 pub use self::monitor::Monitor;
 pub use self::prepared::Prepared;

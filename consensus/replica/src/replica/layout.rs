@@ -22,8 +22,6 @@ use tamandua_primitives::{Hash, codec};
 use super::ReplicaError;
 use crate::store::{Batch, Direction, Step, Store};
 
-const FORMAT: u32 = 1;
-
 const IDENTITY: u8 = 0;
 const HEAD: u8 = 1;
 pub(super) const COMMITMENTS: u8 = 2;
@@ -37,6 +35,26 @@ pub enum Role {
     Validator,
     /// A replica with an [`Extension`](super::Extension).
     Archive,
+}
+
+impl Role {
+    /// The format of its stores. The tables above are the same in both.
+    fn format(self) -> u32 {
+        match self {
+            Self::Validator => 1,
+            Self::Archive => 2,
+        }
+    }
+}
+
+/// The format of `store`, unless it is empty.
+pub fn format_of(store: &dyn Store) -> Result<Option<u32>, ReplicaError> {
+    Ok(store.get(&[IDENTITY])?.and_then(|identity| Some(u32::from_le_bytes(*identity.first_chunk()?))))
+}
+
+/// Adds the write that makes a store one of `role`'s present format, for the chain with this genesis hash.
+pub fn put_identity(chain: Hash, role: Role, batch: &mut Batch) {
+    batch.put([IDENTITY], codec::encode(&(role.format(), chain, role)));
 }
 
 pub(super) fn key(table: u8, number: u64) -> Vec<u8> {
@@ -55,7 +73,7 @@ pub(super) fn open(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<L
     }
     let ledger = Ledger::genesis(genesis).map_err(ReplicaError::Genesis)?;
     let mut batch = replacing_batch(store, &ledger, genesis.snapshot())?;
-    batch.put([IDENTITY], codec::encode(&(FORMAT, genesis.chain().hash, role)));
+    put_identity(genesis.chain().hash, role, &mut batch);
     store.write(batch)?;
     Ok(ledger)
 }
@@ -70,9 +88,7 @@ pub fn inspect(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<Optio
         })?;
         return found;
     };
-    if let Some(format) =
-        identity.first_chunk().map(|format| u32::from_le_bytes(*format)).filter(|&f| f > FORMAT)
-    {
+    if let Some(format) = format_of(store)?.filter(|&format| format > Role::Archive.format()) {
         return Err(ReplicaError::NewerFormat(format));
     }
     let given = genesis.chain().hash;
@@ -80,6 +96,7 @@ pub fn inspect(store: &dyn Store, genesis: &Genesis, role: Role) -> Result<Optio
         (_, stored, _) if stored != given => Err(ReplicaError::WrongGenesis { stored, given }),
         (_, _, Role::Archive) if role != Role::Archive => Err(ReplicaError::WrongRole("an archive")),
         (_, _, Role::Validator) if role != Role::Validator => Err(ReplicaError::WrongRole("a validator")),
+        (format, ..) if format > role.format() => Err(ReplicaError::NewerFormat(format)),
         _ => {
             let (snapshot, app_hash) = read_snapshot(store)?;
             let ledger = Ledger::restore(genesis.chain().clone(), snapshot, app_hash);

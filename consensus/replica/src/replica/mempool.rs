@@ -99,7 +99,7 @@ pub(super) struct Mempool {
     previous: Books,
 }
 
-fn cache_key(item: &[u8]) -> Hash {
+pub(super) fn cache_key(item: &[u8]) -> Hash {
     Hasher::new("tamandua/checked-item").bytes(item).finish()
 }
 
@@ -125,24 +125,40 @@ impl Mempool {
     }
 
     pub(super) fn checked(&self, item: &[u8]) -> Option<CheckedItem> {
-        let key = cache_key(item);
+        self.cached(cache_key(item))
+    }
+
+    fn cached(&self, key: Hash) -> Option<CheckedItem> {
         self.books.checked.get(&key).or(self.previous.checked.get(&key)).cloned()
     }
 
     pub(super) fn remember(&mut self, item: &[u8], checked: CheckedItem) {
+        self.cache(cache_key(item), checked);
+    }
+
+    fn cache(&mut self, key: Hash, checked: CheckedItem) {
         let total = self.books.checked_weight + checked.weight();
-        if total <= MAX_CACHED && self.books.checked.insert(cache_key(item), checked).is_none() {
+        if total <= MAX_CACHED && self.books.checked.insert(key, checked).is_none() {
             self.books.checked_weight = total;
         }
     }
 
-    /// Decides on an item, from its cheapest check to its dearest, and books it if it may wait.
-    pub(super) fn admit(&mut self, ledger: &Ledger, bytes: &[u8], arrival: Arrival) -> Result<(), Refusal> {
-        let (claims, checked) = match self.checked(bytes) {
+    /// Decides on an item, from its cheapest check to its dearest, and books it if it may wait. `own` is the
+    /// [`cache_key`] of a bundle that this node vouches for.
+    pub(super) fn admit(
+        &mut self,
+        ledger: &Ledger,
+        bytes: &[u8],
+        arrival: Arrival,
+        own: Option<Hash>,
+    ) -> Result<(), Refusal> {
+        let key = cache_key(bytes);
+        let (claims, checked) = match self.cached(key) {
             Some(checked) => (self.claims(ledger, checked.item(), checked.weight(), arrival)?, checked),
             None => {
                 let (item, weight) = Item::decode(bytes).map_err(Rejection::from)?;
-                (self.claims(ledger, &item, weight, arrival)?, ledger.check(item, weight)?)
+                let check = if own == Some(key) { Ledger::check_own } else { Ledger::check };
+                (self.claims(ledger, &item, weight, arrival)?, check(ledger, item, weight)?)
             }
         };
         self.books.ids.extend(claims.ids);
@@ -150,7 +166,7 @@ impl Mempool {
         if let Item::Refill(refill) = checked.item() {
             self.books.refills.insert(refill.bucket, bytes.to_vec());
         }
-        self.remember(bytes, checked);
+        self.cache(key, checked);
         Ok(())
     }
 

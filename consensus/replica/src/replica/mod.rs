@@ -6,6 +6,7 @@ mod mempool;
 mod metrics;
 mod proposal;
 mod query;
+mod recent;
 mod rules;
 mod sync;
 
@@ -20,12 +21,16 @@ use tamandua_ledger::{
 use tamandua_primitives::{Hash, PublicKey};
 
 pub use self::error::ReplicaError;
-pub use self::layout::{Role, inspect, read_snapshot};
+pub use self::layout::{Role, format_of, inspect, put_identity, read_snapshot};
 pub(crate) use self::mempool::{Arrival, Refusal};
+pub use self::recent::RecentTrees;
 pub(crate) use self::sync::{Applied, FORMAT as SNAPSHOT_FORMAT, Offer};
 use self::{mempool::Mempool, metrics::Metrics};
 use crate::halt::Halt;
 use crate::store::{Batch, Store};
+
+/// A wallet's newest verified height is one or two below the replica's.
+const RECENT_TREES: usize = 4;
 
 /// What an archive adds to a replica.
 pub trait Extension: Send + Sync {
@@ -33,13 +38,17 @@ pub trait Extension: Send + Sync {
     fn extend(&self, ledger: &Ledger, block: &Executed, batch: &mut Batch) -> Result<(), ReplicaError>;
 
     /// Learns that the batch is on disk. It must not call the replica.
-    fn committed(&self, block: &Executed);
+    fn committed(&self, ledger: &Ledger, block: &Executed);
 
-    /// Adds its own writes to the batch that replaces the state with a verified `snapshot`.
-    fn restore(&self, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError>;
+    /// Adds its own writes to the batch that replaces the state with a verified `snapshot`, which `ledger` is
+    /// restored from.
+    fn restore(&self, ledger: &Ledger, snapshot: &Snapshot, batch: &mut Batch) -> Result<(), ReplicaError>;
 
     /// Whether it has all of the state that the replica commits to.
     fn has_state(&self) -> bool;
+
+    /// The oldest block that the engine must keep.
+    fn retained(&self) -> Height;
 }
 
 /// The latest committed block.
@@ -64,8 +73,11 @@ struct Shared {
     metrics: Metrics,
     /// Apart from `state`, so that reading it never waits for a block.
     tip: RwLock<Tip>,
+    trees: RecentTrees,
     state: Mutex<State>,
     sync: Mutex<sync::Sync>,
+    /// The hash of the bundle that this node is offering its engine.
+    own: Mutex<Option<Hash>>,
     /// The oldest block that the engine must keep.
     retained: Mutex<Height>,
 }
@@ -95,10 +107,24 @@ impl Replica {
         let ledger = layout::open(&*store, genesis, role)?;
         let tip = Tip { summary: *ledger.summary(), app_hash: ledger.app_hash() };
         let metrics = Metrics::new(&tip.summary);
+        let trees = RecentTrees::new(RECENT_TREES);
+        trees.push(&ledger);
         let state = Mutex::new(State { ledger, mempool: Mempool::default(), uncommitted: None });
         let (chain, halt, tip) = (genesis.chain().clone(), Halt::new(), RwLock::new(tip));
-        let (sync, retained) = Default::default();
-        Ok(Self(Arc::new(Shared { chain, store, extension, halt, metrics, tip, state, sync, retained })))
+        let (sync, own, retained) = Default::default();
+        Ok(Self(Arc::new(Shared {
+            chain,
+            store,
+            extension,
+            halt,
+            metrics,
+            tip,
+            trees,
+            state,
+            sync,
+            own,
+            retained,
+        })))
     }
 
     /// The chain.
@@ -119,6 +145,20 @@ impl Replica {
     /// The node's metrics, to which its other parts add their own.
     pub fn metrics(&self) -> &Registry {
         &self.0.metrics.registry
+    }
+
+    /// Shows `read` the ledger, which no block changes meanwhile.
+    pub fn with_ledger<T>(&self, read: impl FnOnce(&Ledger) -> T) -> T {
+        read(&self.0.state.lock().ledger)
+    }
+
+    /// Runs `submit`, which offers the engine `item`: a bundle that this node proved, of transactions whose
+    /// signatures it has checked. The mempool checks neither again.
+    pub fn vouching_for<T>(&self, item: Vec<u8>, submit: impl FnOnce(Vec<u8>) -> T) -> T {
+        *self.0.own.lock() = Some(mempool::cache_key(&item));
+        let result = submit(item);
+        *self.0.own.lock() = None;
+        result
     }
 
     /// Those of `transactions` that no bundle in the mempool is about to execute.
@@ -155,14 +195,17 @@ impl Replica {
 
     /// The oldest block that the engine must keep: a peer that joins needs those after its snapshot too.
     pub(crate) fn retained(&self) -> Height {
-        let (retained, latest) = (*self.0.retained.lock(), self.tip().summary.height());
+        let own = self.0.extension.as_ref().map(|extension| extension.retained());
+        let (retained, latest) =
+            (own.unwrap_or_else(|| *self.0.retained.lock()), self.tip().summary.height());
         self.0.sync.lock().oldest_served(latest).map_or(retained, |served| served.min(retained))
     }
 
     pub(crate) fn admit(&self, item: &[u8], arrival: Arrival) -> Result<(), Refusal> {
         let _timer = self.0.metrics.time("check");
         let State { ledger, mempool, .. } = &mut *self.0.state.lock();
-        mempool.admit(ledger, item, arrival).inspect_err(|_| self.0.metrics.refused.inc())
+        let own = *self.0.own.lock();
+        mempool.admit(ledger, item, arrival, own).inspect_err(|_| self.0.metrics.refused.inc())
     }
 
     pub(crate) fn propose<B: AsRef<[u8]>>(&self, offered: &[B], max_bytes: usize) -> Vec<Vec<u8>> {
@@ -217,10 +260,11 @@ impl Replica {
         }
         self.0.store.write(batch)?;
 
+        self.0.trees.push(ledger);
         *self.0.tip.write() = Tip { summary: block.record.summary, app_hash: ledger.app_hash() };
         self.0.metrics.committed(&block.record);
         if let Some(extension) = &self.0.extension {
-            extension.committed(block);
+            extension.committed(ledger, block);
         }
         mempool.next_block();
         *uncommitted = None;

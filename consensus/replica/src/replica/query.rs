@@ -1,21 +1,21 @@
 //! What a validator tells wallets that keep their own proofs (Aardvark §VI-E).
 //!
-//! Every answer comes from the store, as of one moment, so no query takes the lock that consensus needs. A
-//! wallet's newest verified height is below the store's, so the tail and the commitments are taken back to it
-//! with the old values that the window keeps.
+//! Every answer comes from the store or a recent tree, as of one moment, so no query takes the lock that
+//! consensus needs. A wallet's newest verified height is below the store's, so the tail and the commitments are
+//! taken back to it with the old values that the window keeps.
 
-use std::ops::Bound;
+use std::{collections::BTreeMap, ops::Bound};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_client::protocol::{MAX_QUERY_BYTES, Query, RECORD_PART_BYTES, Refusal};
-use tamandua_dictionary::{Slot, SlotIndex, commitment_tree};
+use tamandua_dictionary::{Slot, SlotIndex};
 use tamandua_ledger::{BlockRecord, Height, SummaryProof};
 use tamandua_primitives::merkle::MerklePath;
-use tamandua_primitives::vector::{Commitment, Point, Scalar};
+use tamandua_primitives::vector::{Point, Scalar};
 use tamandua_primitives::{Hash, codec, history};
 
 use super::Replica;
-use super::layout::{COMMITMENTS, TAIL, WINDOW, key};
+use super::layout::{TAIL, WINDOW, key};
 use crate::store::{Direction, Step};
 
 /// The most bytes of block records that one query goes back through.
@@ -124,18 +124,18 @@ impl Replica {
     }
 
     fn commitment_proof(&self, height: Height, bucket: u64) -> Result<(Point, MerklePath), Refusal> {
-        let (mut commitments, records) =
-            self.rows_and_records::<Point>((vec![COMMITMENTS], vec![COMMITMENTS + 1]), height)?;
-        let size = self.chain().params.bucket_size();
-        let buckets = records.first().map_or(0, |record| record.summary.dictionary.buckets(size));
-        commitments.resize(buckets as usize, Commitment::default().to_point());
-        for (written, old) in records.iter().skip(1).rev().flat_map(|record| &record.changes.old_commitments)
-        {
-            if let Some(commitment) = commitments.get_mut(*written as usize) {
-                *commitment = *old;
+        let (later, mut tree) = self.0.trees.from(height).ok_or_else(|| self.outside_window())?;
+        if later > height {
+            let (_, records) = self.rows_and_records::<()>((vec![WINDOW], vec![WINDOW]), height)?;
+            let buckets = records[0].summary.dictionary.buckets(self.chain().params.bucket_size());
+            let undone = records.iter().skip(1).take_while(|record| record.summary.height() <= later);
+            let mut old = BTreeMap::new();
+            for &(written, commitment) in undone.flat_map(|record| &record.changes.old_commitments) {
+                old.entry(written).or_insert(commitment);
             }
+            tree = tree
+                .updated(buckets, &Vec::from_iter(old.into_iter().filter(|(written, _)| *written < buckets)));
         }
-        let commitment = *commitments.get(bucket as usize).ok_or(Refusal::NotFound)?;
-        Ok((commitment, commitment_tree(&commitments).path(bucket as usize).ok_or(Refusal::NotFound)?))
+        tree.get(bucket).copied().zip(tree.path(bucket)).ok_or(Refusal::NotFound)
     }
 }

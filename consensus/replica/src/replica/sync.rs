@@ -179,9 +179,10 @@ impl Replica {
         let mut state = self.0.state.lock();
         let mut batch = layout::replacing_batch(&*self.0.store, &ledger, &snapshot)?;
         if let Some(extension) = &self.0.extension {
-            extension.restore(&snapshot, &mut batch)?;
+            extension.restore(&ledger, &snapshot, &mut batch)?;
         }
         self.0.store.write(batch)?;
+        self.0.trees.push(&ledger);
         *self.0.tip.write() = Tip { summary: *ledger.summary(), app_hash };
         self.0.metrics.show(ledger.summary());
         tracing::info!(height = %ledger.height(), bytes = bytes.len(), "joined from a snapshot");

@@ -13,6 +13,7 @@
 
 mod memory;
 mod rocks;
+mod tuning;
 
 use std::{ops::Bound, path::PathBuf};
 
@@ -38,6 +39,29 @@ pub trait Store: Send + Sync {
 
     /// Applies all of `batch` or none, and syncs it. After an error it is unknown which.
     fn write(&self, batch: Batch) -> Result<(), StoreError>;
+
+    /// Keeps the keys whose first byte has the same upper half as `table` apart from all others, from now on, so
+    /// that neither pays for the others' writes. There must be none yet, unless they are apart already.
+    fn set_apart(&self, _table: u8) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// [`write`](Self::write) for many new rows of several tables, in no order. The keys of each batch ascend, and
+    /// have a first byte that is theirs alone.
+    fn ingest(&self, tables: Vec<Batch>) -> Result<(), StoreError> {
+        tables.into_iter().try_for_each(|batch| self.write(batch))
+    }
+
+    /// Deletes every key that starts with `table`, and frees its space.
+    fn clear(&self, table: u8) -> Result<(), StoreError> {
+        let mut batch = Batch::default();
+        let range = (Bound::Included(&[table][..]), Bound::Excluded(&[table + 1][..]));
+        self.scan(range, Direction::Forward, &mut |key, _| {
+            batch.delete(key);
+            Step::Next
+        })?;
+        self.write(batch)
+    }
 }
 
 /// The order of a scan.
@@ -86,6 +110,16 @@ impl Batch {
     /// Removes `key`, if it is there.
     pub fn delete(&mut self, key: impl Into<Vec<u8>>) {
         self.changes.push((key.into(), None));
+    }
+
+    /// Each key with its new value, or `None` if it goes.
+    pub fn changes(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
+        self.changes.iter().map(|(key, value)| (&key[..], value.as_deref()))
+    }
+
+    /// Puts the changes in order of key. Those of one key keep their order.
+    pub fn sort(&mut self) {
+        self.changes.sort_by(|a, b| a.0.cmp(&b.0));
     }
 
     /// The number of changes.

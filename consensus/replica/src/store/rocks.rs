@@ -1,37 +1,51 @@
 //! The store on disk. A batch is one synced record of RocksDB's log, which recovery replays whole or drops.
+//!
+//! Keys that are set apart have a column family, named after the upper half of their first byte.
 
-use std::{ops::Bound, path::Path};
+use std::{fs, io, ops::Bound, path::Path, sync::Arc};
 
+use rayon::prelude::*;
 use rocksdb::{
-    BlockBasedIndexType, BlockBasedOptions, Cache, DB, DBCompressionType, LogLevel, LruCacheOptions, Options,
-    ReadOptions, WriteBatch, WriteOptions, checkpoint::Checkpoint,
+    BottommostLevelCompaction, BoundColumnFamily, ColumnFamilyDescriptor, CompactOptions, DBWithThreadMode,
+    IngestExternalFileOptions, MultiThreaded, ReadOptions, SnapshotWithThreadMode, SstFileWriter, WriteBatch,
+    WriteOptions, checkpoint::Checkpoint,
 };
 
+use super::tuning::{MIB, Tuning};
 use super::{Batch, Direction, Span, Step, Store, StoreError};
 
-const MIB: usize = 1 << 20;
-const LARGE_VALUE_BYTES: u64 = 16 << 10;
-const READ_ONLY_CACHE_BYTES: usize = 16 * MIB;
+type Database = DBWithThreadMode<MultiThreaded>;
+type Moment<'a> = SnapshotWithThreadMode<'a, Database>;
+type Family<'a> = Arc<BoundColumnFamily<'a>>;
 
-/// Leaves room for sockets under the common limit of 256 descriptors.
-const MAX_OPEN_FILES: i32 = 128;
+const READ_ONLY_CACHE_BYTES: usize = 16 * MIB;
+/// Fewer rows are not worth a file of their own.
+const MIN_INGESTED_ROWS: usize = 20_000;
+const MAIN: &str = "default";
+const APART: [&str; 16] =
+    ["0x", "1x", "2x", "3x", "4x", "5x", "6x", "7x", "8x", "9x", "ax", "bx", "cx", "dx", "ex", "fx"];
 
 /// A RocksDB database in a folder of its own.
-pub struct RocksStore(DB);
+pub struct RocksStore {
+    database: Database,
+    tuning: Tuning,
+}
 
 impl RocksStore {
     /// Opens the store in `path`, or creates it.
     ///
-    /// It keeps `cache_bytes` of blocks and indexes in memory, and two write buffers of a quarter of that
-    /// each (from 1 to 32 MiB).
+    /// It keeps `cache_bytes` of blocks and indexes in memory, and about half as much of recent writes (from 2 to
+    /// 64 MiB).
     pub fn open(path: impl AsRef<Path>, cache_bytes: usize) -> Result<Self, StoreError> {
         let path = path.as_ref();
         let open = || {
-            let mut options = options(cache_bytes)?;
+            let tuning = Tuning::new(cache_bytes)?;
+            let mut options = tuning.main();
             options.create_if_missing(true);
-            DB::open(&options, path)
+            let database = Database::open_cf_descriptors(&options, path, families(&tuning, path)?)?;
+            Ok(Self { database, tuning })
         };
-        open().map(Self).map_err(|error| {
+        open().map_err(|error: rocksdb::Error| {
             // RocksDB has no code for this: the first phrase is another process's lock, the second our own.
             let locked =
                 ["While lock file", "lock hold by"].iter().any(|words| error.as_ref().contains(words));
@@ -44,15 +58,19 @@ impl RocksStore {
     /// A node may be running on it meanwhile. Its later writes are not seen, and a read fails if the node
     /// has compacted away a file that was not yet open here.
     pub fn open_read_only(path: impl AsRef<Path>) -> Result<Self, StoreError> {
-        options(READ_ONLY_CACHE_BYTES)
-            .and_then(|options| DB::open_for_read_only(&options, &path, false))
-            .map(Self)
-            .map_err(|error| failure(path.as_ref(), error))
+        let path = path.as_ref();
+        let open = || {
+            let tuning = Tuning::new(READ_ONLY_CACHE_BYTES)?;
+            let families = families(&tuning, path)?;
+            let database = Database::open_cf_descriptors_read_only(&tuning.main(), path, families, false)?;
+            Ok(Self { database, tuning })
+        };
+        open().map_err(|error| failure(path, error))
     }
 
     /// Whether `path` has anything of a store. One whose creation was cut short has no data, and counts as none.
     pub fn exists(path: &Path) -> bool {
-        let mut files = std::fs::read_dir(path).into_iter().flatten().flatten().map(|file| file.path());
+        let mut files = fs::read_dir(path).into_iter().flatten().flatten().map(|file| file.path());
         files.any(|file| {
             file.ends_with("CURRENT") || file.extension().is_some_and(|kind| kind == "sst" || kind == "log")
         })
@@ -60,15 +78,119 @@ impl RocksStore {
 
     /// Makes the new folder `path` a store with all that this one holds now. Its tables are hard links.
     pub fn checkpoint(&self, path: &Path) -> Result<(), StoreError> {
-        Checkpoint::new(&self.0)
+        Checkpoint::new(&self.database)
             .and_then(|checkpoint| checkpoint.create_checkpoint(path))
             .map_err(|error| failure(path, error))
+    }
+
+    /// Writes out what is in memory, and drops every row that was overwritten or deleted.
+    pub fn compact(&self) {
+        for family in APART.iter().chain(&[MAIN]).filter_map(|name| self.database.cf_handle(name)) {
+            let mut options = CompactOptions::default();
+            options.set_bottommost_level_compaction(BottommostLevelCompaction::ForceOptimized);
+            self.database.compact_range_cf_opt(&family, None::<&[u8]>, None::<&[u8]>, &options);
+        }
+    }
+
+    fn apart(&self, half: u8) -> Option<Family<'_>> {
+        self.database.cf_handle(APART[usize::from(half)])
+    }
+
+    fn family(&self, key: &[u8]) -> Family<'_> {
+        let family = self.apart(half_of(key)).or_else(|| self.database.cf_handle(MAIN));
+        family.expect("the default family is always open")
+    }
+
+    fn failed(&self, error: rocksdb::Error) -> StoreError {
+        failure(self.database.path(), error)
+    }
+
+    /// Cuts `span` where it passes from one family to another.
+    fn parts(&self, mut span: Span) -> Vec<Span> {
+        let mut parts = Vec::new();
+        for half in half_of(&span.lowest) + 1..16 {
+            let border = vec![half << 4];
+            if span.beyond.as_ref().is_some_and(|beyond| *beyond <= border) {
+                break;
+            }
+            if self.apart(half - 1).is_some() || self.apart(half).is_some() {
+                let lowest = std::mem::replace(&mut span.lowest, border.clone());
+                parts.push(Span { lowest, beyond: Some(border) });
+            }
+        }
+        parts.push(span);
+        parts
+    }
+
+    /// Visits a span of one family, from `target` on if there is one. Gives the last step that it was told to take.
+    fn scan_part(
+        &self,
+        (span, moment): (Span, Option<&Moment<'_>>),
+        (direction, mut target): (Direction, Option<Vec<u8>>),
+        visit: &mut dyn FnMut(&[u8], &[u8]) -> Step,
+    ) -> Result<Step, StoreError> {
+        let (family, mut options) = (self.family(&span.lowest), bounds(span));
+        moment.into_iter().for_each(|moment| options.set_snapshot(moment));
+        let mut cursor = self.database.raw_iterator_cf_opt(&family, options);
+        let mut has_begun = false;
+        loop {
+            match (direction, &target) {
+                (Direction::Forward, Some(target)) => cursor.seek(target),
+                (Direction::Forward, None) if has_begun => cursor.next(),
+                (Direction::Forward, None) => cursor.seek_to_first(),
+                (Direction::Backward, Some(target)) => cursor.seek_for_prev(target),
+                (Direction::Backward, None) if has_begun => cursor.prev(),
+                (Direction::Backward, None) => cursor.seek_to_last(),
+            }
+            has_begun = true;
+            let Some((key, value)) = cursor.item() else { break };
+            target = match visit(key, value) {
+                Step::Next => None,
+                Step::Seek(target) => Some(target).filter(|target| direction.is_ahead(target, key)),
+                Step::Stop => return Ok(Step::Stop),
+            };
+        }
+        cursor.status().map_err(|error| self.failed(error))?;
+        Ok(target.map_or(Step::Next, Step::Seek))
+    }
+
+    fn ingest_table(&self, batch: Batch) -> Result<(), StoreError> {
+        if batch.len() < MIN_INGESTED_ROWS {
+            return self.write(batch);
+        }
+        let first = &batch.changes[0].0;
+        let path = self.database.path().join(format!("ingesting-{}", hex::encode(&first[..1])));
+        // A crash may have left it as a second link to a table that is in use, so it is never written over.
+        fs::remove_file(&path).ok();
+        let ingest = || {
+            let (options, mut moving) = (self.tuning.ingested(), IngestExternalFileOptions::default());
+            let mut table = SstFileWriter::create(&options);
+            table.open(&path)?;
+            for (key, value) in batch.changes() {
+                match value {
+                    Some(value) => table.put(key, value)?,
+                    None => table.delete(key)?,
+                }
+            }
+            table.finish()?;
+            // RocksDB has dropped it from the kernel's cache, and the first look-ups would all wait for the disk.
+            fs::File::open(&path).and_then(|mut file| io::copy(&mut file, &mut io::sink())).ok();
+            moving.set_move_files(true);
+            self.database.ingest_external_file_cf_opts(&self.family(first), &moving, vec![&path])
+        };
+        ingest().map_err(|error| self.failed(error))
+    }
+
+    fn write_synced(&self, changes: WriteBatch) -> Result<(), StoreError> {
+        let mut options = WriteOptions::default();
+        options.set_sync(true);
+        self.database.write_opt(changes, &options).map_err(|error| self.failed(error))
     }
 }
 
 impl Store for RocksStore {
     fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.get(key).map_err(|error| failure(self.0.path(), error))
+        self.database.get_cf(&self.family(key), key).map_err(|error| self.failed(error))
     }
 
     fn scan(
@@ -77,40 +199,69 @@ impl Store for RocksStore {
         direction: Direction,
         visit: &mut dyn FnMut(&[u8], &[u8]) -> Step,
     ) -> Result<(), StoreError> {
-        let Some(span) = Span::new(range) else { return Ok(()) };
-        let mut cursor = self.0.raw_iterator_opt(bounds(span));
-        match direction {
-            Direction::Forward => cursor.seek_to_first(),
-            Direction::Backward => cursor.seek_to_last(),
+        let (mut parts, mut target) = (Span::new(range).map_or(Vec::new(), |span| self.parts(span)), None);
+        if direction == Direction::Backward {
+            parts.reverse();
         }
-        while let Some((key, value)) = cursor.item() {
-            let target = match visit(key, value) {
+        let moment = (parts.len() > 1).then(|| self.database.snapshot());
+        for part in parts {
+            target = match self.scan_part((part, moment.as_ref()), (direction, target), visit)? {
                 Step::Next => None,
-                Step::Seek(target) => Some(target).filter(|target| direction.is_ahead(target, key)),
+                Step::Seek(target) => Some(target),
                 Step::Stop => break,
             };
-            match (direction, target) {
-                (Direction::Forward, None) => cursor.next(),
-                (Direction::Forward, Some(target)) => cursor.seek(target),
-                (Direction::Backward, None) => cursor.prev(),
-                (Direction::Backward, Some(target)) => cursor.seek_for_prev(target),
-            }
         }
-        cursor.status().map_err(|error| failure(self.0.path(), error))
+        Ok(())
     }
 
     fn write(&self, batch: Batch) -> Result<(), StoreError> {
-        let mut changes = WriteBatch::default();
-        for (key, value) in batch.changes {
+        let (mut changes, mut families) = (WriteBatch::default(), [const { None }; 16]);
+        for (key, value) in batch.changes() {
+            let family = families[usize::from(half_of(key))].get_or_insert_with(|| self.family(key));
             match value {
-                Some(value) => changes.put(key, value),
-                None => changes.delete(key),
+                Some(value) => changes.put_cf(family, key, value),
+                None => changes.delete_cf(family, key),
             }
         }
-        let mut options = WriteOptions::default();
-        options.set_sync(true);
-        self.0.write_opt(changes, &options).map_err(|error| failure(self.0.path(), error))
+        self.write_synced(changes)
     }
+
+    fn set_apart(&self, table: u8) -> Result<(), StoreError> {
+        if self.apart(table >> 4).is_some() {
+            return Ok(());
+        }
+        let name = APART[usize::from(table >> 4)];
+        self.database.create_cf(name, &self.tuning.apart()).map_err(|error| self.failed(error))
+    }
+
+    fn ingest(&self, tables: Vec<Batch>) -> Result<(), StoreError> {
+        tables.into_par_iter().try_for_each(|batch| self.ingest_table(batch))
+    }
+
+    fn clear(&self, table: u8) -> Result<(), StoreError> {
+        let (family, mut changes) = (self.family(&[table]), WriteBatch::default());
+        changes.delete_range_cf(&family, [table], [table + 1]);
+        self.write_synced(changes)?;
+        self.database.compact_range_cf(&family, Some([table]), Some([table + 1]));
+        Ok(())
+    }
+}
+
+fn half_of(key: &[u8]) -> u8 {
+    key.first().map_or(0, |first| first >> 4)
+}
+
+/// The families of the store in `path`, or of a new one.
+fn families(tuning: &Tuning, path: &Path) -> Result<Vec<ColumnFamilyDescriptor>, rocksdb::Error> {
+    let names = match path.join("CURRENT").exists() {
+        true => Database::list_cf(&tuning.main(), path)?,
+        false => vec![MAIN.to_owned()],
+    };
+    let family = |name: String| {
+        let options = if name == MAIN { tuning.main() } else { tuning.apart() };
+        ColumnFamilyDescriptor::new(name, options)
+    };
+    Ok(names.into_iter().map(family).collect())
 }
 
 /// With bounds of its own, RocksDB does not wade through deleted keys outside the range.
@@ -121,42 +272,6 @@ fn bounds(span: Span) -> ReadOptions {
         options.set_iterate_upper_bound(beyond);
     }
     options
-}
-
-fn options(cache_bytes: usize) -> Result<Options, rocksdb::Error> {
-    let mut table = BlockBasedOptions::default();
-    // A block that is larger than a shard of the cache is read and checksummed at every use. So there are few
-    // shards, indexes and filters come in small parts, and large values are kept out of the blocks.
-    let mut cache = LruCacheOptions::default();
-    cache.set_capacity(cache_bytes);
-    cache.set_num_shard_bits(2);
-    table.set_block_cache(&Cache::new_lru_cache_opts(&cache));
-    table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
-    table.set_partition_filters(true);
-    table.set_cache_index_and_filter_blocks(true);
-    table.set_pin_l0_filter_and_index_blocks_in_cache(true);
-    table.set_bloom_filter(10.0, false);
-
-    // Preallocated logs would be most of a validator's store. The crate has no setter for this option.
-    let mut options = Options::default().get_options_from_string("allow_fallocate=false")?;
-    let buffer_bytes = (cache_bytes / 4).clamp(MIB, 32 * MIB);
-    options.set_block_based_table_factory(&table);
-    options.set_enable_blob_files(true);
-    options.set_min_blob_size(LARGE_VALUE_BYTES);
-    options.set_enable_blob_gc(true);
-    options.set_write_buffer_size(buffer_bytes);
-    options.set_max_write_buffer_number(2);
-    options.set_max_total_wal_size(2 * buffer_bytes as u64);
-    options.set_max_bytes_for_level_base(8 * buffer_bytes as u64);
-    options.set_max_open_files(MAX_OPEN_FILES);
-    // Builds of RocksDB differ in their codecs, and each must be able to read the others' files.
-    options.set_compression_type(DBCompressionType::None);
-    options.set_max_manifest_file_size(4 * MIB);
-    options.set_log_level(LogLevel::Warn);
-    options.set_max_log_file_size(MIB);
-    options.set_keep_log_file_num(2);
-    options.set_stats_dump_period_sec(0);
-    Ok(options)
 }
 
 fn failure(path: &Path, error: rocksdb::Error) -> StoreError {

@@ -15,7 +15,11 @@ const ALL: (Bound<&[u8]>, Bound<&[u8]>) = (Unbounded, Unbounded);
 fn on_both(test: impl Fn(&dyn Store)) {
     test(&MemoryStore::new());
     let dir = tempfile::tempdir().unwrap();
-    test(&RocksStore::open(dir.path(), 1 << 20).unwrap());
+    test(&RocksStore::open(dir.path().join("whole"), 1 << 20).unwrap());
+    // Every letter is then apart from the lowest key and the highest.
+    let parted = RocksStore::open(dir.path().join("parted"), 1 << 20).unwrap();
+    parted.set_apart(b'a').unwrap();
+    test(&parted);
 }
 
 fn batch(keys: &[&[u8]], value: &str) -> Batch {
@@ -148,4 +152,35 @@ fn a_second_process_is_told_that_the_store_is_in_use() {
     second.args(["--exact", "store::as_the_second_process", "--ignored"]).env("STORE", dir.path());
     let report = String::from_utf8(second.output().unwrap().stdout).unwrap();
     assert!(report.contains("ok. 1 passed"), "{report}");
+}
+
+#[test]
+fn ingested_tables_outlast_a_reopening_until_they_are_cleared() {
+    let (dir, rows) = (tempfile::tempdir().unwrap(), 30_000u32);
+    let table = |first: u8| {
+        let mut batch = Batch::default();
+        (0..rows).for_each(|number| batch.put([&[first][..], &number.to_be_bytes()].concat(), [first]));
+        batch
+    };
+    let count = |store: &RocksStore| {
+        let mut count = 0;
+        let mut visit = |key: &[u8], value: &[u8]| {
+            count += u32::from(key[..1] == *value);
+            Step::Next
+        };
+        store.scan(ALL, Direction::Backward, &mut visit).map(|()| count).unwrap()
+    };
+    let store = RocksStore::open(dir.path(), 1 << 20).unwrap();
+    store.set_apart(0x30).unwrap();
+    store.ingest(vec![table(0x11), table(0x30)]).unwrap();
+    // As after a crash between linking a table and deleting its first name.
+    let ingested = fs::read_dir(dir.path()).unwrap().map(|file| file.unwrap().path());
+    let ingested = ingested.filter(|path| path.extension().is_some_and(|kind| kind == "sst")).min().unwrap();
+    fs::hard_link(ingested, dir.path().join("ingesting-31")).unwrap();
+    store.ingest(vec![table(0x30), table(0x31)]).unwrap();
+    drop(store);
+    assert_eq!(count(&RocksStore::open_read_only(dir.path()).unwrap()), 3 * rows);
+    let store = RocksStore::open(dir.path(), 1 << 20).unwrap();
+    [0x11, 0x30].into_iter().for_each(|table| store.clear(table).unwrap());
+    assert_eq!(count(&store), rows);
 }

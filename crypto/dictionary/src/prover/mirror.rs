@@ -126,6 +126,6 @@ impl<S: VectorCommitment> Source for Mirror<S> {
     }
 
     fn commitment_path(&self, bucket: u64) -> Result<MerklePath, Error> {
-        self.commitments.tree().path(bucket as usize).ok_or(Error::NoSuchBucket(bucket))
+        self.commitments.tree().path(bucket).ok_or(Error::NoSuchBucket(bucket))
     }
 }

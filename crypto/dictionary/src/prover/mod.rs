@@ -2,15 +2,18 @@
 
 mod mirror;
 mod openings;
+mod readers;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use tamandua_primitives::merkle::MerklePath;
-use tamandua_primitives::vector::{Commitment, Opening, Query, Scalar, VectorCommitment};
+use tamandua_primitives::vector::{BareClaim, Commitment, Opening, Point, Scalar, VectorCommitment};
 
 pub use self::mirror::Mirror;
 use self::openings::Openings;
+pub use self::readers::Unproved;
 use crate::read::walk;
 use crate::slot::scalar_of;
 use crate::witness::by_bucket;
@@ -54,6 +57,16 @@ pub trait Source: Sync {
     /// A bucket's commitment and scalars.
     fn bucket(&self, bucket: u64) -> Result<Bucket, Self::Error>;
 
+    /// The bytes of a bucket's commitment, for a source that has them more cheaply than the whole bucket.
+    fn commitment(&self, bucket: u64) -> Result<Point, Self::Error> {
+        Ok(self.bucket(bucket)?.commitment.to_point())
+    }
+
+    /// A bucket's scalars, for a source that has them more cheaply than the whole bucket.
+    fn scalars(&self, bucket: u64) -> Result<Arc<[Scalar]>, Self::Error> {
+        Ok(self.bucket(bucket)?.scalars)
+    }
+
     /// A bucket's path in the [`commitment_tree`](crate::commitment_tree).
     fn commitment_path(&self, bucket: u64) -> Result<MerklePath, Self::Error>;
 
@@ -88,7 +101,7 @@ impl<S: VectorCommitment> Prover<S> {
 
     /// Proves the value of `key`, or its absence.
     pub fn value<D: Source>(&self, source: &D, key: &Key) -> Result<ReadProof, D::Error> {
-        self.with_paths(source, self.singles(source, vec![source.covering(key)?])?)
+        Ok(self.alone(self.look_up(source, key)?)?)
     }
 
     /// Proves the values or the absence of `keys`, at about the cost of two single proofs. A reader takes
@@ -114,37 +127,39 @@ impl<S: VectorCommitment> Prover<S> {
             return self.singles(source, slots);
         }
         let bucket_size = self.scheme.size();
-        let load = |(bucket, slots): (u64, Vec<&Placed>)| {
-            let positions: Vec<_> = slots.iter().map(|placed| placed.index.position(bucket_size)).collect();
-            Ok((source.bucket(bucket)?, positions))
+        let buckets = by_bucket(&slots, bucket_size);
+        let claim = |(bucket, slots): &(u64, Vec<&Placed>)| {
+            let entries =
+                slots.iter().map(|placed| (placed.index.position(bucket_size), placed.slot.scalar()));
+            Ok(BareClaim { commitment: source.commitment(*bucket)?, entries: entries.collect() })
         };
-        let buckets: Vec<_> =
-            by_bucket(&slots, bucket_size).into_par_iter().map(load).collect::<Result<_, D::Error>>()?;
-        let queries: Vec<_> = buckets
-            .iter()
-            .map(|(bucket, positions)| Query {
-                commitment: bucket.commitment,
-                values: &bucket.scalars,
-                positions,
-            })
-            .collect();
-        let proof = self.scheme.open_many(&queries).iter().map(Opening::to_point).collect();
+        let claims: Vec<_> = buckets.par_iter().map(claim).collect::<Result<_, D::Error>>()?;
+        let load = |index: usize| {
+            let scalars = source.scalars(buckets[index].0)?;
+            let agree = claims[index].entries.iter().all(|(at, scalar)| scalars.get(*at) == Some(scalar));
+            if agree { Ok(scalars) } else { Err(D::Error::from(Error::BadProof)) }
+        };
+        let failure = Mutex::new(None);
+        let proof = self
+            .scheme
+            .open_streamed(&claims, &|index| load(index).map_err(|error| *failure.lock() = Some(error)).ok())
+            .ok_or_else(|| failure.into_inner().unwrap_or_else(|| Error::BadProof.into()))?;
+        let proof = proof.iter().map(Opening::to_point).collect();
         Ok(Witness::new(source.height(), slots, WitnessProof::Aggregate(proof))?)
     }
 
     fn singles<D: Source>(&self, source: &D, slots: Vec<Placed>) -> Result<Witness, D::Error> {
         let open = |placed: &Placed| {
-            let bucket = source.bucket(placed.index.bucket(self.scheme.size()))?;
-            Ok(self.openings.open(&self.scheme, placed.index, bucket.scalars).to_point())
+            let scalars = source.scalars(placed.index.bucket(self.scheme.size()))?;
+            Ok(self.openings.open(&self.scheme, placed.index, scalars).to_point())
         };
         let proof = slots.iter().map(open).collect::<Result<_, D::Error>>()?;
         Ok(Witness::new(source.height(), slots, WitnessProof::Single(proof))?)
     }
 
     fn with_paths<D: Source>(&self, source: &D, witness: Witness) -> Result<ReadProof, D::Error> {
-        let with_path = |&(bucket, _): &(u64, _)| {
-            Ok((source.bucket(bucket)?.commitment.to_point(), source.commitment_path(bucket)?))
-        };
+        let with_path =
+            |&(bucket, _): &(u64, _)| Ok((source.commitment(bucket)?, source.commitment_path(bucket)?));
         let buckets = by_bucket(witness.slots(), self.scheme.size());
         let commitments = buckets.iter().map(with_path).collect::<Result<_, D::Error>>()?;
         Ok(ReadProof { witness, commitments })

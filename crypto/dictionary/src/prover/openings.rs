@@ -22,6 +22,10 @@ impl Default for Openings {
 }
 
 impl Openings {
+    pub(super) fn has(&self, index: SlotIndex) -> bool {
+        self.0.lock().contains(&index)
+    }
+
     pub(super) fn open(
         &self,
         scheme: &impl VectorCommitment,

@@ -137,12 +137,13 @@ impl<'a, S: VectorCommitment> Block<'a, S> {
     }
 
     pub(super) fn finish(self) -> Arc<Changes> {
-        let Verifier { scheme, params, digest, commitments, window, tail } = self.verifier;
+        let Verifier { scheme, params, digest, commitments, window, tail, replaced } = self.verifier;
         let (height, size, bucket_size) = (self.height, tail.end().0, scheme.size());
         let buckets = size.div_ceil(bucket_size as u64);
         tail.trim(2 * params.tail_buckets());
 
-        let mut changes = Changes { height, writes: net_writes(self.log), old_commitments: Vec::new() };
+        let mut changes = Changes { height, ..Changes::default() };
+        (changes.writes, *replaced) = net_writes(self.log);
         let old = |(bucket, _)| (bucket, commitments.get(bucket).copied().unwrap_or_default());
         let old: Vec<(u64, Commitment)> = changes.by_bucket(bucket_size).map(old).collect();
         changes.old_commitments = old.iter().map(|(bucket, old)| (*bucket, old.to_point())).collect();
@@ -178,8 +179,8 @@ impl<'a, S: VectorCommitment> Block<'a, S> {
 }
 
 /// One write for each index: from its first old slot to its last new one. A slot that is written back
-/// unchanged still counts, since the window must know it.
-fn net_writes(mut log: Vec<Logged>) -> Vec<Write> {
+/// unchanged still counts, since the window must know it. The old slots come beside them.
+fn net_writes(mut log: Vec<Logged>) -> (Vec<Write>, Vec<Option<Arc<Slot>>>) {
     log.par_sort_by_key(|logged| logged.index);
     log.dedup_by(|later, first| {
         let is_same = later.index == first.index;
@@ -190,6 +191,6 @@ fn net_writes(mut log: Vec<Logged>) -> Vec<Write> {
     });
     log.retain(|logged| logged.old.is_some() || logged.new.is_some());
     log.into_par_iter()
-        .map(|Logged { index, old, new }| Write { index, old: scalar_of(old.as_ref()), slot: new })
-        .collect()
+        .map(|Logged { index, old, new }| (Write { index, old: scalar_of(old.as_ref()), slot: new }, old))
+        .unzip()
 }

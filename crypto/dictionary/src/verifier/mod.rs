@@ -12,7 +12,7 @@ use tamandua_primitives::vector::{Commitment, Evidence, Point, VectorCommitment}
 
 pub use self::{block::Block, snapshot::Snapshot};
 use self::{tail::Tail, window::Window};
-use crate::commitments::Commitments;
+use crate::commitments::{CommitmentTree, Commitments};
 use crate::{Changes, Digest, Error, Height, Key, KeySet, Params, Refill, Slot, SlotIndex, Value};
 use crate::{VerifiedRefill, VerifiedWitness, Witness};
 
@@ -25,6 +25,8 @@ pub struct Verifier<S> {
     commitments: Commitments,
     window: Window,
     tail: Tail,
+    /// The slot that each write of the last block replaced.
+    replaced: Vec<Option<Arc<Slot>>>,
 }
 
 impl<S: VectorCommitment> Verifier<S> {
@@ -42,6 +44,24 @@ impl<S: VectorCommitment> Verifier<S> {
     #[doc(hidden)]
     pub fn commitment(&self, bucket: u64) -> Option<Point> {
         self.commitments.get(bucket).map(Commitment::to_point)
+    }
+
+    /// The commitments of the latest height.
+    #[doc(hidden)]
+    pub fn commitment_tree(&self) -> &CommitmentTree {
+        self.commitments.tree()
+    }
+
+    /// The changes of the window's blocks, oldest first.
+    #[doc(hidden)]
+    pub fn window(&self) -> impl Iterator<Item = &Arc<Changes>> {
+        self.window.blocks().map(|block| &block.changes)
+    }
+
+    /// The slot that each write replaced, in the last block that this verifier applied.
+    #[doc(hidden)]
+    pub fn replaced(&self) -> &[Option<Arc<Slot>>] {
+        &self.replaced
     }
 
     /// The slot at `index`, if it is in the tail.

@@ -56,7 +56,7 @@ impl<S: VectorCommitment> Verifier<S> {
         };
         let window =
             Window::replay(vec![PastBlock { changes: Arc::new(changes), old_commitments: Vec::new() }]);
-        Ok(Self { scheme, params, digest, commitments, window, tail })
+        Ok(Self { scheme, params, digest, commitments, window, tail, replaced: Vec::new() })
     }
 
     /// A copy of the state.
@@ -64,7 +64,7 @@ impl<S: VectorCommitment> Verifier<S> {
         Snapshot {
             commitments: self.commitments.points(),
             tail: self.tail.slots().iter().cloned().collect(),
-            window: self.window.blocks().map(|block| block.changes.clone()).collect(),
+            window: self.window().cloned().collect(),
         }
     }
 
@@ -93,7 +93,8 @@ impl<S: VectorCommitment> Verifier<S> {
         let window =
             Window::replay(snapshot.window.into_iter().map(past_block).collect::<Result<_, Error>>()?);
         let tail = Tail::new(scheme.size(), digest.tail_start, snapshot.tail);
-        Ok(Self { scheme, params, digest, commitments: Commitments::new(commitments), window, tail })
+        let commitments = Commitments::new(commitments);
+        Ok(Self { scheme, params, digest, commitments, window, tail, replaced: Vec::new() })
     }
 }
 

@@ -115,6 +115,12 @@ pub(crate) fn by_bucket(slots: &[Placed], bucket_size: usize) -> Vec<(u64, Vec<&
 pub struct VerifiedWitness(pub(crate) Witness);
 
 impl VerifiedWitness {
+    /// A witness that the caller made itself, from data that it has checked.
+    #[doc(hidden)]
+    pub fn own(witness: Witness) -> Self {
+        Self(witness)
+    }
+
     /// What was verified.
     pub fn witness(&self) -> &Witness {
         &self.0

@@ -4,4 +4,5 @@ mod encoding;
 mod fixture;
 mod forgeries;
 mod model;
+mod shared;
 mod tail;

@@ -45,6 +45,20 @@ impl Scalar {
         }
         bytes
     }
+
+    /// The scalar times 2²⁵⁶, lowest limb first: the form that arithmetic uses, so storing it costs nothing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn to_limbs(self) -> [u64; 4] {
+        self.0.0.0
+    }
+
+    /// Takes back what [`to_limbs`](Self::to_limbs) gave. Other limbs may give no element of the field.
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_limbs(limbs: [u64; 4]) -> Self {
+        Self(Fr::new_unchecked(BigInt(limbs)))
+    }
 }
 
 impl From<u64> for Scalar {

@@ -6,6 +6,8 @@ mod kzg;
 mod libert_yung;
 mod transcript;
 
+use std::sync::Arc;
+
 use ark_bls12_381::Fr;
 use ark_ff::{AdditiveGroup, Zero};
 
@@ -46,6 +48,20 @@ pub struct Claim {
     /// Positions with their values.
     pub entries: Vec<(usize, Scalar)>,
 }
+
+/// A [`Claim`] as a transcript takes it. A prover needs no more of a commitment than its bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct BareClaim {
+    /// The vector's commitment.
+    pub commitment: Point,
+    /// Positions with their values.
+    pub entries: Vec<(usize, Scalar)>,
+}
+
+/// Gives the vector of the claim at an index, or `None` to call the proof off. It may be asked more than once.
+#[doc(hidden)]
+pub type Load<'a> = &'a (dyn Fn(usize) -> Option<Arc<[Scalar]>> + Sync);
 
 /// Positions of one vector that a prover is to open.
 #[derive(Clone, Copy, Debug)]
@@ -117,6 +133,23 @@ pub trait VectorCommitment: Send + Sync + sealed::Sealed {
 
     /// Proves any number of entries of any number of vectors, in a proof of one or two points.
     fn open_many(&self, queries: &[Query<'_>]) -> Vec<Opening>;
+
+    /// [`open_many`](Self::open_many) for true claims whose vectors are not in memory. KZG holds at most as many
+    /// vectors at once as one has entries.
+    #[doc(hidden)]
+    fn open_streamed(&self, claims: &[BareClaim], load: Load<'_>) -> Option<Vec<Opening>> {
+        let part = |(index, claim): (usize, &BareClaim)| {
+            let positions: Vec<_> = claim.entries.iter().map(|(position, _)| *position).collect();
+            Some((Commitment::from_trusted_point(&claim.commitment).ok()?, load(index)?, positions))
+        };
+        let parts: Vec<_> = claims.iter().enumerate().map(part).collect::<Option<_>>()?;
+        let queries = parts.iter().map(|(commitment, values, positions)| Query {
+            commitment: *commitment,
+            values,
+            positions,
+        });
+        Some(self.open_many(&queries.collect::<Vec<_>>()))
+    }
 
     /// Applies each list of changes to its commitment, without the vectors, on all cores.
     fn update_commitments(&self, updates: &[(Commitment, Vec<Change>)]) -> Vec<Commitment>;

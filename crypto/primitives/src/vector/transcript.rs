@@ -3,7 +3,7 @@
 use ark_bls12_381::Fr;
 use rayon::prelude::*;
 
-use super::{Claim, Commitment, Evidence, Opening, Query, Scalar};
+use super::{Claim, Commitment, Evidence, Opening, Point, Query, Scalar};
 use crate::{Hash, Hasher};
 
 /// A digest of all that was said so far.
@@ -13,10 +13,23 @@ pub(super) struct Transcript(Hash);
 impl Transcript {
     /// Binds a scheme, its size, and each claim's commitment, positions and values.
     pub(super) fn of_claims(domain: &str, size: usize, claims: &[Claim]) -> Self {
+        Self::of_entries(
+            domain,
+            size,
+            claims.iter().map(|claim| (claim.commitment.to_point(), &claim.entries[..])),
+        )
+    }
+
+    /// The same, from the commitments' bytes.
+    pub(super) fn of_entries<'a>(
+        domain: &str,
+        size: usize,
+        claims: impl ExactSizeIterator<Item = (Point, &'a [(usize, Scalar)])>,
+    ) -> Self {
         let mut hasher = Hasher::new(domain);
         hasher.value(&(size, claims.len()));
         for claim in claims {
-            hasher.value(&(claim.commitment.to_point(), &claim.entries));
+            hasher.value(&claim);
         }
         Self(hasher.finish())
     }

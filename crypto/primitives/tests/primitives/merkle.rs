@@ -1,7 +1,7 @@
 //! The counted Merkle tree.
 
 use tamandua_primitives::merkle::{MerklePath, MerkleTree};
-use tamandua_primitives::{Hash, codec};
+use tamandua_primitives::{Hash, SharedTree, codec};
 
 use crate::support::Seeded;
 
@@ -35,19 +35,27 @@ fn a_path_of_the_wrong_length_gives_no_root() {
 }
 
 #[test]
-fn an_updated_tree_equals_a_fresh_one_through_growth_and_shrinking() {
+fn every_version_of_a_shared_tree_equals_a_fresh_one_through_growth_and_shrinking() {
     let mut rng = Seeded::new(2);
-    let (mut leaves, mut tree) = (Vec::new(), MerkleTree::new(Vec::new()));
+    let mut versions = vec![(Vec::new(), SharedTree::new(|leaf: &Hash| *leaf, []))];
     for round in 0..400 {
+        let (mut leaves, tree) = versions[round].clone();
         let (old_count, count) = (leaves.len(), rng.below(if round % 3 == 0 { 5 } else { 70 }));
         leaves.resize(count, Hash::default());
         let changed: Vec<usize> =
             (0..count).filter(|index| *index >= old_count || rng.below(20) == 0).collect();
         changed.iter().for_each(|&index| leaves[index] = rng.hash());
-        let ignored = (count + 1, rng.hash());
-        tree.update(count, changed.iter().map(|&index| (index, leaves[index])).chain([ignored]));
+        let changed: Vec<_> = changed.into_iter().map(|index| (index as u64, leaves[index])).collect();
+        versions.push((leaves, tree.updated(count as u64, &changed)));
+    }
+    for (leaves, tree) in versions {
         let fresh = MerkleTree::new(leaves.clone());
-        assert_eq!(tree.root(), fresh.root(), "from {old_count} to {count}");
-        assert!((0..=count).all(|index| tree.path(index) == fresh.path(index)));
+        assert_eq!(tree.root(), fresh.root());
+        for index in 0..=leaves.len() {
+            assert_eq!(
+                (tree.get(index as u64), tree.path(index as u64)),
+                (leaves.get(index), fresh.path(index))
+            );
+        }
     }
 }

@@ -70,8 +70,8 @@ fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
         ("genesis", found),
         ("settings", settings(file, genesis.as_ref().ok())),
         ("ports", ports(file, running.is_some())),
-        ("clock", clock(running.as_ref(), genesis.ok().as_ref())),
-        ("retention", retention(file)),
+        ("clock", clock(running.as_ref(), genesis.as_ref().ok())),
+        ("retention", retention(file, genesis.as_ref().ok())),
     ];
     checks.extend(running.as_ref().map(|status| ("node", health(status))));
     checks
@@ -176,10 +176,17 @@ fn clock(running: Option<&Status>, genesis: Option<&Genesis>) -> Finding {
     }
 }
 
-fn retention(file: &NodeFile) -> Finding {
+fn retention(file: &NodeFile, genesis: Option<&Genesis>) -> Finding {
     let (blocks, archives) = (file.node.retain_blocks, &file.node.archives);
-    if file.archive.is_some() {
-        return (Verdict::Ok, "an archive keeps every block".into());
+    if let Some(archive) = &file.archive {
+        return match (
+            genesis.map(|genesis| archive.history.check(&genesis.chain().params)),
+            archive.history.warning(),
+        ) {
+            (Some(Err(error)), _) => (Verdict::Failed, error.to_string()),
+            (_, Some(warning)) => (Verdict::Warning, warning),
+            _ => (Verdict::Ok, "it keeps every block".into()),
+        };
     }
     if blocks == 0 {
         return (Verdict::Warning, "`retain_blocks` is 0, so the disk grows for ever".into());

@@ -1,13 +1,14 @@
 //! `tamandua genesis`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{self, Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressIterator, ProgressStyle};
 use serde_json::json;
-use tamandua_client::{Clock, SystemClock, files};
+use tamandua_client::files::{self, FileError};
+use tamandua_client::{Clock, SystemClock};
 use tamandua_ledger::{Address, Amount, ChainParams, FeePrice, Genesis, GenesisSpec, Rules};
 
 use super::validator::DEFAULT_POWER;
@@ -15,8 +16,10 @@ use crate::context::Context;
 use crate::failure::{Exit, Failure};
 use crate::input::card::{self, Card};
 use crate::input::flags::{ChainFlags, fund};
-use crate::input::{accounts, time};
+use crate::input::{accounts::Accounts, time};
 use crate::output;
+
+const ACCOUNTS: &str = "accounts.bin";
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -81,21 +84,23 @@ impl New {
         let (spec, peers) = (self.spec(&cards)?, peers(&cards)?);
         // With no accounts first, so that a bad flag is refused before millions of rows are read.
         Genesis::new(spec.clone(), []).map_err(Failure::usage)?;
-        let accounts = self.accounts(&cards)?;
-        let bar = ProgressBar::new(accounts.len() as u64)
-            .with_style(ProgressStyle::with_template(
-                "committing {wide_bar} {human_pos}/{human_len} ({eta})",
-            )?)
-            .with_finish(ProgressFinish::AndClear);
-        let genesis = Genesis::new(spec, accounts.iter().copied().progress_with(bar));
-        let genesis = genesis.and_then(|genesis| genesis.with_peers(peers)).map_err(Failure::usage)?;
+        // On the disk that they are to stay on, but apart until they have made a genesis.
+        let out = path::absolute(&self.out)?;
+        let folder = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(&out);
+        let staging =
+            tempfile::tempdir_in(folder).map_err(|cause| FileError::new("write to", folder, cause))?;
+        let staged = staging.path().join(ACCOUNTS);
+        self.write_accounts(&cards, &staged)?;
+        let genesis =
+            tamandua_archive::accounts::commit(&staged, spec)?.with_peers(peers).map_err(Failure::usage)?;
 
         let (path, text) = (self.out.join("genesis.json"), genesis.to_json());
         if path.exists() && files::read_text(&path, Genesis::MAX_BYTES)? != text {
             let message = format!("{} is another genesis: delete it, or give another --out", path.display());
             return Err(Failure::new(Exit::Refused, "file_exists", message).into());
         }
-        tamandua_archive::accounts::write(&self.out.join("accounts.bin"), accounts)?;
+        let moved = fs::create_dir_all(&self.out).and_then(|()| fs::rename(&staged, self.out.join(ACCOUNTS)));
+        moved.map_err(|cause| FileError::new("write", self.out.join(ACCOUNTS), cause))?;
         files::write_atomic(&path, text)?;
         report(context, &genesis, path)
     }
@@ -117,21 +122,20 @@ impl New {
         })
     }
 
-    fn accounts(&self, cards: &[Card]) -> Result<Vec<(Address, Amount)>> {
-        let mut accounts = accounts::read(self.accounts.as_deref(), &self.fund)?;
-        let unfunded: Vec<_> = cards.iter().filter(|card| !accounts::has(&accounts, &card.voter)).collect();
+    fn write_accounts(&self, cards: &[Card], path: &Path) -> Result<()> {
+        let mut accounts = Accounts::new(self.accounts.as_deref(), path);
+        let mut unfunded: BTreeSet<_> = cards.iter().map(|card| card.voter).collect();
+        accounts.read(&self.fund, |address| _ = unfunded.remove(address))?;
         if let Some(amount) = self.fund_voters {
-            let voters: BTreeSet<_> = unfunded.iter().map(|card| card.voter).collect();
-            accounts.extend(voters.into_iter().map(|voter| (voter, amount)));
-            accounts.sort();
+            unfunded.into_iter().try_for_each(|voter| accounts.add(voter, amount))?;
         } else {
-            for Card { name, voter, .. } in unfunded {
+            for Card { name, voter, .. } in cards.iter().filter(|card| unfunded.contains(&card.voter)) {
                 output::note(&format!(
                     "warning: {name}'s voter {voter} has no funds, and a vote costs a fee: see --fund-voters"
                 ));
             }
         }
-        Ok(accounts)
+        accounts.write()
     }
 }
 

@@ -126,7 +126,7 @@ fn reads(actions: &[Action], receipt: &Receipt) -> Details {
 fn get(context: &Context, key: &str, owner: &str, at: &At) -> Result<()> {
     let (owner, name, mut wallet) = (context.who(owner)?, name(key)?, context.wallet()?);
     let (head, height) = at.resolve(&mut wallet)?;
-    let value = wallet.client().value(&head, height, &kv::entry_key(&owner, &name))?.value;
+    let value = wallet.client().get(&head, height, &kv::entry_key(&owner, &name))?;
     let mut fields = entry(&name, value.as_deref());
     (fields["owner"], fields["height"]) = (json!(owner), json!(height.0));
     context.print(&fields, || match value {

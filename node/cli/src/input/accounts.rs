@@ -1,15 +1,19 @@
-//! The first balances, from a CSV file and from flags.
+//! The first balances, from a CSV file and from flags. However many there are, few are in memory.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::Result;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tamandua_archive::accounts::{self, Sorter};
+use tamandua_client::files::FileError;
 use tamandua_ledger::{Address, Amount};
+use tamandua_replica::progress;
 
 use super::{amounts::Amounts, sheet::at_line, table::Table};
 use crate::failure::Failure;
-use crate::output;
 
-/// The file is held in memory while it is read, beside 48 bytes for each row.
 const TABLE: Table<3> = Table {
     columns: ["address", "amount", "balance"],
     required: 1,
@@ -17,36 +21,90 @@ const TABLE: Table<3> = Table {
     max_rows: 100_000_000,
     max_bytes: 12 << 30,
 };
-const ROWS_PER_UPDATE: usize = 1 << 16;
+/// The line of an account that no file has.
+const FLAG: u64 = 0;
 
-/// The accounts of `file` and `funds` in order of address. One that is there twice is refused, not summed.
-pub(crate) fn read(file: Option<&Path>, funds: &[(Address, Amount)]) -> Result<Vec<(Address, Amount)>> {
-    let mut rows: Vec<_> = funds.iter().map(|&(address, amount)| (address, 0, amount)).collect();
-    let (mut amounts, spinner) = (Amounts::default(), output::spinner("reading the accounts"));
-    if let Some(path) = file {
-        TABLE.read(path, |line, [address, amount, balance]| {
-            anyhow::ensure!(amount.is_empty() != balance.is_empty(), "it needs one `amount` or `balance`");
-            let amount = amounts.parse(if amount.is_empty() { balance } else { amount })?;
-            rows.push((address.parse()?, line, amount));
-            if rows.len() % ROWS_PER_UPDATE == 0 {
-                spinner.set_message(format!("reading the accounts: {} so far", rows.len()));
-            }
-            Ok(())
-        })?;
-    }
-    spinner.set_message("sorting the accounts");
-    rows.sort_unstable();
-    if let Some([(address, first, _), (_, second, _)]) = rows.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(match (file, *first, *second) {
-            (Some(path), 0, 1..) => at_line(path, *second, format!("{address} is also given with --fund")),
-            (Some(path), 1.., _) => at_line(path, *second, format!("{address} is also on line {first}")),
-            _ => Failure::usage(format!("--fund names {address} twice")),
-        }
-        .into());
-    }
-    Ok(rows.into_iter().map(|(address, _, amount)| (address, amount)).collect())
+/// Accounts on their way from `source` to the `accounts.bin` at `target`.
+pub(crate) struct Accounts<'a> {
+    source: Option<&'a Path>,
+    target: &'a Path,
+    sorter: Sorter,
 }
 
-pub(crate) fn has(accounts: &[(Address, Amount)], address: &Address) -> bool {
-    accounts.binary_search_by(|(other, _)| other.cmp(address)).is_ok()
+impl<'a> Accounts<'a> {
+    pub(crate) fn new(source: Option<&'a Path>, target: &'a Path) -> Self {
+        Self { source, target, sorter: Sorter::new(target.parent().unwrap_or(target)) }
+    }
+
+    pub(crate) fn add(&mut self, address: Address, amount: Amount) -> Result<(), FileError> {
+        self.sorter.push((address, FLAG, amount))
+    }
+
+    /// Adds `funds` and the file's accounts, and shows `seen` each address.
+    pub(crate) fn read(&mut self, funds: &[(Address, Amount)], mut seen: impl FnMut(&Address)) -> Result<()> {
+        for &(address, amount) in funds {
+            seen(&address);
+            self.add(address, amount)?;
+        }
+        let Some(path) = self.source else { return Ok(()) };
+        let file = Metered::open(path).map_err(|cause| FileError::new("read", path, cause))?;
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let mut amounts = Amounts::default();
+        TABLE.read_from(path, text, |line, [address, amount, balance]| {
+            anyhow::ensure!(amount.is_empty() != balance.is_empty(), "it needs one `amount` or `balance`");
+            let amount = amounts.parse(if amount.is_empty() { balance } else { amount })?;
+            let address = address.parse()?;
+            seen(&address);
+            Ok(self.sorter.push((address, line, amount))?)
+        })
+    }
+
+    /// Writes them in order of address. One that is there twice is refused, not summed.
+    pub(crate) fn write(self) -> Result<()> {
+        let mut previous = None;
+        let checked = self.sorter.finish().map(|row| {
+            let (address, line, amount) = row?;
+            let Some((_, first)) = previous.replace((address, line)).filter(|(other, _)| *other == address)
+            else {
+                return Ok((address, amount));
+            };
+            Err(match (self.source, first, line) {
+                (Some(path), FLAG, 1..) => {
+                    at_line(path, line, format!("{address} is also given with --fund"))
+                }
+                (Some(path), 1.., _) => at_line(path, line, format!("{address} is also on line {first}")),
+                _ => Failure::usage(format!("--fund names {address} twice")),
+            }
+            .into())
+        });
+        accounts::write(self.target, checked)
+    }
+}
+
+/// A file that reports how much of it has been read, and ends at the table's limit.
+struct Metered {
+    file: File,
+    done: u64,
+    /// Zero for a pipe.
+    total: u64,
+}
+
+impl Metered {
+    fn open(path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        Ok(Self { total: file.metadata()?.len(), file, done: 0 })
+    }
+}
+
+impl Read for Metered {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        if self.done.max(self.total) > TABLE.max_bytes as u64 {
+            let cause = format!("it is over the limit of {} bytes", TABLE.max_bytes);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        let length = self.file.read(bytes)?;
+        self.done += length as u64;
+        progress::report("reading the accounts", self.done.min(self.total), self.total);
+        Ok(length)
+    }
 }

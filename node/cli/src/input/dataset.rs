@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use tamandua_client::files;
 use tamandua_telemetry::audit::Table;
 
-use super::sheet::{MAX_TITLE_ROWS, Row, SEPARATORS, Sheet, clean};
+use super::sheet::{Row, SEPARATORS, Sheet, clean};
 use crate::failure::Failure;
 
 const MAX_FILE_BYTES: usize = 1 << 30;
@@ -37,7 +37,7 @@ pub(crate) fn read(path: &Path, by: Option<&str>) -> Result<Table> {
     if text.trim_start().starts_with(['{', '[']) {
         json_rows(path, &text, &mut add)?
     } else {
-        csv_rows(&Sheet::new(path, text)?, &mut add)?
+        csv_rows(Sheet::new(path, text.as_bytes())?, &mut add)?
     }
     ensure!(table.rows() > 0, Failure::usage(format!("{} has no rows below a header", path.display())));
     if let Some(by) = by.filter(|_| !columns.iter().any(|column| is_by(column))) {
@@ -77,16 +77,15 @@ fn json_rows(path: &Path, text: &str, add: &mut Add<'_>) -> Result<()> {
     serde_json::Deserializer::from_str(text).into_iter().try_for_each(|object| row(object.map_err(invalid)?))
 }
 
-fn csv_rows(sheet: &Sheet<'_>, add: &mut Add<'_>) -> Result<()> {
+fn csv_rows(sheet: Sheet<'_, &[u8]>, add: &mut Add<'_>) -> Result<()> {
     let filled = |row: &Row| row.cells().filter(|cell| !cell.is_empty()).count();
-    let top = |separator| sheet.rows(separator).take(MAX_TITLE_ROWS);
     // The separator is the first that splits the most rows, and the header the first of the fullest rows.
-    let split = |separator: &u8| Reverse(top(*separator).filter(|row| filled(row) > 1).count());
+    let split = |separator: &u8| Reverse(sheet.top(*separator).filter(|row| filled(row) > 1).count());
     let separator = SEPARATORS.into_iter().min_by_key(split).unwrap_or(b',');
-    let Some(header) = top(separator).min_by_key(|row| Reverse(filled(row))) else { return Ok(()) };
-    Ok(sheet.for_each(separator, &header, |row| {
+    let Some(header) = sheet.top(separator).min_by_key(|row| Reverse(filled(row))) else { return Ok(()) };
+    sheet.for_each(separator, &header, |row| {
         add(header.cells().zip(row.cells().map(whole)).filter(|(column, _)| !column.is_empty()).collect())
-    })?)
+    })
 }
 
 #[cfg(test)]

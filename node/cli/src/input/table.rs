@@ -1,11 +1,11 @@
 //! A CSV file's named columns, in any case and order, among any others.
 
-use std::path::Path;
+use std::{io::Read, path::Path};
 
 use anyhow::{Result, ensure};
 use tamandua_client::files;
 
-use super::sheet::{MAX_TITLE_ROWS, OPEN_QUOTE, Row, SEPARATORS, Sheet, at_line};
+use super::sheet::{OPEN_QUOTE, Row, SEPARATORS, Sheet, at_line};
 use crate::failure::Failure;
 
 /// What to take from a file.
@@ -23,12 +23,18 @@ pub(super) struct Table<const N: usize> {
 impl<const N: usize> Table<N> {
     /// Gives `visit` the line and the trimmed cells of each row that is not empty, of which there must be one. An
     /// error that it returns gets the file and the line put before it.
-    pub(super) fn read(
+    pub(super) fn read(&self, path: &Path, visit: impl FnMut(u64, [&str; N]) -> Result<()>) -> Result<()> {
+        self.read_from(path, files::read_text(path, self.max_bytes)?.as_bytes(), visit)
+    }
+
+    /// [`read`](Self::read) for the file's `text`, as it comes.
+    pub(super) fn read_from(
         &self,
         path: &Path,
+        text: impl Read,
         mut visit: impl FnMut(u64, [&str; N]) -> Result<()>,
     ) -> Result<()> {
-        let sheet = Sheet::new(path, files::read_text(path, self.max_bytes)?)?;
+        let sheet = Sheet::new(path, text)?;
         let (separator, header) = self.find_header(&sheet).ok_or_else(|| {
             let names = self.columns[..self.required].join("` and `");
             Failure::usage(format!("{} has no header row with the columns `{names}`", path.display()))
@@ -56,12 +62,12 @@ impl<const N: usize> Table<N> {
         }
     }
 
-    fn find_header(&self, sheet: &Sheet<'_>) -> Option<(u8, Row)> {
+    fn find_header(&self, sheet: &Sheet<'_, impl Read>) -> Option<(u8, Row)> {
         let is_header = |row: &Row| {
             let has = |column: &&str| row.cells().any(|name| name.eq_ignore_ascii_case(column));
             self.columns[..self.required].iter().all(has)
         };
-        let find = |separator| Some((separator, sheet.rows(separator).take(MAX_TITLE_ROWS).find(is_header)?));
+        let find = |separator| Some((separator, sheet.top(separator).find(is_header)?));
         SEPARATORS.into_iter().find_map(find)
     }
 
@@ -109,6 +115,23 @@ mod tests {
             assert_eq!(read(content).unwrap(), ["4:a|1|", "6:b|2|"], "{content:?}");
         }
         assert_eq!(read("name,size,note\na,1,\"x\r\ny\"\nb,2,\"\"").unwrap(), ["2:a|1|x\ny", "4:b|2|"]);
+    }
+
+    #[test]
+    fn rows_past_the_part_that_is_kept_in_memory_keep_their_lines_and_errors() {
+        let table = Table { max_rows: 100, ..TABLE };
+        let long = format!("a,1,{}\r\n", "x".repeat(1_000_000)).repeat(60);
+        let read = |end: &[u8]| {
+            let (text, mut last) = (b"name,size,note\n".chain(long.as_bytes()).chain(end), String::new());
+            let result = table.read_from(Path::new("f"), text, |line, [name, ..]| {
+                last = format!("{line}:{name}");
+                Ok(())
+            });
+            result.map_or_else(|error| error.to_string(), |()| last)
+        };
+        assert_eq!(read(b"\rb,2,\"y\rz\""), "63:b");
+        assert_eq!(read(b"b,2\n\xe9,3"), "f, line 63: it is not Unicode text; save it as UTF-8");
+        assert!(read(b"b,2,\"y").starts_with("f, line 62: a quote is left open"));
     }
 
     #[test]

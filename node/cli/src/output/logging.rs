@@ -1,9 +1,9 @@
 //! Logs and progress, both on stderr.
 
 use std::io::{self, Write};
-use std::{fmt, sync::Mutex, sync::PoisonError};
+use std::{fmt, sync::Mutex, sync::PoisonError, time::Duration};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use tamandua_replica::progress;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Level, Subscriber};
@@ -13,6 +13,9 @@ use tracing_subscriber::util::SubscriberInitExt;
 use tracing_subscriber::{EnvFilter, Layer};
 
 use crate::output;
+
+/// A task that is over this soon needs no lines in a log.
+const QUIET: Duration = Duration::from_secs(1);
 
 /// A daemon's lines carry the time. `TAMANDUA_LOG` takes `tracing`'s filter syntax.
 pub(crate) fn start(is_daemon: bool) {
@@ -40,7 +43,7 @@ impl<W: Write> Write for Printable<W> {
     }
 }
 
-/// Draws progress events as a bar on a terminal, and elsewhere as a line for each fifth of the way.
+/// Draws progress events as a bar on a terminal, and elsewhere as a line for each twentieth of the way.
 #[derive(Default)]
 struct Bars(Mutex<Option<ProgressBar>>);
 
@@ -71,13 +74,27 @@ impl<S: Subscriber> Layer<S> for Bars {
         let bar = current.take().filter(|bar| bar.message() == step.task).unwrap_or_else(|| {
             let style = ProgressStyle::with_template("{msg} {bar:40} {percent}% ({eta} left)")
                 .expect("the template is valid");
-            ProgressBar::new(step.total).with_style(style).with_message(step.task.clone())
+            let bar = ProgressBar::new(step.total).with_position(step.done).with_style(style);
+            let bar = output::BARS.add(bar.with_message(step.task.clone()));
+            // What was done before this process began says nothing of its pace.
+            bar.reset_eta();
+            bar
         });
-        let fifths = |done: u64| done.saturating_mul(5) / step.total.max(1);
-        if bar.is_hidden() && fifths(step.done) > fifths(bar.position()) && step.done < step.total {
-            output::note(&format!("{}: {} of {}", step.task, step.done, step.total));
-        }
+        let (part, before) = (|done: u64| done.saturating_mul(20) / step.total.max(1), bar.position());
         bar.set_position(step.done);
+        if bar.is_hidden()
+            && part(step.done) > part(before)
+            && step.done < step.total
+            && bar.elapsed() > QUIET
+        {
+            output::note(&format!(
+                "{}: {} of {}, {} left",
+                step.task,
+                step.done,
+                step.total,
+                HumanDuration(bar.eta())
+            ));
+        }
         *current = Some(bar).filter(|_| step.done < step.total);
     }
 }

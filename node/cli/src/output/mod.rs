@@ -4,10 +4,10 @@ pub(crate) mod logging;
 pub(crate) mod spreadsheet;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
+use std::{path::Path, sync::LazyLock};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::failure::{Exit, Failure};
 
@@ -15,6 +15,9 @@ use crate::failure::{Exit, Failure};
 const MAX_COLUMN_CHARS: usize = 200;
 /// The end of the year 9999, past which a time has no RFC 3339 form.
 const MAX_TIME_MS: u64 = 253_402_300_799_999;
+
+/// All spinners and bars, so that each has a line of its own.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// A closed pipe is the reader's choice, and no error.
 pub(crate) fn text(text: &str) {
@@ -104,7 +107,7 @@ pub(crate) fn check_free(path: &Path) -> Result<(), Failure> {
 /// A spinner on a terminal's stderr, which goes when it is dropped.
 pub(crate) fn spinner(message: impl Into<String>) -> ProgressBar {
     let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})").expect("the template is valid");
-    let spinner = ProgressBar::new_spinner().with_style(style).with_message(message.into());
+    let spinner = BARS.add(ProgressBar::new_spinner().with_style(style).with_message(message.into()));
     spinner.enable_steady_tick(Duration::from_millis(100));
     spinner
 }

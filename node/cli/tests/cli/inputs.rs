@@ -34,7 +34,9 @@ fn endless_or_huge_file_and_a_folder_are_refused_by_name() {
         &format!("{genesis} --fund-voters 1 --validator"),
     ] {
         for path in ["/dev/zero", &huge] {
-            home.fails(2, &format!("{line} {path}"), &format!("{path}: it is over the limit"));
+            // The accounts are read as they come, so there the first line is what is too long.
+            let place = if line.ends_with("--accounts") && path == "/dev/zero" { ", line 1" } else { "" };
+            home.fails(2, &format!("{line} {path}"), &format!("{path}{place}: it is over the limit"));
         }
         home.fails(2, &format!("{line} {}", home.path().display()), "Is a directory");
     }

@@ -123,7 +123,8 @@ impl Frozen {
 
     pub(crate) fn archive(&self, store: Arc<dyn Store>) -> Archive {
         let accounts = || accounts::read(&self.path("testnet/accounts.bin"));
-        Archive::open(store, &self.genesis(), CACHE_BYTES, accounts).unwrap()
+        Archive::open(store, &self.genesis(), tamandua_archive::Options::in_memory(CACHE_BYTES), accounts)
+            .unwrap()
     }
 
     /// An engine for `nodes`, which are at the genesis or at the last block. It fails if they ever disagree.

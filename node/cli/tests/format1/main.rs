@@ -7,5 +7,6 @@ mod frozen;
 #[path = "../cli/harness.rs"]
 mod harness;
 mod make;
+mod migration;
 mod newer;
 mod resumed;

@@ -94,7 +94,7 @@ impl Publisher {
         }
         self.shared
             .metrics
-            .set_balance(client.balance(head, head.height(), &record.operator)?.value.unwrap_or_default());
+            .set_balance(client.get_balance(head, head.height(), &record.operator)?.unwrap_or_default());
         Ok(record)
     }
 

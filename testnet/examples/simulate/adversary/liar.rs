@@ -20,7 +20,7 @@ impl World {
         let request = decode(bytes);
         let percent = match request {
             Request::Head | Request::Header { .. } | Request::Summary { .. } => 5,
-            Request::Value { .. } => 30,
+            Request::Value { .. } | Request::SharedValue { .. } => 30,
             _ => 75,
         };
         if !self.strikes(Fault::LyingArchive, percent) {
@@ -32,10 +32,17 @@ impl World {
             Request::Submit { transactions } => self.withhold(node, transactions),
             Request::Receipts { .. } if self.dice.chance(90) => encode(Response::Receipts(Vec::new())),
             Request::Fate { head, id, first, last } => self.deny(node, head, id, (first, last)),
-            Request::Value { head, height, key } if self.dice.chance(70) => {
+            Request::Value { head, height, key } | Request::SharedValue { head, height, key }
+                if self.dice.chance(70) =>
+            {
                 let other_key = bank::account_key(&cast::address(ATTACKER));
                 let (height, key) = self.dice.one_of([(height.minus(1), key), (height, other_key)]);
-                self.serve(node, &self.encode(Request::Value { head, height, key }))
+                let requests = [
+                    Request::Value { head, height, key: key.clone() },
+                    Request::SharedValue { head, height, key },
+                ];
+                let request = self.dice.one_of(requests);
+                self.serve(node, &self.encode(request))
             }
             _ if self.dice.chance(50) => self.dice.pick(&self.adversary.replies),
             _ => {

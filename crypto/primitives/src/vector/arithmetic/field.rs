@@ -33,7 +33,10 @@ fn sub_limbs<const N: usize>(mut a: [u64; N], b: [u64; N]) -> ([u64; N], bool) {
 
 /// `a − b`.
 #[inline(always)]
-pub(super) fn sub<C: MontConfig<N>, const N: usize>(a: &Element<C, N>, b: &Element<C, N>) -> Element<C, N> {
+pub(in crate::vector) fn sub<C: MontConfig<N>, const N: usize>(
+    a: &Element<C, N>,
+    b: &Element<C, N>,
+) -> Element<C, N> {
     let (difference, negative) = sub_limbs(a.0.0, b.0.0);
     let corrections = const { &[[0; N], C::MODULUS.0] };
     Fp::new_unchecked(BigInt(add_limbs(difference, corrections[usize::from(negative)])))

@@ -12,7 +12,7 @@ mod wide;
 
 pub(super) use affine::normalize;
 pub(super) use fft::inverse_fft;
-pub(super) use field::invert_all;
+pub(super) use field::{invert_all, sub};
 pub(super) use msm::msm;
 pub(super) use pairing::{Prepared, pairings_agree, pairings_cancel};
 pub(super) use tables::{Tables, Term};

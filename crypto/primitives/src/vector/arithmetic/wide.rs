@@ -7,7 +7,7 @@ use ark_bls12_381::Fr;
 use ark_ff::{BigInt, BigInteger, MontFp, PrimeField};
 use rayon::prelude::*;
 
-use super::field::{add_limbs, sub};
+use super::field::add_limbs;
 use crate::vector::Scalar;
 
 /// The entries of a linear combination that one job computes.
@@ -39,14 +39,26 @@ fn multiply_add(limbs: &mut [u64], factor: u64, number: &[u64; 4]) -> u64 {
 }
 
 impl WideSum {
-    /// Adds `weight · value`.
+    /// `weight · value`.
     #[inline(always)]
-    pub(in crate::vector) fn add(&mut self, weight: &Weight, value: &Fr) {
+    pub(in crate::vector) fn product(weight: &Weight, value: &Fr) -> Self {
         let mut product = [0; 9];
         for (index, limb) in weight.0.0.0.into_iter().enumerate() {
             product[index + 4] = multiply_add(&mut product[index..index + 4], limb, &value.0.0);
         }
-        self.0 = add_limbs(self.0, product);
+        Self(product)
+    }
+
+    /// Adds another sum.
+    #[inline(always)]
+    pub(in crate::vector) fn join(&mut self, other: &Self) {
+        self.0 = add_limbs(self.0, other.0);
+    }
+
+    /// Adds `weight · value`.
+    #[inline(always)]
+    pub(in crate::vector) fn add(&mut self, weight: &Weight, value: &Fr) {
+        self.join(&Self::product(weight, value));
     }
 
     /// The sum, by five rounds of Montgomery's reduction.
@@ -68,16 +80,16 @@ impl WideSum {
         Fr::new_unchecked(number)
     }
 
-    /// Entry `index` of `Σ weight · vector`, less `offset`. Vectors are zero past their ends.
+    /// Entry `index` of `Σ weight · vector`. Vectors are zero past their ends.
     #[inline(always)]
-    pub(in crate::vector) fn entry(terms: &[(Weight, &[Scalar])], index: usize, offset: &Fr) -> Fr {
+    pub(in crate::vector) fn entry(terms: &[(Weight, &[Scalar])], index: usize) -> Fr {
         let mut sum = Self::default();
         for (weight, vector) in terms {
             if let Some(value) = vector.get(index) {
                 sum.add(weight, &value.0);
             }
         }
-        sub(&sum.reduce(), offset)
+        sum.reduce()
     }
 }
 

@@ -12,8 +12,10 @@ use ark_ec::CurveGroup;
 use ark_ff::Field;
 
 use self::setup::Setup;
+use super::transcript::claims_of;
 use super::{
-    Change, Commitment, Evidence, InvalidSize, Opening, Query, Scalar, VectorCommitment, assert_fits,
+    BareClaim, Change, Claim, Commitment, Evidence, InvalidSize, Load, Opening, Query, Scalar,
+    VectorCommitment, assert_fits,
 };
 
 /// The domain of an aggregate proof's transcript.
@@ -85,7 +87,15 @@ impl VectorCommitment for Kzg {
     }
 
     fn open_many(&self, queries: &[Query<'_>]) -> Vec<Opening> {
-        prove::aggregate(self.setup, queries).into()
+        let bare =
+            |claim: Claim| BareClaim { commitment: claim.commitment.to_point(), entries: claim.entries };
+        let claims: Vec<_> = claims_of(queries, self.size()).into_iter().map(bare).collect();
+        let proof = prove::aggregate(self.setup, &claims, &|index| Some(queries[index].values));
+        proof.expect("every vector is at hand").into()
+    }
+
+    fn open_streamed(&self, claims: &[BareClaim], load: Load<'_>) -> Option<Vec<Opening>> {
+        prove::aggregate(self.setup, claims, load).map(Vec::from)
     }
 
     fn update_commitments(&self, updates: &[(Commitment, Vec<Change>)]) -> Vec<Commitment> {

@@ -4,6 +4,11 @@
 //! `g = Σ r^k (f_k − y_k) / (X − z_k)`, which is a polynomial only if the claims hold. A second challenge t
 //! gives `h = Σ r^k f_k / (t − z_k)`, whose commitment the verifier can form. The second point opens `h − g`
 //! at t, where it must be `Σ r^k y_k / (t − z_k)`.
+//!
+//! Both are sums over positions z of one vector each, `Σ r^k f_k` over the claims at z. So the prover can go through
+//! the vectors once, a few at a time, and keep only those sums.
+
+use std::ops::Deref;
 
 use ark_bls12_381::Fr;
 use ark_ec::CurveGroup;
@@ -12,73 +17,147 @@ use rayon::prelude::*;
 
 use super::setup::Setup;
 use super::{AGGREGATE, powers};
-use crate::vector::arithmetic::{Weight, WideSum, combine, invert_all};
-use crate::vector::transcript::{Transcript, claims_of};
-use crate::vector::{Opening, Query, Scalar};
+use crate::vector::arithmetic::{Weight, WideSum, combine, invert_all, sub};
+use crate::vector::transcript::Transcript;
+use crate::vector::{BareClaim, Opening, Scalar};
 
 /// Jobs for each thread, so that a slow one holds up little.
 const JOBS_PER_THREAD: usize = 4;
+/// How many vectors a job loads at a time.
+const LOADED_AT_ONCE: usize = 16;
+
+/// The claims at one position z: each with its index, and `r^k / z`.
+struct Group {
+    position: usize,
+    terms: Vec<(usize, Weight)>,
+}
 
 pub(super) fn single(setup: &Setup, values: &[Scalar], position: usize) -> Opening {
     let mut quotient = vec![WideSum::default(); setup.size()];
-    add_quotient(setup, &mut quotient, position, &[(setup.inverse_root(position).into(), values)]);
+    let terms = [(setup.inverse_root(position).into(), values)];
+    let scaled: Vec<_> = (0..setup.size()).map(|index| Scalar(WideSum::entry(&terms, index))).collect();
+    add_quotient(setup, &mut quotient, position, &scaled);
     Opening(setup.commit(quotient.into_iter().map(WideSum::reduce)).into_affine())
 }
 
-pub(super) fn aggregate(setup: &Setup, queries: &[Query<'_>]) -> [Opening; 2] {
-    let transcript = Transcript::of_claims(AGGREGATE, setup.size(), &claims_of(queries, setup.size()));
+pub(super) fn aggregate<V: Deref<Target = [Scalar]> + Clone + Send + Sync>(
+    setup: &Setup,
+    claims: &[BareClaim],
+    load: &(dyn Fn(usize) -> Option<V> + Sync),
+) -> Option<[Opening; 2]> {
+    let entries = claims.iter().map(|claim| (claim.commitment, &claim.entries[..]));
+    let transcript = Transcript::of_entries(AGGREGATE, setup.size(), entries);
     let r = transcript.challenge();
-    let g = sum_of_quotients(setup, queries, r);
+    let groups = by_position(setup, claims, r);
+    // h is a sum of the claims' vectors, or of the positions'. Whichever are fewer are kept for it.
+    let held = match claims.len() <= groups.len() {
+        true => Some((0..claims.len()).into_par_iter().map(load).collect::<Option<Vec<V>>>()?),
+        false => None,
+    };
+    let (g, sums) = match &held {
+        Some(held) => sum_of_quotients(setup, &groups, &|index| Some(&*held[index]), false)?,
+        None => sum_of_quotients(setup, &groups, load, true)?,
+    };
     let first = Opening(setup.commit(g.iter().copied()).into_affine());
 
     let t = transcript.then(&first).challenge();
     let mut inverses: Vec<Fr> = setup.roots.iter().map(|root| t - root).collect();
     invert_all(&mut inverses);
     let mut powers = powers(r);
-    let terms = queries.iter().map(|query| {
-        let weights = query.positions.iter().zip(&mut powers).map(|(at, power)| power * inverses[*at]);
-        (weights.sum::<Fr>().into(), query.values)
-    });
-    let h = combine(&terms.collect::<Vec<_>>(), setup.size());
-    let difference: Vec<Fr> = h.iter().zip(g).map(|(h, g)| *h - g).collect();
-    [first, open_outside(setup, &difference, &inverses)]
+    let of_claim = |claim: &BareClaim| {
+        claim.entries.iter().zip(&mut powers).map(|((at, _), power)| power * inverses[*at]).sum::<Fr>().into()
+    };
+    let of_group = |group: &Group| (setup.roots[group.position] * inverses[group.position]).into();
+    let terms: Vec<(Weight, &[Scalar])> = match &held {
+        Some(held) => claims.iter().map(of_claim).zip(held.iter().map(V::deref)).collect(),
+        None => groups.iter().map(of_group).zip(sums.iter().map(Vec::as_slice)).collect(),
+    };
+    let difference: Vec<Fr> = combine(&terms, setup.size()).iter().zip(g).map(|(h, g)| *h - g).collect();
+    Some([first, open_outside(setup, &difference, &inverses)])
 }
 
-/// The values of g. Vectors that are opened at one position are summed first, and divided once.
-fn sum_of_quotients(setup: &Setup, queries: &[Query<'_>], r: Fr) -> Vec<Fr> {
-    let mut by_position = vec![Vec::new(); setup.size()];
-    let openings = queries.iter().flat_map(|query| query.positions.iter().map(|at| (*at, query.values)));
-    for ((position, values), power) in openings.zip(powers(r)) {
-        by_position[position].push((Weight::from(power * setup.inverse_root(position)), values));
+fn by_position(setup: &Setup, claims: &[BareClaim], r: Fr) -> Vec<Group> {
+    let mut groups: Vec<_> =
+        (0..setup.size()).map(|position| Group { position, terms: Vec::new() }).collect();
+    let openings = claims
+        .iter()
+        .enumerate()
+        .flat_map(|(index, claim)| claim.entries.iter().map(move |(at, _)| (index, *at)));
+    for ((index, position), power) in openings.zip(powers(r)) {
+        groups[position].terms.push((index, (power * setup.inverse_root(position)).into()));
     }
-    let opened: Vec<_> = by_position.iter().enumerate().filter(|(_, terms)| !terms.is_empty()).collect();
-    let job_len = opened.len().div_ceil(JOBS_PER_THREAD * rayon::current_num_threads()).max(1);
-    let parts = opened.par_chunks(job_len).map(|job| {
-        let mut sum = vec![WideSum::default(); setup.size()];
-        for (position, terms) in job {
-            add_quotient(setup, &mut sum, *position, terms);
+    groups.retain(|group| !group.terms.is_empty());
+    groups
+}
+
+/// The values of g, and each group's sum if `keeps_sums`. A group's vectors are summed first, and divided once.
+fn sum_of_quotients<V: Deref<Target = [Scalar]> + Clone>(
+    setup: &Setup,
+    groups: &[Group],
+    load: &(dyn Fn(usize) -> Option<V> + Sync),
+    keeps_sums: bool,
+) -> Option<(Vec<Fr>, Vec<Vec<Scalar>>)> {
+    let job_len = groups.len().div_ceil(JOBS_PER_THREAD * rayon::current_num_threads()).max(1);
+    let parts = groups.par_chunks(job_len).map(|job| {
+        let (mut quotient, mut sums, mut loaded) =
+            (vec![WideSum::default(); setup.size()], Vec::new(), Vec::new());
+        for group in job {
+            let sum = sum_of_group(setup, group, load, &mut loaded)?;
+            add_quotient(setup, &mut quotient, group.position, &sum);
+            sums.extend(keeps_sums.then_some(sum));
         }
-        sum.into_iter().map(WideSum::reduce).collect::<Vec<_>>()
+        Some((quotient.into_iter().map(WideSum::reduce).collect::<Vec<_>>(), sums))
     });
-    let total = parts.reduce_with(|left, right| left.iter().zip(right).map(|(a, b)| *a + b).collect());
-    total.unwrap_or_else(|| vec![Fr::ZERO; setup.size()])
+    let (mut g, mut all) = (vec![Fr::ZERO; setup.size()], Vec::new());
+    for (quotient, sums) in parts.collect::<Option<Vec<_>>>()? {
+        g.iter_mut().zip(quotient).for_each(|(total, part)| *total += part);
+        all.extend(sums);
+    }
+    Some((g, all))
 }
 
-/// Adds the values of `(f − f(z)) / (X/z − 1)`, with `f = Σ weight · vector` and `z = ω^position`.
-///
-/// At z itself that is 0/0. The value there follows from the others: the quotient's degree is below the
-/// size less one, so its values `q_j` have `Σ q_j ω^j = 0`.
-fn add_quotient(setup: &Setup, sum: &mut [WideSum], position: usize, terms: &[(Weight, &[Scalar])]) {
-    let gaps = setup.gaps();
-    let value = WideSum::entry(terms, position, &Fr::ZERO);
-    let mut own = sum[position];
-    for (index, sum) in sum.iter_mut().enumerate() {
-        let gap = &gaps[setup.distance(position, index)];
-        let difference = WideSum::entry(terms, index, &value);
-        sum.add(&gap.far, &difference);
-        own.add(&gap.own, &difference);
+/// `loaded` has the vectors that were used last. A vector is often opened at two positions in a row.
+fn sum_of_group<V: Deref<Target = [Scalar]> + Clone>(
+    setup: &Setup,
+    group: &Group,
+    load: &dyn Fn(usize) -> Option<V>,
+    loaded: &mut Vec<(usize, V)>,
+) -> Option<Vec<Scalar>> {
+    let mut sum = Vec::with_capacity(setup.size());
+    for terms in group.terms.chunks(LOADED_AT_ONCE) {
+        let fetch = |&(index, _): &(usize, Weight)| {
+            let known = loaded.iter().find(|(known, _)| *known == index).cloned();
+            known.or_else(|| Some((index, load(index)?)))
+        };
+        *loaded = terms.iter().map(fetch).collect::<Option<_>>()?;
+        let terms: Vec<_> =
+            terms.iter().zip(&*loaded).map(|((_, weight), (_, vector))| (*weight, &**vector)).collect();
+        let entries = (0..setup.size()).map(|index| Scalar(WideSum::entry(&terms, index)));
+        if sum.is_empty() {
+            sum.extend(entries);
+        } else {
+            sum.iter_mut().zip(entries).for_each(|(total, entry)| total.0 += entry.0);
+        }
     }
-    sum[position] = own;
+    Some(sum)
+}
+
+/// Adds the values of `(f − f(z)) / (X/z − 1)`, with `z = ω^position`.
+///
+/// At z itself that is 0/0. The value there follows from the others: the quotient's degree is below the size
+/// less one, so its values `q_j` have `Σ q_j ω^j = 0`. And `q_j ω^j / z` is `q_j` plus the difference that it came
+/// from, so it takes no product of its own.
+fn add_quotient(setup: &Setup, sum: &mut [WideSum], position: usize, f: &[Scalar]) {
+    let (gaps, value) = (setup.gaps(), f[position].0);
+    let (mut quotients, mut own) = (WideSum::default(), Fr::ZERO);
+    for (index, (sum, entry)) in sum.iter_mut().zip(f).enumerate() {
+        let difference = sub(&entry.0, &value);
+        let quotient = WideSum::product(&gaps[setup.distance(position, index)].far, &difference);
+        sum.join(&quotient);
+        quotients.join(&quotient);
+        own = sub(&own, &difference);
+    }
+    sum[position].add(&Fr::from(1).into(), &(own - quotients.reduce()));
 }
 
 /// Opens a polynomial at a point t outside the domain, given each `1 / (t − ω^j)`.

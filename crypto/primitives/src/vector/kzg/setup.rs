@@ -56,8 +56,6 @@ pub(super) struct Gap {
     pub(super) inverse: Fr,
     /// What a difference of values adds to a quotient at the far position: `inverse`.
     pub(super) far: Weight,
-    /// What it adds at the opened position: `−ω^d / (ω^d − 1)`.
-    pub(super) own: Weight,
 }
 
 impl Setup {
@@ -95,12 +93,7 @@ impl Setup {
         self.gaps.get_or_init(|| {
             let mut inverses: Vec<Fr> = self.roots.iter().map(|root| *root - Fr::ONE).collect();
             invert_all(&mut inverses);
-            let gap = |(inverse, root): (Fr, &Fr)| Gap {
-                inverse,
-                far: inverse.into(),
-                own: (-inverse * root).into(),
-            };
-            inverses.into_iter().zip(&self.roots).map(gap).collect()
+            inverses.into_iter().map(|inverse| Gap { inverse, far: inverse.into() }).collect()
         })
     }
 

@@ -5,12 +5,13 @@ use std::path::{self, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_archive::{Config, accounts, p2p_address};
+use tamandua_archive::{Config, Retention, accounts, p2p_address};
 use tamandua_client::protocol::Multiaddr;
 
 use crate::commands::node::Flags;
 use crate::context::Context;
 use crate::failure::Failure;
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Init {
@@ -30,6 +31,10 @@ pub(crate) struct Init {
     #[arg(long = "source", value_name = "MULTIADDR", num_args = 1..)]
     sources: Vec<Multiaddr>,
 
+    /// The blocks to keep: all, or this many of the latest. Keep one archive with all
+    #[arg(long, value_name = "all|BLOCKS", default_value = "all")]
+    history: Retention,
+
     #[command(flatten)]
     node: Flags,
 }
@@ -38,7 +43,7 @@ impl Init {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let mut config = Config::default();
         (config.listen, config.sources) = (self.listen.unwrap_or(config.listen), self.sources);
-        config.http = self.api.map(tamandua_http::Config::new);
+        (config.http, config.history) = (self.api.map(tamandua_http::Config::new), self.history);
         if self.node.joins() && config.sources.is_empty() {
             return Err(Failure::usage(
                 "an archive that joins from a snapshot needs a --source for the state",
@@ -51,6 +56,9 @@ impl Init {
         }
         let new = self.node.begin(context, Some(config.clone()))?;
         let (p2p, next) = (p2p_address(&new.home, &config)?, new.finish("archive")?);
+        if let Some(warning) = config.history.warning() {
+            output::note(&format!("warning: {warning}"));
+        }
         context.print(
             &json!({ "config": new.home.config(), "peer": new.peer, "p2p": p2p.to_string() }),
             || {

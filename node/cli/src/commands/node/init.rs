@@ -123,6 +123,9 @@ impl Flags {
         let file = NodeFile::new(config, archive);
         check_ports(&file)?;
         let genesis = self.genesis.as_deref().map(read_genesis).transpose()?;
+        if let Some((archive, genesis)) = file.archive.as_ref().zip(genesis.as_ref()) {
+            archive.history.check(&genesis.chain().params)?;
+        }
 
         fs::create_dir_all(home.path()).map_err(|cause| FileError::new("create", home.path(), cause))?;
         let lock = home.lock()?;

@@ -82,7 +82,7 @@ impl Create {
         }
         settings.check().map_err(Failure::usage)?;
         let head = wallet.head()?;
-        if wallet.client().value(&head, head.height(), &tenant_key(name))?.value.is_some() {
+        if wallet.client().get(&head, head.height(), &tenant_key(name))?.is_some() {
             bail!(Failure::new(
                 Exit::Refused,
                 "tenant_exists",

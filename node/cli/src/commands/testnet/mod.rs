@@ -1,15 +1,14 @@
 //! `tamandua testnet`.
 
 mod launch;
+mod load;
 mod logs;
 mod status;
 mod up;
 
-use std::time::Duration;
-
 use anyhow::Result;
 use serde_json::json;
-use tamandua_testnet::{Role, Testnet, TestnetError, load};
+use tamandua_testnet::{Role, Testnet, TestnetError};
 
 pub(super) use self::up::Dev;
 use crate::context::{Context, stop_flag};
@@ -44,15 +43,8 @@ pub(crate) enum Command {
     },
     /// Show a node's log
     Logs(logs::Logs),
-    /// Send transfers, and measure how fast their receipts come
-    Load {
-        /// How long to send for
-        #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
-        duration: Duration,
-        /// Transfers a second [default: as many as are confirmed]
-        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-        rate: Option<u32>,
-    },
+    /// Send transfers or read balances, and measure the rate and what each costs the nodes
+    Load(load::Load),
     /// Be the supervisor of `up --detach`
     #[command(hide = true)]
     Supervise,
@@ -93,20 +85,7 @@ impl Command {
                     format!("{} joined from a snapshot, within {} blocks.", added.name, added.blocks)
                 })
             }
-            Self::Load { duration, rate } => run_load(context, &testnet()?, duration, rate),
+            Self::Load(command) => command.run(context, &testnet()?),
         }
     }
-}
-
-fn run_load(context: &Context, testnet: &Testnet, duration: Duration, rate: Option<u32>) -> Result<()> {
-    let spinner = output::spinner(format!("sending transfers for {}", humantime::format_duration(duration)));
-    let report = load::run(testnet, duration, rate)?;
-    drop(spinner);
-    context.print(&report, || {
-        let load::Report { sent, committed, lost, per_second, p50_ms, p99_ms, .. } = report;
-        format!(
-            "{sent} sent, {committed} committed, {lost} lost: {per_second} a second.\n\
-             From sending to the verified receipt: median {p50_ms} ms, 99th percentile {p99_ms} ms."
-        )
-    })
 }

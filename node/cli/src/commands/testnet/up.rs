@@ -21,7 +21,7 @@ pub(crate) struct Up {
     #[arg(long, value_name = "N")]
     archives: Option<usize>,
 
-    /// Funded accounts beside alice, bob and carol [default: 100000]
+    /// Funded accounts beside alice, bob and carol, up to 100000000 [default: 100000]
     #[arg(long, value_name = "N")]
     accounts: Option<u64>,
 

@@ -186,7 +186,7 @@ fn check_price(
     price: FeePrice,
 ) -> Result<()> {
     let fee = price.fee(client.body(head, voter, vec![vote.clone().into()], [0; 16]).weight());
-    let balance = client.balance(head, head.height(), &voter)?.value.unwrap_or_default();
+    let balance = client.get_balance(head, head.height(), &voter)?.unwrap_or_default();
     if fee.saturating_add(fee) > balance {
         let reason = format!(
             "at that price a vote costs {fee} TAM, and with {balance} TAM {voter} may be unable to undo it"

@@ -35,10 +35,14 @@ impl Balance {
         if !self.no_archive {
             let proven = wallet.head().and_then(|head| {
                 let height = self.at.height.map_or(head.height(), Height);
-                Ok(wallet.client().balance(&head, height, address)?)
+                if self.proof {
+                    let proven = wallet.client().balance(&head, height, address)?;
+                    return Ok((proven.value, height, Some(proven.proof)));
+                }
+                Ok((wallet.client().get_balance(&head, height, address)?, height, None))
             });
             match proven {
-                Ok(proven) => return Ok((proven.value, proven.height, Some(proven.proof))),
+                Ok(reading) => return Ok(reading),
                 Err(error)
                     if self.at.height.is_none() && can_do_without_archives(wallet, &error, address) => {}
                 Err(error) => return Err(error.into()),

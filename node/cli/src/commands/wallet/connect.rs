@@ -37,6 +37,10 @@ pub(crate) struct Connect {
     /// Use only the given archives, not those that they name
     #[arg(long)]
     no_discover: bool,
+
+    /// Never share a proof with other readers, who would learn which slot was read. It is slower on a busy archive
+    #[arg(long)]
+    private_reads: bool,
 }
 
 impl Connect {
@@ -47,6 +51,7 @@ impl Connect {
         let pinned = self.trust.map(|pin| Trust::pinned(&chain.id, pin.height, pin.hash));
         let mut connection = Connection::new(chain.clone(), self.archives);
         (connection.rpc, connection.trusting_period) = (self.rpc, self.trusting_period);
+        connection.private_reads = self.private_reads;
 
         // Nothing is saved until it works, so a typo cannot cost a wallet its old connection.
         let client = connection.client(pinned.or(kept).unwrap_or_else(|| Trust::of_genesis(&genesis)));

@@ -6,20 +6,17 @@ use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rayon::prelude::*;
 use serde::Serialize;
 use tamandua_client::protocol::MAX_BATCH;
 use tamandua_client::{Client, Head};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Outcome, Transaction, TxId};
-use tamandua_primitives::SigningKey;
 
-use crate::{Testnet, TestnetError, account_key, random_u64};
+use super::usage::{Meter, NodeCost};
+use crate::{Testnet, TestnetError, account_key, accounts, random_u64};
 
 /// The most transfers that are unconfirmed at once. Without a rate, this is what paces the load.
 const MAX_OPEN: usize = 20_000;
-const MAX_SIGNERS: u64 = 100_000;
-const MAX_DURATION: Duration = Duration::from_secs(3600);
 const TICKS_PER_BLOCK: u32 = 20;
 /// After this many block times with no receipt, a transfer is offered again.
 const RESEND_BLOCKS: u32 = 15;
@@ -42,22 +39,18 @@ pub struct Report {
     pub p50_ms: u64,
     /// The 99th percentile of that time.
     pub p99_ms: u64,
+    /// What a transfer cost each node.
+    pub nodes: Vec<NodeCost>,
 }
 
 /// Sends for `duration`, at `rate` a second or as fast as transfers are confirmed, then waits for the rest.
 pub fn run(testnet: &Testnet, duration: Duration, rate: Option<u32>) -> Result<Report, TestnetError> {
-    if testnet.manifest.accounts < 2 || duration > MAX_DURATION {
-        return Err(TestnetError::Options(
-            "load needs a testnet with --accounts 2 or more, and lasts at most 1h".into(),
-        ));
-    }
+    super::check(testnet, duration)?;
     let mut clients = testnet.clients()?;
     let heads: Vec<_> = clients.iter_mut().map(Client::head).collect::<Result<_, _>>()?;
-    let keys: Vec<_> =
-        (0..testnet.manifest.accounts.min(MAX_SIGNERS)).into_par_iter().map(account_key).collect();
-    let (workers, start) = (clients.len(), Instant::now());
+    let (workers, meter, start) = (clients.len(), Meter::start(testnet)?, Instant::now());
     let plan = Plan {
-        keys: &keys,
+        accounts: testnet.manifest.accounts,
         start,
         duration,
         rate: rate.map(|rate| f64::from(rate) / workers as f64),
@@ -70,26 +63,25 @@ pub fn run(testnet: &Testnet, duration: Duration, rate: Option<u32>) -> Result<R
         threads.into_iter().map(|thread| thread.join().expect("a worker does not panic")).collect()
     });
 
-    let mut latencies: Vec<_> = tallies.iter().flat_map(|tally| &tally.latencies_ms).copied().collect();
-    latencies.sort_unstable();
-    let percentile =
-        |percent: usize| latencies.get(latencies.len() * percent / 100).map_or(0, |&ms| ms.into());
-    let (sent, committed) = (tallies.iter().map(|tally| tally.sent).sum(), latencies.len());
+    let latencies_ms: Vec<_> = tallies.iter().flat_map(|tally| &tally.latencies_ms).copied().collect();
+    let (sent, committed) = (tallies.iter().map(|tally| tally.sent).sum(), latencies_ms.len());
     let elapsed = tallies.iter().map(|tally| tally.last_receipt).fold(duration, Duration::max);
-    let per_second = (committed as f64 / elapsed.as_secs_f64().max(0.001) * 10.0).round() / 10.0;
+    let ([p50_ms, p99_ms], per_second) =
+        (super::percentiles(latencies_ms), super::per_second(committed, elapsed));
     Ok(Report {
         sent,
         committed,
         lost: sent - committed,
         per_second,
-        p50_ms: percentile(50),
-        p99_ms: percentile(99),
+        p50_ms,
+        p99_ms,
+        nodes: meter.finish(committed),
     })
 }
 
 /// One worker's share.
-struct Plan<'a> {
-    keys: &'a [SigningKey],
+struct Plan {
+    accounts: u64,
     start: Instant,
     duration: Duration,
     rate: Option<f64>,
@@ -112,7 +104,7 @@ struct Open {
 
 /// Sends through one archive.
 struct Worker<'a> {
-    plan: &'a Plan<'a>,
+    plan: &'a Plan,
     client: Client,
     rng: ChaCha8Rng,
     open: HashMap<TxId, Open>,
@@ -120,7 +112,7 @@ struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(plan: &'a Plan<'a>, client: Client) -> Self {
+    fn new(plan: &'a Plan, client: Client) -> Self {
         Self {
             plan,
             client,
@@ -155,8 +147,9 @@ impl<'a> Worker<'a> {
         let owed = self.plan.rate.map_or(MAX_BATCH, |rate| {
             ((rate * elapsed.as_secs_f64()) as usize).saturating_sub(self.tally.sent)
         });
-        let batch: Vec<_> =
-            (0..owed.min(self.plan.max_open - self.open.len())).map(|_| self.transfer(head)).collect();
+        let payees: Vec<_> =
+            (0..owed.min(self.plan.max_open - self.open.len())).map(|_| self.draw()).collect();
+        let batch: Vec<_> = accounts::addresses(&payees).map(|payee| self.transfer(head, payee)).collect();
         let now = Instant::now();
         self.tally.sent += batch.len();
         self.open.extend(
@@ -165,10 +158,12 @@ impl<'a> Worker<'a> {
         self.client.submit(&batch).ok();
     }
 
-    fn transfer(&mut self, head: &Head) -> Transaction {
-        let [payer, payee] =
-            [(); 2].map(|()| &self.plan.keys[self.rng.random_range(0..self.plan.keys.len())]);
-        let action = bank::Action::Transfer { to: Address(payee.public_key()), amount: Amount(1) };
+    fn draw(&mut self) -> u64 {
+        self.rng.random_range(0..self.plan.accounts)
+    }
+
+    fn transfer(&mut self, head: &Head, to: Address) -> Transaction {
+        let (payer, action) = (&account_key(self.draw()), bank::Action::Transfer { to, amount: Amount(1) });
         let body =
             self.client.body(head, Address(payer.public_key()), vec![action.into()], self.rng.random());
         body.sign(self.client.chain(), payer).expect("one transfer is within every limit")
