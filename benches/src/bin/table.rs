@@ -8,7 +8,7 @@ const DEFAULT_KEYS: usize = 1_000_000;
 
 fn usage() -> String {
     let groups = table::groups().collect::<Vec<_>>().join(" ");
-    format!("usage: table [--keys {DEFAULT_KEYS}] [GROUP]...\ngroups, all by default: {groups}")
+    format!("usage: table [--keys {DEFAULT_KEYS}] [GROUP]...\ngroups, all but largest by default: {groups}")
 }
 
 fn run(args: &[String]) -> Result<String, Box<dyn Error>> {

@@ -12,6 +12,7 @@ mod peers;
 mod program;
 mod row;
 mod scale;
+mod state;
 mod store;
 mod telemetry;
 mod validator;
@@ -25,6 +26,9 @@ use crate::Error;
 
 type Rows = fn(&Bench<'_>) -> Result<Vec<Row>, Error>;
 
+/// This group takes half an hour and 30 GB of disk, so it runs only when it is named.
+const LARGEST: &str = "largest";
+
 const GROUPS: &[(&str, Rows)] = &[
     ("validator", validator::against_baseline),
     ("threads", validator::on_two_threads),
@@ -36,6 +40,8 @@ const GROUPS: &[(&str, Rows)] = &[
     ("disk", store::rows),
     ("cache", network::archive_memory),
     ("network", network::against_kvstore),
+    ("state", state::rows),
+    (LARGEST, state::largest),
     ("log", log::rows),
     ("telemetry", telemetry::rows),
 ];
@@ -49,17 +55,17 @@ pub fn groups() -> impl Iterator<Item = &'static str> {
 pub struct Table(Vec<Row>);
 
 impl Table {
-    /// Measures the `named` groups, or all if there are none, on a dictionary of `keys`.
+    /// Measures the `named` groups, or all but `largest` if there are none, on a dictionary of `keys`.
     ///
-    /// The peers' programs must be in the folder that `TAMANDUA_PEERS` names, and the running program must
-    /// answer [`REPLAY_FLAG`], with the `tamandua` binary beside it.
+    /// The peers' programs must be in the folder that `TAMANDUA_PEERS` names, and release 1's binary at
+    /// `TAMANDUA_RELEASE_1`. The running program must answer [`REPLAY_FLAG`], with the `tamandua` binary beside it.
     pub fn measure(keys: usize, named: &[String], progress: &dyn Fn(&str)) -> Result<Self, Error> {
         if let Some(unknown) = named.iter().find(|name| !groups().any(|group| group == *name)) {
             return Err(Error::UnknownGroup(unknown.clone()));
         }
         let (bench, mut table) = (Bench::new(keys, progress)?, Vec::new());
         for (group, rows) in GROUPS {
-            if named.is_empty() || named.iter().any(|name| name == group) {
+            if named.is_empty() && *group != LARGEST || named.iter().any(|name| name == group) {
                 progress(&format!("measuring the group {group}"));
                 let rows = rows(&bench)?;
                 // A later group may fail, and these took minutes.

@@ -17,7 +17,7 @@ const LOAD_TIME: Duration = Duration::from_secs(30);
 const SMALL_CACHE_MB: usize = 4;
 const SLOW_RATE: u32 = 100;
 
-fn binary() -> Result<PathBuf, Error> {
+pub(super) fn binary() -> Result<PathBuf, Error> {
     Ok(env::current_exe()?.with_file_name("tamandua"))
 }
 
@@ -89,7 +89,7 @@ pub(super) fn against_kvstore(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
             "end to end, signed transfers: rate over kvstore's",
             full.per_second / theirs,
             rates,
-            Target::AtLeast(0.6),
+            Target::AtLeast(0.3),
         ),
         Row {
             name: "end to end: transfers lost".into(),

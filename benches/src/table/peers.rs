@@ -1,11 +1,9 @@
 //! One bundle of 2,000 modifications, here and in the programs of `benches/peers`.
 
-use std::{env, path::Path, process::Command};
-
 use serde::Deserialize;
 
 use super::Bench;
-use super::program::figures_of;
+use super::program::{self, figures_of};
 use super::row::{Row, Target, against};
 use crate::Error;
 use crate::proving::Proving;
@@ -29,12 +27,7 @@ pub(super) fn jmt(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
 }
 
 fn compare(bench: &Bench<'_>, peer: &str, program: &str, targets: [Target; 2]) -> Result<Vec<Row>, Error> {
-    let folder = env::var_os("TAMANDUA_PEERS").ok_or_else(|| Error::Program {
-        program: program.into(),
-        reason: "TAMANDUA_PEERS is not set: use benches/run, which builds the peers".into(),
-    })?;
-    let theirs: Figures =
-        figures_of(Command::new(Path::new(&folder).join(program)).arg(bench.keys.to_string()))?;
+    let theirs: Figures = figures_of(program::peer(program)?.arg(bench.keys.to_string()))?;
     let ours = ours(bench)?;
     let time = |what, ours_ms: f64, theirs_ms: f64, target| {
         let detail = against(ours_ms / 1e3, theirs_ms / 1e3);

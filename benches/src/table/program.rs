@@ -1,10 +1,24 @@
 //! Figures from another process.
 
 use std::process::{Command, Stdio};
+use std::{env, path::PathBuf};
 
 use serde::de::DeserializeOwned;
 
 use crate::Error;
+
+/// The path that `benches/run` puts in the environment's `variable`.
+pub(super) fn built(variable: &str, program: &str) -> Result<PathBuf, Error> {
+    env::var_os(variable).map(PathBuf::from).ok_or_else(|| Error::Program {
+        program: program.into(),
+        reason: format!("{variable} is not set: use benches/run, which builds it"),
+    })
+}
+
+/// A command for one of the programs in `benches/peers`.
+pub(super) fn peer(program: &str) -> Result<Command, Error> {
+    Ok(Command::new(built("TAMANDUA_PEERS", program)?.join(program)))
+}
 
 /// Runs `command` to its end, and reads what it printed as JSON.
 pub(super) fn figures_of<T: DeserializeOwned>(command: &mut Command) -> Result<T, Error> {

@@ -25,6 +25,16 @@ impl Row {
     pub(super) fn ratio(name: impl Into<String>, figure: f64, detail: String, target: Target) -> Self {
         Self { name: name.into(), figure, unit: "×", detail, target }
     }
+
+    pub(super) fn amount(
+        name: impl Into<String>,
+        figure: f64,
+        unit: &'static str,
+        detail: String,
+        target: Target,
+    ) -> Self {
+        Self { name: name.into(), figure, unit, detail, target }
+    }
 }
 
 /// Two times, given in seconds, in the unit that suits each.
