@@ -10,7 +10,8 @@ use crate::{Case, case, json, leak, scratch, shown, world};
 
 pub fn cases() -> Vec<Case> {
     let (genesis, path) = (leak(world::genesis()), leak(scratch().join("accounts.bin")));
-    accounts::write(path, world::accounts().into_iter().map(Ok::<_, tamandua_archive::ArchiveError>)).unwrap();
+    accounts::write(path, world::accounts().into_iter().map(Ok::<_, tamandua_archive::ArchiveError>))
+        .unwrap();
     let truth = leak(fs::read(path).unwrap());
     let text = genesis.clone().with_peers(vec!["00@localhost:1".into()]).unwrap().to_json();
     vec![
@@ -25,7 +26,12 @@ pub fn cases() -> Vec<Case> {
         }),
         case([&truth[..]], move |input| {
             fs::write(path, input).unwrap();
-            shown(Archive::open(Arc::new(MemoryStore::new()), genesis, tamandua_archive::Options::in_memory(0), || accounts::read(path)))?;
+            shown(Archive::open(
+                Arc::new(MemoryStore::new()),
+                genesis,
+                tamandua_archive::Options::in_memory(0),
+                || accounts::read(path),
+            ))?;
             assert_eq!(input, *truth, "false accounts were loaded");
             Some(())
         }),

@@ -19,7 +19,12 @@ pub fn cases() -> Vec<Case> {
             let mut rows = sound.clone();
             rows.insert(key.clone(), input.into());
             let store = Arc::new(store_of(&rows));
-            shown(Archive::joining(store.clone(), &world.genesis, tamandua_archive::Options::in_memory(0), Vec::new()))?;
+            shown(Archive::joining(
+                store.clone(),
+                &world.genesis,
+                tamandua_archive::Options::in_memory(0),
+                Vec::new(),
+            ))?;
             let contents = shown(verify_store(store, &world.genesis))?;
             assert_eq!((contents.height, contents.app_hash), (truth.height, truth.app_hash));
             Some(())

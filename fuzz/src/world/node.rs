@@ -25,7 +25,13 @@ pub(crate) struct Node {
 impl Node {
     pub(super) fn open(store: MemoryStore, genesis: &Genesis) -> Self {
         let accounts = || Ok(accounts().into_iter().map(Ok));
-        let archive = Archive::open(Arc::new(store.clone()), genesis, tamandua_archive::Options::in_memory(1 << 20), accounts).unwrap();
+        let archive = Archive::open(
+            Arc::new(store.clone()),
+            genesis,
+            tamandua_archive::Options::in_memory(1 << 20),
+            accounts,
+        )
+        .unwrap();
         let validators = POWERS.map(|(number, power)| (key(number), power)).into();
         let engine = Sequencer::new(&genesis.chain().id, time_ms(0), validators, [archive.replica().clone()]);
         Self { store, archive: Arc::new(archive), engine: Arc::new(engine.unwrap()) }

@@ -15,6 +15,10 @@ use crate::commands::Command;
 use crate::context::{Context, require_utf8};
 use crate::failure::Failure;
 
+/// A node keeps small objects for τ blocks among many that it drops at once, which fragments the C library's heap.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A BFT ledger whose validators do not store its state.
 #[derive(Parser)]
 #[command(name = "tamandua", version, after_help = "Start with `tamandua testnet up`.")]

@@ -3,7 +3,7 @@
 mod net;
 mod stored;
 
-use std::{path::Path, time::Duration};
+use std::{cell::RefCell, path::Path, time::Duration};
 
 use serde::Deserialize;
 
@@ -15,9 +15,11 @@ use super::program::{self, figures_of};
 use super::row::{Row, Target, against};
 use crate::error::{Error, ensure};
 
-const LOAD_TIME: Duration = Duration::from_secs(40);
-/// With the load before it, longer than the window.
-const FILLING_TIME: Duration = Duration::from_secs(100);
+/// Testnets take turns, this many times, so that a busy spell of the machine slows them all.
+const ROUNDS: usize = 3;
+const LOAD_TIME: Duration = Duration::from_secs(15);
+/// Longer than the window.
+const FILLING_TIME: Duration = Duration::from_secs(125);
 const READERS: usize = 24;
 /// Too little for the scalars of release 1's stand-in for a large state.
 const SMALL_CACHE_MB: usize = 4;
@@ -35,7 +37,8 @@ struct Run {
 pub(super) struct States {
     old: [Run; 2],
     new: [Run; 2],
-    stored: Stored,
+    /// Release 1's small testnet and today's large one. They are stopped.
+    nets: RefCell<[Net; 2]>,
 }
 
 #[derive(Deserialize)]
@@ -45,48 +48,52 @@ struct Nomt {
 }
 
 impl Run {
-    fn on(
-        bench: &Bench<'_>,
-        binary: &Path,
-        accounts: usize,
-        cache_mb: Option<usize>,
-    ) -> Result<(Self, Net), Error> {
-        (bench.progress)(&format!("{accounts} accounts under {}", binary.display()));
-        let (mut net, founding) = Net::up(binary, accounts as u64)?;
-        cache_mb.map(|cache_mb| net.restart_with_cache(cache_mb)).transpose()?;
-        net.pay()?;
-        Ok((
-            Self {
-                founding,
-                transfers: net.transfers(LOAD_TIME)?,
-                crowd: net.reads(READERS)?,
-                lone: net.reads(1)?,
-            },
-            net,
-        ))
+    fn of_each<const N: usize>(nets: [&Net; N]) -> Result<[Self; N], Error> {
+        nets.iter().try_for_each(|net| net.pay())?;
+        let mut rounds = [(); N].map(|()| [(); 3].map(|()| Vec::new()));
+        let loads: [fn(&Net) -> _; 3] =
+            [|net| net.transfers(LOAD_TIME), |net| net.reads(READERS), |net| net.reads(1)];
+        for (kind, load) in loads.into_iter().enumerate() {
+            for turn in 0..ROUNDS * N {
+                rounds[turn % N][kind].push(load(nets[turn % N])?);
+            }
+        }
+        Ok(std::array::from_fn(|place| {
+            let [transfers, crowd, lone] = rounds[place].each_ref().map(|rounds| Load::mean(rounds));
+            Self { founding: nets[place].founding, transfers, crowd, lone }
+        }))
     }
 
     fn accounts(&self) -> String {
-        let digits = self.founding.accounts.to_string().into_bytes();
-        Vec::from_iter(digits.rchunks(3).rev().map(String::from_utf8_lossy)).join(",")
+        grouped(self.founding.accounts)
     }
+}
+
+fn grouped(number: u64) -> String {
+    let digits = number.to_string().into_bytes();
+    Vec::from_iter(digits.rchunks(3).rev().map(String::from_utf8_lossy)).join(",")
 }
 
 impl States {
     fn of<'a>(bench: &'a Bench<'_>) -> Result<&'a Self, Error> {
         once(&bench.states, || {
             let (old, new) = (program::built("TAMANDUA_RELEASE_1", "release 1")?, network::binary()?);
-            let run =
-                |binary, accounts, cache_mb| Run::on(bench, binary, accounts, cache_mb).map(|(run, _)| run);
-            let old_large = run(&old, bench.keys, Some(SMALL_CACHE_MB))?;
-            let [old_small, small] = [run(&old, bench.keys / 10, None)?, run(&new, bench.keys / 10, None)?];
-            let (large, mut net) = Run::on(bench, &new, 20 * bench.keys, None)?;
-            ensure(small.transfers.lost + large.transfers.lost == 0, "transfers were lost")?;
-            net.down()?;
-            let stored = stored::measure(&net.archive(), large.founding.accounts)?;
-            Ok(Self { old: [old_small, old_large], new: [small, large], stored })
+            let mut stand_in = up(bench, &old, bench.keys)?;
+            stand_in.restart(Some(SMALL_CACHE_MB))?;
+            let (mut old, small) = (up(bench, &old, bench.keys / 10)?, up(bench, &new, bench.keys / 10)?);
+            let mut large = up(bench, &new, 20 * bench.keys)?;
+            (bench.progress)("loading each in turn");
+            let [a, b, c, d] = Run::of_each([&stand_in, &old, &small, &large])?;
+            ensure(c.transfers.lost + d.transfers.lost == 0, "transfers were lost")?;
+            old.down().and(large.down())?;
+            Ok(Self { old: [b, a], new: [c, d], nets: RefCell::new([old, large]) })
         })
     }
+}
+
+fn up(bench: &Bench<'_>, binary: &Path, accounts: usize) -> Result<Net, Error> {
+    (bench.progress)(&format!("{accounts} accounts under {}", binary.display()));
+    Net::up(binary, accounts as u64)
 }
 
 /// `ours` over `theirs`, both in seconds.
@@ -106,7 +113,8 @@ fn seconds_per_account([small, large]: &[Run; 2]) -> f64 {
 }
 
 pub(super) fn rows(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
-    let States { old: both_old @ [old, stand_in], new: both @ [small, large], stored } = States::of(bench)?;
+    let States { old: both_old @ [old, stand_in], new: both @ [small, large], nets } = States::of(bench)?;
+    let stored = &stored::measure(&nets.borrow()[1].archive(), large.founding.accounts)?;
     let (few, many) = (small.accounts(), large.accounts());
     let speed = |name: String, ours: f64, theirs: f64, least| {
         Row::ratio(name, theirs / ours, against(ours, theirs), Target::AtLeast(least))
@@ -198,9 +206,12 @@ fn against_nomt(large: &Run, ours: &Stored) -> Result<[Row; 2], Error> {
 }
 
 pub(super) fn largest(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
-    let States { old: [old, _], new: [_, large], .. } = States::of(bench)?;
-    let (run, net) = Run::on(bench, &network::binary()?, 100 * bench.keys, None)?;
-    let filling = net.transfers(FILLING_TIME)?;
+    let [old, large] = &mut *States::of(bench)?.nets.borrow_mut();
+    let net = up(bench, &network::binary()?, 100 * bench.keys)?;
+    old.restart(None).and(large.restart(None))?;
+    let ([large_run, run], [old_lone, lone]) = (Run::of_each([large, &net])?, [old.reads(1)?, net.reads(1)?]);
+    old.down().and(large.down())?;
+    let (filling, old, large) = (net.transfers(FILLING_TIME)?, old.founding, large_run);
     let ([validator_mb, archive_mb], most) = (net.peak_mb()?, run.accounts());
     let (lost, done) = (run.transfers.lost + filling.lost, run.transfers.done + filling.done);
     let memory = |whose: &str, mb, detail: String, limit| {
@@ -222,9 +233,9 @@ pub(super) fn largest(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
             Target::AtMost(0.0),
         ),
         share(
-            format!("a lone read's wait there: over release 1's at {}", old.accounts()),
-            run.lone.median_seconds,
-            old.lone.median_seconds,
+            format!("a lone read's wait there: over release 1's at {}", grouped(old.accounts)),
+            lone.median_seconds,
+            old_lone.median_seconds,
             1.0,
         ),
         memory("archive's", archive_mb, full.clone(), 1000.0),

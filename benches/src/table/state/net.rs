@@ -14,9 +14,10 @@ use tempfile::TempDir;
 use crate::error::{Error, ensure, node};
 use crate::table::{memory, program::figures_of};
 
-const READ_TIME: Duration = Duration::from_secs(15);
+const READ_TIME: Duration = Duration::from_secs(3);
 
 pub(super) struct Net {
+    pub(super) founding: Founding,
     supervisor: Child,
     binary: PathBuf,
     testnet: Testnet,
@@ -24,7 +25,7 @@ pub(super) struct Net {
 }
 
 /// What it took to make a genesis and to load it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Founding {
     pub(super) accounts: u64,
     /// Of the processors.
@@ -45,6 +46,18 @@ pub(super) struct Load {
 }
 
 impl Load {
+    pub(super) fn mean(rounds: &[Self]) -> Self {
+        let mean = |figure: fn(&Self) -> f64| rounds.iter().map(figure).sum::<f64>() / rounds.len() as f64;
+        Self {
+            per_second: mean(|round| round.per_second),
+            median_seconds: mean(|round| round.median_seconds),
+            validator: mean(|round| round.validator),
+            archive: mean(|round| round.archive),
+            done: rounds.iter().map(|round| round.done).sum(),
+            lost: rounds.iter().map(|round| round.lost).sum(),
+        }
+    }
+
     fn new(
         per_second: f64,
         p50_ms: u64,
@@ -70,16 +83,18 @@ fn start(binary: &Path, home: &Path, flags: &str) -> Result<Child, Error> {
 }
 
 impl Net {
-    pub(super) fn up(binary: &Path, accounts: u64) -> Result<(Self, Founding), Error> {
+    pub(super) fn up(binary: &Path, accounts: u64) -> Result<Self, Error> {
         let home = tempfile::tempdir()?;
         let supervisor =
             start(binary, home.path(), &format!("--validators 1 --archives 1 --accounts {accounts}"))?;
         let testnet = Testnet::open(home.path()).map_err(node)?;
-        let net = Self { supervisor, binary: binary.to_owned(), testnet, home };
+        let mut net =
+            Self { founding: Founding::default(), supervisor, binary: binary.to_owned(), testnet, home };
         let seconds = |pid| load::processor_time(pid).ok_or(Error::Wrong("a process's time is unknown"));
         let seconds = (seconds(net.supervisor.id())? + seconds(net.pids()?[1])?).as_secs_f64();
         let peak_mb = memory::peak_bytes_of(net.supervisor.id())? as f64 / 1e6;
-        Ok((net, Founding { accounts, seconds, peak_mb }))
+        net.founding = Founding { accounts, seconds, peak_mb };
+        Ok(net)
     }
 
     /// The validator's and the archive's.
@@ -104,18 +119,22 @@ impl Net {
         Ok(self.supervisor.wait().map(drop)?)
     }
 
-    /// The file is edited as text, since it may be an earlier release's.
-    pub(super) fn restart_with_cache(&mut self, cache_mb: usize) -> Result<(), Error> {
+    pub(super) fn restart(&mut self, cache_mb: Option<usize>) -> Result<(), Error> {
         self.down()?;
+        cache_mb.map(|cache_mb| self.set_cache(cache_mb)).transpose()?;
+        self.supervisor = start(&self.binary, self.home.path(), "")?;
+        Ok(())
+    }
+
+    /// The file is edited as text, since it may be an earlier release's.
+    fn set_cache(&self, cache_mb: usize) -> Result<(), Error> {
         let (path, setting) = (self.archive().config(), format!("cache_mb = {cache_mb}"));
         let text = fs::read_to_string(&path)?;
         let lines = Vec::from_iter(
             text.lines().map(|line| if line.starts_with("cache_mb") { &setting } else { line }),
         );
         ensure(lines.contains(&&*setting), "the archive has no cache_mb")?;
-        fs::write(path, lines.join("\n"))?;
-        self.supervisor = start(&self.binary, self.home.path(), "")?;
-        Ok(())
+        Ok(fs::write(path, lines.join("\n"))?)
     }
 
     pub(super) fn transfers(&self, duration: Duration) -> Result<Load, Error> {
@@ -137,12 +156,13 @@ impl Net {
                 command.args(line.split(' ')).arg("--json").env("TAMANDUA_HOME", self.home.path()),
             )
         };
-        run("wallet new payee --no-passphrase")?;
+        let payee = format!("payee{}", run("wallet balance alice")?["height"]);
+        run(&format!("wallet new {payee} --no-passphrase"))?;
         ensure(
-            run("wallet send --from alice --to payee --amount 1")?["status"] == "committed",
+            run(&format!("wallet send --from alice --to {payee} --amount 1"))?["status"] == "committed",
             "a payment failed",
         )?;
-        ensure(run("wallet balance payee")?["balance"] == "1", "a payment did not arrive")
+        ensure(run(&format!("wallet balance {payee}"))?["balance"] == "1", "a payment did not arrive")
     }
 }
 

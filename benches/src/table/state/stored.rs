@@ -109,3 +109,21 @@ impl Driver {
         body.sign(self.archive.replica().chain(), &payer).expect("one transfer is within every limit")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tamandua_testnet::{Options, Testnet};
+
+    use super::*;
+
+    #[test]
+    fn block_of_transfers_is_executed_and_leaves_bytes() {
+        let (folder, mut options) = (tempfile::tempdir().unwrap(), Options::default());
+        (options.accounts, options.bucket_size, options.tau) = (Some(5000), Some(16), Some(4));
+        let home = Home::new(Testnet::prepare(folder.path(), &options).unwrap().dir().join("archive0"));
+        let ((), before) = with_archive(&home, |_| Ok(())).unwrap();
+        let block = |driver: &Driver| driver.block(5000, &mut ChaCha8Rng::seed_from_u64(1));
+        let ([_, witness_bytes], after) = with_archive(&home, block).unwrap();
+        assert!(witness_bytes > 0.0 && after - before > 100.0 * TRANSFERS as f64, "{before} {after}");
+    }
+}

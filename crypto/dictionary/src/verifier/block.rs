@@ -172,7 +172,8 @@ impl<'a, S: VectorCommitment> Block<'a, S> {
         let (tail_start, commitments) = (tail.first_bucket(), commitments.root());
         *digest = Digest { height, size, tail_start, commitments, changes: changes_hash };
         let changes = Arc::new(changes);
-        let old_commitments = old.into_iter().map(|(_, commitment)| commitment).collect();
+        // A list of its own, since `old` has room to spare and this one is kept for τ blocks.
+        let old_commitments = old.iter().map(|(_, commitment)| *commitment).collect();
         window.push(PastBlock { changes: changes.clone(), old_commitments });
         changes
     }
