@@ -4,6 +4,7 @@ use std::fmt;
 
 use rayon::ThreadPool;
 use serde::Serialize;
+use tamandua_arithmetic::Backend;
 
 use crate::Error;
 use crate::baseline::Baseline;
@@ -93,6 +94,8 @@ pub struct Report {
     pub keys: usize,
     /// Our threads.
     pub threads: usize,
+    /// The name of the arithmetic's back end.
+    pub arithmetic: &'static str,
     /// The operations in a block.
     pub block_ops: usize,
     /// The operations in a bundle.
@@ -111,11 +114,11 @@ pub struct Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { keys, threads, block_ops, bundle_ops, .. } = self;
+        let Self { keys, threads, arithmetic, block_ops, bundle_ops, .. } = self;
         let plural = if *threads == 1 { "" } else { "s" };
         writeln!(
             f,
-            "{keys} keys, blocks of {block_ops} in bundles of {bundle_ops}, {threads} thread{plural}\n"
+            "{keys} keys, blocks of {block_ops} in bundles of {bundle_ops}, {threads} thread{plural}, {arithmetic} arithmetic\n"
         )?;
         writeln!(f, "{:8}{:>12}{:>12}{:>10}", "", "per second", "baseline", "speed-up")?;
         let rates = [
@@ -158,5 +161,17 @@ pub fn run(options: &Options, progress: &mut dyn FnMut(&str)) -> Result<Report, 
 
     let workload = Workload::new(Kind::Modify, keys);
     let (block_ops, bundle_ops) = (workload.block_ops, workload.bundle_ops());
-    Ok(Report { keys, threads, block_ops, bundle_ops, modify, create, delete, prove, witness_bytes_per_op })
+    let arithmetic = Backend::chosen().name();
+    Ok(Report {
+        keys,
+        threads,
+        arithmetic,
+        block_ops,
+        bundle_ops,
+        modify,
+        create,
+        delete,
+        prove,
+        witness_bytes_per_op,
+    })
 }

@@ -45,11 +45,13 @@ pub(crate) struct Checked {
 impl Checked {
     /// `buckets`, if there are any and they are those of `tree` from `first` on.
     pub(super) fn new(scheme: &Kzg, tree: &CommitmentTree, first: u64, buckets: Vec<Slots>) -> Option<Self> {
-        let preimage = |(place, slots): (usize, &Slots)| {
-            let commitment = Commitment::from_point(tree.get(first + place as u64)?).ok()?;
-            Some(Evidence::Preimage { commitment, values: slots.iter().map(|slot| slot.scalar()).collect() })
+        let points = (first..).take(buckets.len()).map(|bucket| tree.get(bucket).copied());
+        let commitments = Commitment::from_points(&points.collect::<Option<Vec<_>>>()?).ok()?;
+        let preimage = |(slots, commitment): (&Slots, Commitment)| Evidence::Preimage {
+            commitment,
+            values: slots.iter().map(|slot| slot.scalar()).collect(),
         };
-        let preimages: Vec<_> = buckets.par_iter().enumerate().map(preimage).collect::<Option<_>>()?;
+        let preimages: Vec<_> = buckets.par_iter().zip(commitments).map(preimage).collect();
         let holds = !buckets.is_empty() && scheme.verify_batch(&Vec::from_iter(&preimages));
         holds.then_some(Self { first, buckets, preimages })
     }

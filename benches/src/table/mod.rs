@@ -3,6 +3,7 @@
 //! A group of rows is a file here with a function `rows`, and a line in `GROUPS`.
 
 mod archive;
+mod arithmetic;
 mod bench;
 mod kvstore;
 mod log;
@@ -34,6 +35,7 @@ const GROUPS: &[(&str, Rows)] = &[
     ("threads", validator::on_two_threads),
     ("bucket", validator::in_one_bucket),
     ("archive", archive::rows),
+    ("arithmetic", arithmetic::rows),
     ("verkle", peers::verkle),
     ("jmt", peers::jmt),
     ("scale", scale::rows),

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::Bench;
+use super::arithmetic::target;
 use super::program::{self, figures_of};
 use super::row::{Row, Target, against};
 use crate::Error;
@@ -23,7 +24,7 @@ pub(super) fn verkle(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
 }
 
 pub(super) fn jmt(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
-    compare(bench, "jmt", "jmt", [Target::Peer; 2])
+    compare(bench, "jmt", "jmt", [target(3.0, 1.4), target(0.9, 0.5)])
 }
 
 fn compare(bench: &Bench<'_>, peer: &str, program: &str, targets: [Target; 2]) -> Result<Vec<Row>, Error> {

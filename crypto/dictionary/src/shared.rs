@@ -34,9 +34,11 @@ impl SharedProof {
         }
         let mut evidence = self.own.evidence(scheme, digest)?;
         let [Evidence::Aggregate { claims, .. }] = &mut evidence[..] else { return Err(Error::BadProof) };
-        for (point, position, scalar) in &self.others {
-            let entries = vec![(usize::from(*position), *scalar)];
-            claims.push(Claim { commitment: Commitment::from_point(point)?, entries });
+        let points: Vec<_> = self.others.iter().map(|(point, ..)| *point).collect();
+        for (commitment, (_, position, scalar)) in
+            Commitment::from_points(&points)?.into_iter().zip(&self.others)
+        {
+            claims.push(Claim { commitment, entries: vec![(usize::from(*position), *scalar)] });
         }
         claims[..=place].rotate_left(1);
         self.own.accept(scheme, &evidence)

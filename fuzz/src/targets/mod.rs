@@ -2,6 +2,7 @@
 
 pub mod actions;
 pub mod api;
+pub mod arithmetic;
 pub mod directory;
 pub mod escrow;
 pub mod files;

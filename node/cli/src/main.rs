@@ -50,6 +50,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<()> {
     std::env::args_os().skip(1).try_for_each(|argument| require_utf8(&argument))?;
+    cli.command.check_arithmetic()?;
     cli.command.run(&Context::new(cli.home, cli.json)?)
 }
 

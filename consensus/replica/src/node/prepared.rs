@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tamandua_arithmetic::Backend;
 use tamandua_client::rpc::Rpc;
 use tamandua_ledger::Genesis;
 
@@ -84,7 +85,9 @@ impl Prepared {
         let pruning = Pruning::start(replica.clone(), self.config.retain_blocks, self.archives, &comet_home);
         let servers = (abci, monitor, pruning.map_err(NodeError::Server)?);
         let tip = replica.tip();
-        tracing::info!(chain = %replica.chain().id, height = %tip.summary.height(), cometbft = comet.pid(), "started");
+        let (chain, height, arithmetic) =
+            (&replica.chain().id, tip.summary.height(), Backend::chosen().name());
+        tracing::info!(%chain, %height, cometbft = comet.pid(), %arithmetic, "started");
         let engine = Arc::new(CometEngine::new(rpc));
         Ok(Node {
             comet,

@@ -83,12 +83,12 @@ impl<S: VectorCommitment> Verifier<S> {
         if commitment_tree(&snapshot.commitments).root() != digest.commitments {
             return Err(Error::BadSnapshot("list of commitments"));
         }
-        let commitments = decompress(snapshot.commitments.par_iter())?;
+        let commitments = Commitment::from_trusted_points(&snapshot.commitments)?;
         check_tail(&scheme, &digest, &commitments, &snapshot.tail)?;
 
         let past_block = |changes: Arc<Changes>| {
-            let old_commitments = decompress(changes.old_commitments.par_iter().map(|(_, point)| point))?;
-            Ok(PastBlock { changes, old_commitments })
+            let points: Vec<_> = changes.old_commitments.iter().map(|(_, point)| *point).collect();
+            Ok(PastBlock { changes, old_commitments: Commitment::from_trusted_points(&points)? })
         };
         let window =
             Window::replay(snapshot.window.into_iter().map(past_block).collect::<Result<_, Error>>()?);
@@ -96,10 +96,6 @@ impl<S: VectorCommitment> Verifier<S> {
         let commitments = Commitments::new(commitments);
         Ok(Self { scheme, params, digest, commitments, window, tail, replaced: Vec::new() })
     }
-}
-
-fn decompress<'a>(trusted: impl ParallelIterator<Item = &'a Point>) -> Result<Vec<Commitment>, Error> {
-    Ok(trusted.map(Commitment::from_trusted_point).collect::<Result<_, _>>()?)
 }
 
 fn check_tail(

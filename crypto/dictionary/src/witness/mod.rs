@@ -76,18 +76,18 @@ impl Witness {
     ) -> Result<Vec<Evidence>, Error> {
         match &self.proof {
             WitnessProof::Single(points) => {
-                let single = |(placed, point): (&Placed, &Point)| {
+                let single = |(placed, opening): (&Placed, Opening)| {
                     Ok(Evidence::Single {
                         commitment: commitment_of(placed.index.bucket(bucket_size))?,
                         position: placed.index.position(bucket_size),
                         value: placed.slot.scalar(),
-                        opening: Opening::from_point(point)?,
+                        opening,
                     })
                 };
-                self.slots.par_iter().zip(points).map(single).collect()
+                self.slots.par_iter().zip(Opening::from_points(points)?).map(single).collect()
             }
             WitnessProof::Aggregate(points) => {
-                let proof = points.iter().map(Opening::from_point).collect::<Result<_, _>>()?;
+                let proof = Opening::from_points(points)?;
                 let entry = |placed: &&Placed| (placed.index.position(bucket_size), placed.slot.scalar());
                 let claim = |(bucket, slots): (u64, Vec<&Placed>)| {
                     Ok(Claim {

@@ -7,13 +7,21 @@ use ark_bls12_381::{Fr, G1Affine};
 use ark_ff::{BigInt, BigInteger, PrimeField};
 use ark_serialize::{CanonicalDeserialize, CanonicalSerialize};
 use borsh::{BorshDeserialize, BorshSerialize};
+use bytemuck::TransparentWrapper;
 use serde::{Deserialize, Serialize};
+use tamandua_arithmetic::Backend;
 
 use crate::{Hash, codec};
 
 /// An entry of a vector: an element of BLS12-381's scalar field. The default is zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, TransparentWrapper)]
+#[repr(transparent)]
 pub struct Scalar(pub(super) Fr);
+
+/// The same values, as the arithmetic takes them.
+pub(super) fn elements(values: &[Scalar]) -> &[Fr] {
+    Scalar::peel_slice(values)
+}
 
 fn big_endian(bytes: &[u8; 32]) -> BigInt<4> {
     let (limbs, _) = bytes.as_chunks();
@@ -100,6 +108,15 @@ impl Point {
     fn decompress(&self) -> Result<G1Affine, InvalidPoint> {
         G1Affine::deserialize_compressed(&self.0[..]).map_err(|_| InvalidPoint)
     }
+
+    fn decompress_trusted(points: &[Self]) -> Result<Vec<G1Affine>, InvalidPoint> {
+        Backend::chosen().decompress(&Vec::from_iter(points.iter().map(|point| point.0))).ok_or(InvalidPoint)
+    }
+
+    fn decompress_all(points: &[Self]) -> Result<Vec<G1Affine>, InvalidPoint> {
+        let points = Self::decompress_trusted(points)?;
+        Backend::chosen().all_in_subgroup(&points).then_some(points).ok_or(InvalidPoint)
+    }
 }
 
 impl fmt::Display for Point {
@@ -131,6 +148,18 @@ impl Commitment {
         G1Affine::deserialize_compressed_unchecked(&point.0[..]).map(Self).map_err(|_| InvalidPoint)
     }
 
+    /// [`from_point`](Self::from_point) for many, in a batch.
+    #[doc(hidden)]
+    pub fn from_points(points: &[Point]) -> Result<Vec<Self>, InvalidPoint> {
+        Ok(Point::decompress_all(points)?.into_iter().map(Self).collect())
+    }
+
+    /// [`from_trusted_point`](Self::from_trusted_point) for many, in a batch.
+    #[doc(hidden)]
+    pub fn from_trusted_points(points: &[Point]) -> Result<Vec<Self>, InvalidPoint> {
+        Ok(Point::decompress_trusted(points)?.into_iter().map(Self).collect())
+    }
+
     /// The compressed form.
     pub fn to_point(&self) -> Point {
         Point::compress(&self.0)
@@ -145,6 +174,12 @@ impl Opening {
     /// Reads an opening from anyone.
     pub fn from_point(point: &Point) -> Result<Self, InvalidPoint> {
         point.decompress().map(Self)
+    }
+
+    /// [`from_point`](Self::from_point) for many, in a batch.
+    #[doc(hidden)]
+    pub fn from_points(points: &[Point]) -> Result<Vec<Self>, InvalidPoint> {
+        Ok(Point::decompress_all(points)?.into_iter().map(Self).collect())
     }
 
     /// The compressed form.

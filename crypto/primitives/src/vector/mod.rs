@@ -1,9 +1,9 @@
 //! Vector commitments: 48 bytes that bind a vector, and 48-byte proofs of its entries (Aardvark §IV).
 
-mod arithmetic;
 mod element;
 mod kzg;
 mod libert_yung;
+mod pairing;
 mod transcript;
 
 use std::sync::Arc;

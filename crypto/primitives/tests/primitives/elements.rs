@@ -79,5 +79,12 @@ fn a_point_outside_the_subgroup_is_refused() {
         assert!(Commitment::from_trusted_point(&outside).is_ok(), "{outside} is on the curve");
         assert!(Commitment::from_point(&outside).is_err());
         assert!(Opening::from_point(&outside).is_err());
+        let member = Kzg::new(4).unwrap().commit(&[Scalar::from(1)]).to_point();
+        for members in [0, 1, 40].map(|count| vec![member; count]) {
+            assert!(Commitment::from_points(&members).is_ok() && Opening::from_points(&members).is_ok());
+            let list = [members, vec![outside]].concat();
+            assert!(Commitment::from_trusted_points(&list).is_ok());
+            assert!(Commitment::from_points(&list).is_err() && Opening::from_points(&list).is_err());
+        }
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rustix::process::{Resource, getrlimit};
 use serde::Serialize;
 use serde_json::json;
+use tamandua_arithmetic::{Backend, Choice};
 use tamandua_client::{Clock, SystemClock, rpc::Rpc};
 use tamandua_ledger::{Genesis, Ledger, PROTOCOL_VERSION};
 use tamandua_replica::cometbft;
@@ -45,6 +46,8 @@ pub(crate) fn run(context: &Context) -> Result<()> {
         None => checks
             .push(("node", (Verdict::Ok, "this home has none, so only the computer was checked".into()))),
     }
+
+    checks.push(("arithmetic", arithmetic()));
 
     let entry = |(name, (verdict, detail)): &(&str, Finding)| json!({ "name": name, "status": verdict, "detail": detail });
     let fields = json!({ "checks": checks.iter().map(entry).collect::<Vec<_>>() });
@@ -139,6 +142,14 @@ fn open_files() -> Finding {
         ),
         Some(limit) => (Verdict::Ok, format!("{limit} may be open")),
         None => (Verdict::Ok, "any number may be open".into()),
+    }
+}
+
+fn arithmetic() -> Finding {
+    match (Choice::get().obstacle(), &Choice::get().fault) {
+        (Some(obstacle), _) => (Verdict::Failed, obstacle.to_string()),
+        (_, Some(fault)) => (Verdict::Warning, format!("{}, because {fault}", Backend::chosen().name())),
+        _ => (Verdict::Ok, format!("{}, which passed its test of known answers", Backend::chosen().name())),
     }
 }
 

@@ -21,8 +21,10 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::CommandFactory;
 use serde_json::json;
+use tamandua_arithmetic::{Choice, Unusable};
 
 use crate::context::Context;
+use crate::failure::Failure;
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -100,6 +102,19 @@ impl Command {
             Self::Telemetry(command) => command.is_daemon(),
             _ => false,
         }
+    }
+
+    /// `doctor` goes on, and reports the same among its checks.
+    pub(crate) fn check_arithmetic(&self) -> Result<()> {
+        let choice = Choice::get();
+        match (choice.obstacle(), &choice.fault) {
+            _ if matches!(self, Self::Doctor) => {}
+            (Some(wrong @ Unusable::Wrong(_)), _) => return Err(wrong.clone().into()),
+            (Some(misnamed), _) => return Err(Failure::usage(misnamed).into()),
+            (None, Some(fault)) => tracing::warn!("{fault}, so a slower one is used"),
+            (None, None) => {}
+        }
+        Ok(())
     }
 
     pub(crate) fn run(self, context: &Context) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The binary, end to end, with real CometBFT.
 
+mod arithmetic;
 mod crashes;
 mod dev;
 mod directory;

@@ -1,8 +1,9 @@
 //! The blocks, and the nodes' stores, snapshot and answers.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::{env, process::Command, sync::Arc};
 
+use tamandua_arithmetic::{Backend, Choice};
 use tamandua_dictionary::WitnessProof;
 use tamandua_ledger::modules::{directory, kv, validators};
 use tamandua_ledger::{Action, Item};
@@ -81,6 +82,7 @@ pub(crate) fn offer_snapshot(frozen: &Frozen, format: u32) -> (Replica, response
 
 #[test]
 fn replay_gives_every_app_hash_and_ends_where_the_stores_and_the_snapshot_are() {
+    assert_eq!(Choice::get().obstacle(), None);
     let frozen = Frozen::thaw();
     let (validator, archive) =
         (frozen.validator(Arc::new(MemoryStore::new())), frozen.archive(Arc::new(MemoryStore::new())));
@@ -119,4 +121,16 @@ fn replay_gives_every_app_hash_and_ends_where_the_stores_and_the_snapshot_are() 
     let block = frozen.engine(&nodes).force_block(last.time_ms + 1, vec![next]).unwrap();
     assert!(nodes.iter().all(|node| node.tip().app_hash == block.app_hash));
     assert!(validator.tip().summary.supply < last.supply, "no fee was burned");
+}
+
+/// A process has one back end, so each replay is a process of its own.
+#[test]
+fn replay_is_the_same_under_every_kind_of_arithmetic() {
+    for backend in Backend::all().unwrap() {
+        let mut replay = Command::new(env::current_exe().unwrap());
+        let output =
+            replay.arg("replay_gives_every_app_hash").env("TAMANDUA_ARITHMETIC", backend.name()).output();
+        let report = String::from_utf8(output.unwrap().stdout).unwrap();
+        assert!(report.contains("ok. 1 passed"), "under {backend:?}: {report}");
+    }
 }

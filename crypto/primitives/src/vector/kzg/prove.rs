@@ -14,30 +14,30 @@ use ark_bls12_381::Fr;
 use ark_ec::CurveGroup;
 use ark_ff::AdditiveGroup;
 use rayon::prelude::*;
+use tamandua_arithmetic::{Backend, invert_all};
 
 use super::setup::Setup;
 use super::{AGGREGATE, powers};
-use crate::vector::arithmetic::{Weight, WideSum, combine, invert_all, sub};
+use crate::vector::element::elements;
 use crate::vector::transcript::Transcript;
 use crate::vector::{BareClaim, Opening, Scalar};
 
 /// Jobs for each thread, so that a slow one holds up little.
 const JOBS_PER_THREAD: usize = 4;
 /// How many vectors a job loads at a time.
-const LOADED_AT_ONCE: usize = 16;
+const LOADED_AT_ONCE: usize = 12;
 
 /// The claims at one position z: each with its index, and `r^k / z`.
 struct Group {
     position: usize,
-    terms: Vec<(usize, Weight)>,
+    terms: Vec<(usize, Fr)>,
 }
 
 pub(super) fn single(setup: &Setup, values: &[Scalar], position: usize) -> Opening {
-    let mut quotient = vec![WideSum::default(); setup.size()];
-    let terms = [(setup.inverse_root(position).into(), values)];
-    let scaled: Vec<_> = (0..setup.size()).map(|index| Scalar(WideSum::entry(&terms, index))).collect();
-    add_quotient(setup, &mut quotient, position, &scaled);
-    Opening(setup.commit(quotient.into_iter().map(WideSum::reduce)).into_affine())
+    let (backend, terms) = (Backend::chosen(), [(setup.inverse_root(position), elements(values))]);
+    let mut quotient = setup.domain().quotients(backend);
+    quotient.add(position, &backend.combine(&terms, setup.size()));
+    Opening(setup.commit(quotient.finish()).into_affine())
 }
 
 pub(super) fn aggregate<V: Deref<Target = [Scalar]> + Clone + Send + Sync>(
@@ -65,14 +65,15 @@ pub(super) fn aggregate<V: Deref<Target = [Scalar]> + Clone + Send + Sync>(
     invert_all(&mut inverses);
     let mut powers = powers(r);
     let of_claim = |claim: &BareClaim| {
-        claim.entries.iter().zip(&mut powers).map(|((at, _), power)| power * inverses[*at]).sum::<Fr>().into()
+        claim.entries.iter().zip(&mut powers).map(|((at, _), power)| power * inverses[*at]).sum::<Fr>()
     };
-    let of_group = |group: &Group| (setup.roots[group.position] * inverses[group.position]).into();
-    let terms: Vec<(Weight, &[Scalar])> = match &held {
-        Some(held) => claims.iter().map(of_claim).zip(held.iter().map(V::deref)).collect(),
+    let of_group = |group: &Group| setup.roots[group.position] * inverses[group.position];
+    let terms: Vec<(Fr, &[Fr])> = match &held {
+        Some(held) => claims.iter().map(of_claim).zip(held.iter().map(|vector| elements(vector))).collect(),
         None => groups.iter().map(of_group).zip(sums.iter().map(Vec::as_slice)).collect(),
     };
-    let difference: Vec<Fr> = combine(&terms, setup.size()).iter().zip(g).map(|(h, g)| *h - g).collect();
+    let h = Backend::chosen().combine(&terms, setup.size());
+    let difference: Vec<Fr> = h.iter().zip(g).map(|(h, g)| *h - g).collect();
     Some([first, open_outside(setup, &difference, &inverses)])
 }
 
@@ -84,7 +85,7 @@ fn by_position(setup: &Setup, claims: &[BareClaim], r: Fr) -> Vec<Group> {
         .enumerate()
         .flat_map(|(index, claim)| claim.entries.iter().map(move |(at, _)| (index, *at)));
     for ((index, position), power) in openings.zip(powers(r)) {
-        groups[position].terms.push((index, (power * setup.inverse_root(position)).into()));
+        groups[position].terms.push((index, power * setup.inverse_root(position)));
     }
     groups.retain(|group| !group.terms.is_empty());
     groups
@@ -96,17 +97,17 @@ fn sum_of_quotients<V: Deref<Target = [Scalar]> + Clone>(
     groups: &[Group],
     load: &(dyn Fn(usize) -> Option<V> + Sync),
     keeps_sums: bool,
-) -> Option<(Vec<Fr>, Vec<Vec<Scalar>>)> {
+) -> Option<(Vec<Fr>, Vec<Vec<Fr>>)> {
     let job_len = groups.len().div_ceil(JOBS_PER_THREAD * rayon::current_num_threads()).max(1);
     let parts = groups.par_chunks(job_len).map(|job| {
         let (mut quotient, mut sums, mut loaded) =
-            (vec![WideSum::default(); setup.size()], Vec::new(), Vec::new());
+            (setup.domain().quotients(Backend::chosen()), Vec::new(), Vec::new());
         for group in job {
             let sum = sum_of_group(setup, group, load, &mut loaded)?;
-            add_quotient(setup, &mut quotient, group.position, &sum);
+            quotient.add(group.position, &sum);
             sums.extend(keeps_sums.then_some(sum));
         }
-        Some((quotient.into_iter().map(WideSum::reduce).collect::<Vec<_>>(), sums))
+        Some((quotient.finish(), sums))
     });
     let (mut g, mut all) = (vec![Fr::ZERO; setup.size()], Vec::new());
     for (quotient, sums) in parts.collect::<Option<Vec<_>>>()? {
@@ -122,42 +123,22 @@ fn sum_of_group<V: Deref<Target = [Scalar]> + Clone>(
     group: &Group,
     load: &dyn Fn(usize) -> Option<V>,
     loaded: &mut Vec<(usize, V)>,
-) -> Option<Vec<Scalar>> {
-    let mut sum = Vec::with_capacity(setup.size());
+) -> Option<Vec<Fr>> {
+    let mut sum = vec![Fr::ZERO; setup.size()];
     for terms in group.terms.chunks(LOADED_AT_ONCE) {
-        let fetch = |&(index, _): &(usize, Weight)| {
+        let fetch = |&(index, _): &(usize, Fr)| {
             let known = loaded.iter().find(|(known, _)| *known == index).cloned();
             known.or_else(|| Some((index, load(index)?)))
         };
         *loaded = terms.iter().map(fetch).collect::<Option<_>>()?;
-        let terms: Vec<_> =
-            terms.iter().zip(&*loaded).map(|((_, weight), (_, vector))| (*weight, &**vector)).collect();
-        let entries = (0..setup.size()).map(|index| Scalar(WideSum::entry(&terms, index)));
-        if sum.is_empty() {
-            sum.extend(entries);
-        } else {
-            sum.iter_mut().zip(entries).for_each(|(total, entry)| total.0 += entry.0);
-        }
+        let terms: Vec<_> = terms
+            .iter()
+            .zip(&*loaded)
+            .map(|((_, weight), (_, vector))| (*weight, elements(vector)))
+            .collect();
+        Backend::chosen().add_combination(&mut sum, &terms);
     }
     Some(sum)
-}
-
-/// Adds the values of `(f − f(z)) / (X/z − 1)`, with `z = ω^position`.
-///
-/// At z itself that is 0/0. The value there follows from the others: the quotient's degree is below the size
-/// less one, so its values `q_j` have `Σ q_j ω^j = 0`. And `q_j ω^j / z` is `q_j` plus the difference that it came
-/// from, so it takes no product of its own.
-fn add_quotient(setup: &Setup, sum: &mut [WideSum], position: usize, f: &[Scalar]) {
-    let (gaps, value) = (setup.gaps(), f[position].0);
-    let (mut quotients, mut own) = (WideSum::default(), Fr::ZERO);
-    for (index, (sum, entry)) in sum.iter_mut().zip(f).enumerate() {
-        let difference = sub(&entry.0, &value);
-        let quotient = WideSum::product(&gaps[setup.distance(position, index)].far, &difference);
-        sum.join(&quotient);
-        quotients.join(&quotient);
-        own = sub(&own, &difference);
-    }
-    sum[position].add(&Fr::from(1).into(), &(own - quotients.reduce()));
 }
 
 /// Opens a polynomial at a point t outside the domain, given each `1 / (t − ω^j)`.

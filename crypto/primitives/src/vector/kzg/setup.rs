@@ -7,13 +7,14 @@ use std::sync::{LazyLock, OnceLock};
 
 use ark_bls12_381::{Fr, G1Affine, G1Projective, G2Affine};
 use ark_ec::AffineRepr;
-use ark_ff::{FftField, Field};
+use ark_ff::FftField;
 use ark_serialize::CanonicalDeserialize;
 use ekzg_trusted_setup::TrustedSetup;
+use tamandua_arithmetic::{Backend, Domain, Tables};
 
 use super::powers;
 use crate::vector::MAX_SIZE;
-use crate::vector::arithmetic::{Prepared, Tables, Weight, inverse_fft, invert_all};
+use crate::vector::pairing::Prepared;
 
 /// The ceremony's secret τ times G2's generator, compressed. Having it here spares verifiers the whole file.
 const TAU_G2: &str = concat!(
@@ -44,18 +45,10 @@ fn tau_g2() -> G2Affine {
 pub(super) struct Setup {
     /// `ω^i` for each position.
     pub(super) roots: Vec<Fr>,
-    gaps: OnceLock<Vec<Gap>>,
+    domain: OnceLock<Domain>,
     tables: OnceLock<Tables>,
     /// For each position, the opening there of the vector that has a one there and zeros elsewhere.
     pub(super) own_keys: Vec<OnceLock<G1Affine>>,
-}
-
-/// The factors for two positions that are `d` apart. All are zero for `d = 0`.
-pub(super) struct Gap {
-    /// `1 / (ω^d − 1)`.
-    pub(super) inverse: Fr,
-    /// What a difference of values adds to a quotient at the far position: `inverse`.
-    pub(super) far: Weight,
 }
 
 impl Setup {
@@ -67,7 +60,7 @@ impl Setup {
             let root = Fr::get_root_of_unity(size as u64).expect("the field has roots of order up to 2^32");
             Self {
                 roots: powers(root).take(size).collect(),
-                gaps: OnceLock::new(),
+                domain: OnceLock::new(),
                 tables: OnceLock::new(),
                 own_keys: vec![OnceLock::new(); size],
             }
@@ -88,18 +81,16 @@ impl Setup {
         self.roots[self.distance(position, 0)]
     }
 
-    /// The factors for each distance.
-    pub(super) fn gaps(&self) -> &[Gap] {
-        self.gaps.get_or_init(|| {
-            let mut inverses: Vec<Fr> = self.roots.iter().map(|root| *root - Fr::ONE).collect();
-            invert_all(&mut inverses);
-            inverses.into_iter().map(|inverse| Gap { inverse, far: inverse.into() }).collect()
-        })
+    pub(super) fn domain(&self) -> &Domain {
+        self.domain.get_or_init(|| Domain::new(&self.roots))
     }
 
     /// The tables of the Lagrange basis.
     pub(super) fn tables(&self) -> &Tables {
-        self.tables.get_or_init(|| Tables::new(&inverse_fft(&MONOMIALS[..self.size()], &self.roots)))
+        let backend = Backend::chosen();
+        self.tables.get_or_init(|| {
+            Tables::new(backend, &backend.inverse_fft(&MONOMIALS[..self.size()], &self.roots))
+        })
     }
 
     /// The commitment to the polynomial with these values.

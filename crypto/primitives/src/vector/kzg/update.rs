@@ -4,30 +4,22 @@ use ark_bls12_381::{Fr, G1Affine};
 use ark_ec::CurveGroup;
 use ark_ff::{AdditiveGroup, Zero};
 use rayon::prelude::*;
+use tamandua_arithmetic::{Backend, Term};
 
 use super::prove;
 use super::setup::Setup;
-use crate::vector::arithmetic::{Term, msm, normalize};
 use crate::vector::{Change, Commitment, Opening, Scalar, assert_fits, net_changes};
 
-/// The commitments that share one inversion on their way to affine form.
-const NORMALIZE_LEN: usize = 256;
-
 pub(super) fn commitments(setup: &Setup, updates: &[(Commitment, Vec<Change>)]) -> Vec<Commitment> {
-    let terms = updates.par_iter().enumerate().flat_map_iter(|(result, (_, changes))| {
+    let terms = updates.par_iter().enumerate().flat_map_iter(|(target, (_, changes))| {
         net_changes(setup.size(), changes).into_iter().map(move |(base, scalar)| Term {
-            result,
+            target,
             base,
             scalar,
         })
     });
-    let mut sums = setup.tables().sums(updates.len(), &terms.collect::<Vec<_>>());
-    let jobs = sums.par_chunks_mut(NORMALIZE_LEN).zip(updates.par_chunks(NORMALIZE_LEN));
-    let updated = jobs.flat_map_iter(|(sums, updates)| {
-        sums.iter_mut().zip(updates).for_each(|(sum, (commitment, _))| *sum += commitment.0);
-        normalize(sums).into_iter().map(Commitment)
-    });
-    updated.collect()
+    let points: Vec<_> = updates.iter().map(|(commitment, _)| commitment.0).collect();
+    setup.tables().added(&points, &terms.collect::<Vec<_>>()).into_iter().map(Commitment).collect()
 }
 
 /// aSVC's proof update (Tomescu et al., 2020).
@@ -42,7 +34,7 @@ pub(super) fn opening(setup: &Setup, opening: Opening, position: usize, changes:
             own_change = difference;
         } else {
             let distance = setup.distance(position, changed);
-            let scalar = difference * setup.inverse_root(position) * setup.gaps()[distance].inverse;
+            let scalar = difference * setup.inverse_root(position) * setup.domain().gap(distance);
             terms.push((changed, scalar));
             at_position -= scalar * setup.roots[distance];
         }
@@ -50,7 +42,7 @@ pub(super) fn opening(setup: &Setup, opening: Opening, position: usize, changes:
     terms.push((position, at_position));
     let mut updated = setup.tables().sum(terms) + opening.0;
     if !own_change.is_zero() {
-        updated += msm(&[(own_key(setup, position), own_change)]);
+        updated += Backend::chosen().msm(&[(own_key(setup, position), own_change)]);
     }
     Opening(updated.into_affine())
 }

@@ -5,12 +5,14 @@ use ark_bls12_381::{Fr, G1Affine, G1Projective};
 use ark_ec::AffineRepr;
 use ark_ff::{AdditiveGroup, Field, Zero};
 use rayon::prelude::*;
+use tamandua_arithmetic::{Backend, invert_all, normalize};
 
 use super::setup::{Setup, VERIFYING_KEY};
 use super::{AGGREGATE, powers};
-use crate::vector::arithmetic::{Weight, combine, invert_all, msm, normalize, pairings_agree};
+use crate::vector::element::elements;
+use crate::vector::pairing::pairings_agree;
 use crate::vector::transcript::{Piece, weigh_batch};
-use crate::vector::{Claim, Commitment, Evidence, Opening, Scalar};
+use crate::vector::{Claim, Commitment, Evidence, Opening};
 
 pub(super) fn evaluation(commitment: Commitment, z: Fr, y: Fr, opening: Opening) -> bool {
     let mut sum = Equation::default();
@@ -30,7 +32,7 @@ pub(super) fn batch(setup: &Setup, evidence: &[&Evidence]) -> bool {
     // Without preimages the tables must stay unbuilt.
     let preimages = match sum.preimages.as_slice() {
         [] => G1Projective::ZERO,
-        vectors => setup.commit(combine(vectors, setup.size())),
+        vectors => setup.commit(Backend::chosen().combine(vectors, setup.size())),
     };
     sum.holds(preimages)
 }
@@ -45,7 +47,7 @@ struct Equation<'a> {
     /// The multiple of G to take from the left.
     value: Fr,
     /// The vectors whose commitments to take from the left.
-    preimages: Vec<(Weight, &'a [Scalar])>,
+    preimages: Vec<(Fr, &'a [Fr])>,
 }
 
 impl<'a> Equation<'a> {
@@ -60,7 +62,7 @@ impl<'a> Equation<'a> {
             }
             Evidence::Preimage { commitment, values } => {
                 self.left.push((commitment.0, piece.coefficient));
-                self.preimages.push((piece.coefficient.into(), values));
+                self.preimages.push((piece.coefficient, elements(values)));
             }
         }
         Some(self)
@@ -118,7 +120,8 @@ impl<'a> Equation<'a> {
     /// Whether the sum holds, given the commitment to its preimages.
     fn holds(mut self, preimages: G1Projective) -> bool {
         self.left.push((G1Affine::generator(), -self.value));
-        let sides = normalize(&[msm(&distinct(self.left)) - preimages, msm(&distinct(self.right))]);
+        let msm = |terms| Backend::chosen().msm(&distinct(terms));
+        let sides = normalize(&[msm(self.left) - preimages, msm(self.right)]);
         let [generator, tau] = &*VERIFYING_KEY;
         pairings_agree((sides[0], generator), (sides[1], tau))
     }

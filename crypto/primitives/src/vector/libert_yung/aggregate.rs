@@ -4,10 +4,11 @@ use ark_bls12_381::Fr;
 use ark_ec::CurveGroup;
 use ark_ff::AdditiveGroup;
 use rayon::prelude::*;
+use tamandua_arithmetic::Backend;
 
 use super::AGGREGATE;
 use super::setup::Setup;
-use crate::vector::arithmetic::{Weight, WideSum, msm};
+use crate::vector::element::elements;
 use crate::vector::transcript::{Transcript, claims_of};
 use crate::vector::{Claim, Opening, Query};
 
@@ -24,26 +25,26 @@ pub(super) fn weights(size: usize, all: Transcript, index: usize, claim: &Claim)
 
 /// Sums the single proofs in the exponent, so that any number of them takes one MSM over the parameters.
 pub(super) fn prove(setup: &Setup, queries: &[Query<'_>]) -> Opening {
-    let size = setup.size();
+    let (size, backend) = (setup.size(), Backend::chosen());
     let claims = claims_of(queries, size);
     let transcript = Transcript::of_claims(AGGREGATE, size, &claims);
     let job_len = queries.len().div_ceil(rayon::current_num_threads()).max(1);
     let parts = queries.par_iter().zip(&claims).enumerate().fold_chunks(
         job_len,
-        || vec![WideSum::default(); 2 * size],
+        || vec![Fr::ZERO; 2 * size],
         |mut sums, (index, (query, claim))| {
             for (position, weight) in query.positions.iter().zip(weights(size, transcript, index, claim)) {
-                let weight = Weight::from(weight);
-                for (sum, value) in sums[size - position..].iter_mut().zip(query.values) {
-                    sum.add(&weight, &value.0);
-                }
+                backend.add_combination(
+                    &mut sums[size - position..][..size],
+                    &[(weight, elements(query.values))],
+                );
             }
             sums
         },
     );
     let mut terms: Vec<_> = setup.powers.iter().map(|power| (*power, Fr::ZERO)).collect();
     for part in parts.collect::<Vec<_>>() {
-        terms.iter_mut().zip(part).for_each(|((_, scalar), sum)| *scalar += sum.reduce());
+        terms.iter_mut().zip(part).for_each(|((_, scalar), sum)| *scalar += sum);
     }
-    Opening(msm(&terms).into_affine())
+    Opening(backend.msm(&terms).into_affine())
 }

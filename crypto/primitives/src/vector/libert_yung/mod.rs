@@ -16,9 +16,10 @@ use std::sync::Arc;
 use ark_bls12_381::{Fr, G1Affine, G1Projective};
 use ark_ec::{AffineRepr, CurveGroup, VariableBaseMSM};
 use rayon::prelude::*;
+use tamandua_arithmetic::{Backend, normalize};
 
 use self::setup::Setup;
-use super::arithmetic::{msm, normalize, pairings_agree};
+use super::pairing::pairings_agree;
 use super::{
     Change, Commitment, Evidence, InvalidSize, Opening, Query, Scalar, VectorCommitment, assert_fits,
     net_changes,
@@ -53,7 +54,9 @@ impl LibertYung {
     /// `point`, moved by the changes to the vector whose entries multiply `bases`.
     fn updated(&self, point: G1Affine, bases: &[G1Affine], changes: &[Change]) -> G1Projective {
         let net = net_changes(self.size(), changes).into_iter();
-        msm(&net.map(|(position, difference)| (bases[position], difference)).collect::<Vec<_>>()) + point
+        Backend::chosen()
+            .msm(&net.map(|(position, difference)| (bases[position], difference)).collect::<Vec<_>>())
+            + point
     }
 }
 

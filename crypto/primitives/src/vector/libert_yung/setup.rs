@@ -8,7 +8,7 @@ use zeroize::{Zeroize, Zeroizing};
 
 use crate::Hasher;
 use crate::vector::Scalar;
-use crate::vector::arithmetic::Prepared;
+use crate::vector::pairing::Prepared;
 
 pub(super) struct Setup {
     /// `α^(k+1) · G` for k below 2B, but the identity for k = B: that power would let anyone forge.

@@ -6,11 +6,13 @@ use ark_bls12_381::{Fr, G1Affine, G2Projective};
 use ark_ec::{CurveGroup, VariableBaseMSM};
 use ark_ff::Zero;
 use rayon::prelude::*;
+use tamandua_arithmetic::Backend;
 
 use super::setup::Setup;
 use super::{AGGREGATE, aggregate};
 use crate::vector::Evidence;
-use crate::vector::arithmetic::{combine, msm, pairings_cancel};
+use crate::vector::element::elements;
+use crate::vector::pairing::pairings_cancel;
 use crate::vector::transcript::{Piece, weigh_batch};
 
 /// A term `weight · e(commitment, key_position)`.
@@ -30,14 +32,16 @@ fn preimages_hold(setup: &Setup, pieces: &[Piece<'_>]) -> bool {
     for piece in pieces {
         if let Evidence::Preimage { commitment, values } = piece.evidence {
             terms.push((commitment.0, -piece.coefficient));
-            vectors.push((piece.coefficient.into(), values.as_slice()));
+            vectors.push((piece.coefficient, elements(values)));
         }
     }
     if vectors.is_empty() {
         return true;
     }
-    terms.extend(setup.commitment_bases().iter().copied().zip(combine(&vectors, setup.size())));
-    msm(&terms).is_zero()
+    terms.extend(
+        setup.commitment_bases().iter().copied().zip(Backend::chosen().combine(&vectors, setup.size())),
+    );
+    Backend::chosen().msm(&terms).is_zero()
 }
 
 fn openings_hold(setup: &Setup, pieces: &[Piece<'_>]) -> bool {
@@ -64,7 +68,7 @@ fn openings_hold(setup: &Setup, pieces: &[Piece<'_>]) -> bool {
         }
     }
     entries.push(Entry { commitment: setup.powers[0], position: 0, weight: -total });
-    entries_cancel(setup, &entries, msm(&proofs).into_affine())
+    entries_cancel(setup, &entries, Backend::chosen().msm(&proofs).into_affine())
 }
 
 /// Whether the entries and `e(proof, H)` sum to zero. The entries take a pairing for each position, or
@@ -84,9 +88,9 @@ fn entries_cancel(setup: &Setup, entries: &[Entry], proof: G1Affine) -> bool {
         });
         pairings_cancel(pairs.chain(last).collect())
     } else {
-        let pairs = by_position
-            .into_par_iter()
-            .map(|(position, terms)| (msm(&terms).into_affine(), setup.keys[position].prepared.clone()));
+        let pairs = by_position.into_par_iter().map(|(position, terms)| {
+            (Backend::chosen().msm(&terms).into_affine(), setup.keys[position].prepared.clone())
+        });
         pairings_cancel(pairs.chain(last).collect())
     }
 }

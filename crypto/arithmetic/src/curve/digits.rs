@@ -7,7 +7,7 @@ use ark_bls12_381::{Fr, G1Affine, G1Projective, g1};
 use ark_ff::{AdditiveGroup, PrimeField};
 
 /// The magnitude of the curve's parameter.
-const U: u128 = 0xd201_0000_0001_0000;
+pub(super) const U: u128 = 0xd201_0000_0001_0000;
 
 /// The bits of a half, its sign included.
 pub(super) const HALF_BITS: usize = 128;

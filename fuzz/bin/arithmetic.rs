@@ -1,0 +1,2 @@
+#![no_main]
+tamandua_fuzz::target!(arithmetic);
