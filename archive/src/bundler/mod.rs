@@ -41,12 +41,13 @@ impl Archive {
             if history.height_of(transaction.id())?.is_some() {
                 return Ok(Admission::Accepted);
             }
-            let (body, balance) = (transaction.body(), state.balance(&transaction.body().signer)?);
+            let body = transaction.body();
+            let (slots, balance) = (state.payer_slots(&body.signer)?, state.balance(&body.signer)?);
             let height = body.first.clamp(next, next.plus(EARLY_BLOCKS));
             Ok(match transaction.check_terms(&chain.params, state.summary.fee_price, height) {
                 Err(skip) => Admission::Refused(skip.to_string()),
                 Ok(()) if balance < body.fee => Admission::Refused(Skip::CannotPay(balance).to_string()),
-                Ok(()) => self.shared.pool.lock().add(transaction, balance),
+                Ok(()) => self.shared.pool.lock().add(transaction, balance, slots),
             })
         };
         let admissions = transactions.into_iter().map(admit).collect();
@@ -86,6 +87,8 @@ impl Archive {
     fn payable(&self, state: &State<'_>, due: Vec<Transaction>) -> Result<Vec<Transaction>, ArchiveError> {
         let (params, mut candidates) = (self.replica.chain().params, Vec::new());
         for transaction in self.replica.not_waiting(due) {
+            let slots = self.shared.pool.lock().payer_slots(transaction.id());
+            slots.iter().for_each(|slots| state.recall(slots));
             let balance = state.balance(&transaction.body().signer)?;
             let has_terms =
                 transaction.check_terms(&params, state.summary.fee_price, state.height().next()).is_ok();

@@ -6,6 +6,8 @@ use tamandua_client::protocol::Admission;
 use tamandua_ledger::limits::{MAX_BLOCK_WEIGHT, MAX_TRANSACTION_WEIGHT};
 use tamandua_ledger::{Address, Amount, Height, Transaction, TxId};
 
+use crate::history::PayerSlots;
+
 /// Two full blocks: about 40,000 transfers.
 const CAPACITY: u64 = 2 * MAX_BLOCK_WEIGHT.0;
 /// Past one full block, the pool takes only what it has got landed in about this many blocks. More would expire
@@ -27,6 +29,7 @@ pub(crate) struct Pool {
     queue: BTreeMap<u64, (Transaction, Option<Height>)>,
     arrivals: HashMap<TxId, u64>,
     next_arrival: u64,
+    payer_slots: HashMap<TxId, PayerSlots>,
     /// Those that have been in a bundle.
     bundled: HashSet<TxId>,
     shares: HashMap<Address, Share>,
@@ -38,7 +41,7 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Adds a transaction whose payer has `balance`, if there is room and its earlier ones leave enough for the fee.
-    pub(super) fn add(&mut self, transaction: Transaction, balance: Amount) -> Admission {
+    pub(super) fn add(&mut self, transaction: Transaction, balance: Amount, slots: PayerSlots) -> Admission {
         if self.arrivals.contains_key(&transaction.id()) {
             return Admission::Accepted;
         }
@@ -51,6 +54,7 @@ impl Pool {
         let cost = held.1 + u128::from(transaction.max_cost().0);
         self.shares.insert(body.signer, Share { weight: held.0 + weight, cost });
         self.weight += weight;
+        self.payer_slots.insert(transaction.id(), slots);
         self.arrivals.insert(transaction.id(), self.next_arrival);
         self.queue.insert(self.next_arrival, (transaction, None));
         self.next_arrival += 1;
@@ -62,6 +66,11 @@ impl Pool {
     pub(super) fn has_no_room_for(&self, transaction: &Transaction) -> bool {
         let room = CAPACITY.min(MAX_BLOCK_WEIGHT.0 + self.recently_landed);
         self.weight + transaction.weight().0 > room && !self.arrivals.contains_key(&transaction.id())
+    }
+
+    /// As they were when the transaction came.
+    pub(super) fn payer_slots(&self, id: TxId) -> Option<PayerSlots> {
+        self.payer_slots.get(&id).cloned()
     }
 
     /// Leaves those of `ids` that are not here.
@@ -78,6 +87,7 @@ impl Pool {
         let (body, weight) = (transaction.body(), transaction.weight().0);
         self.weight -= weight;
         self.bundled.remove(&id);
+        self.payer_slots.remove(&id);
         if let Some(share) = self.shares.remove(&body.signer).filter(|share| share.weight > weight) {
             self.shares.insert(
                 body.signer,

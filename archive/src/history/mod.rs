@@ -8,6 +8,7 @@ mod cache;
 mod commitments;
 mod import;
 mod migrate;
+mod payer;
 mod prune;
 mod receipts;
 mod scalars;
@@ -26,6 +27,7 @@ use tamandua_replica::store::Store;
 
 pub(crate) use self::import::{CHUNK_SLOTS, Joining, Slots};
 pub(crate) use self::migrate::needs_migration;
+pub(crate) use self::payer::PayerSlots;
 pub(crate) use self::state::State;
 use self::{cache::Cache, commitments::Commitments, scalars::Scalars, tables::Tables, write::Writer};
 use crate::{ArchiveError, Options, Retention};

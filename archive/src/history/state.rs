@@ -34,21 +34,29 @@ pub(crate) struct State<'a> {
     steps: AtomicUsize,
     /// What the last search found. Keys come in order, so many in a row may fall after the same slot.
     found: Mutex<Option<Placed>>,
-    /// The accounts whose balances were asked for. The bundler proves them next.
-    accounts: Mutex<HashMap<Key, Placed>>,
+    /// Payers' slots and their neighbours', which the bundler proves next.
+    by_key: Mutex<HashMap<Key, Placed>>,
+    /// The same by their successors' keys.
+    by_next: Mutex<HashMap<Key, Placed>>,
     tree: Mutex<Option<CommitmentTree>>,
 }
 
 impl<'a> State<'a> {
     pub(super) fn new(history: &'a History, summary: Summary) -> Self {
-        let (steps, found, accounts, tree) = Default::default();
-        Self { history, summary, steps, found, accounts, tree }
+        let (steps, found, by_key, by_next, tree) = Default::default();
+        Self { history, summary, steps, found, by_key, by_next, tree }
     }
 
     pub(crate) fn balance(&self, address: &Address) -> Result<Amount, ArchiveError> {
         let account = self.present(&bank::account_key(address))?;
-        self.accounts.lock().extend(account.clone().map(|placed| (placed.slot.key.clone(), placed)));
+        account.iter().for_each(|placed| self.remember(placed));
         Ok(bank::balance(account.as_ref().map(|placed| &placed.slot.value)).unwrap_or_default())
+    }
+
+    /// Notes a slot of this height.
+    pub(super) fn remember(&self, placed: &Placed) {
+        self.by_key.lock().insert(placed.slot.key.clone(), placed.clone());
+        self.by_next.lock().extend(placed.slot.next.clone().map(|next| (next, placed.clone())));
     }
 
     /// The slot at `index`, which is below this height's size.
@@ -63,7 +71,7 @@ impl<'a> State<'a> {
 
     /// The slot of `key`, if it was present.
     pub(super) fn present(&self, key: &Key) -> Result<Option<Placed>, ArchiveError> {
-        let known = self.accounts.lock().get(key).cloned();
+        let known = self.by_key.lock().get(key).cloned();
         if known.is_some() { Ok(known) } else { self.find(key, self.live(key)?) }
     }
 
@@ -102,7 +110,10 @@ impl<'a> State<'a> {
     fn last_below(&self, key: &Key) -> Result<Placed, ArchiveError> {
         let is_last_below =
             |slot: &Slot| slot.key < *key && slot.next.as_ref().is_none_or(|next| next >= key);
-        if let Some(placed) = self.found.lock().clone().filter(|placed| is_last_below(&placed.slot)) {
+        let known = self.by_next.lock().get(key).cloned();
+        if let Some(placed) =
+            known.or_else(|| self.found.lock().clone()).filter(|placed| is_last_below(&placed.slot))
+        {
             return Ok(placed);
         }
         let (mut start, mut steps) = (None, 0..MAX_STEPS);

@@ -139,3 +139,33 @@ fn payer_that_spoils_every_bundle_it_is_in_holds_up_the_others_only_once() {
     });
     assert_eq!((blocks, network.balance(200)), ([1, 2], Some(5)));
 }
+
+#[test]
+fn bundle_has_the_slots_of_its_own_height_whatever_was_written_since_admission() {
+    let mut funded = Vec::from_iter(0..FUNDED);
+    funded.sort_by_key(|number| address(*number));
+    let neighbours = |pair: &[u8]| {
+        let between =
+            (FUNDED..=255).find(|new| (address(pair[0])..address(pair[1])).contains(&address(*new)))?;
+        Some((pair[0], between, pair[1]))
+    };
+    let (before, between, payer) = funded[1..].windows(2).find_map(neighbours).unwrap();
+    let other = funded[0];
+    let meanwhile = [
+        (other, transfer(other, 1)),
+        (other, transfer(payer, 1)),
+        (other, transfer(before, 1)),
+        (other, transfer(between, 1)),
+        (before, transfer_all(other)),
+    ];
+    for (case, (signer, actions)) in meanwhile.into_iter().enumerate() {
+        let (network, caught) = (Network::new(), Catcher::default());
+        let payment = [network.sign(payer, transfer_all(other))];
+        assert_eq!(submit(&network, &payment), [Admission::Accepted]);
+        network.engine.force_block(0, network.items_for(&[network.sign(signer, actions)])).unwrap();
+        network.archive.bundle(&caught).unwrap();
+        assert_eq!(caught.0.into_inner(), network.items_for(&payment), "case {case}");
+        network.pass_blocks(3);
+        assert_eq!(network.balance(payer), None, "case {case}");
+    }
+}

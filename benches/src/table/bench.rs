@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 
 use rayon::ThreadPool;
 
-use super::state::States;
 use crate::Error;
 use crate::dictionary::Options;
 use crate::timing::pool;
@@ -14,7 +13,6 @@ pub(super) struct Bench<'a> {
     pub(super) keys: usize,
     pub(super) progress: &'a dyn Fn(&str),
     pub(super) one_thread: ThreadPool,
-    pub(super) states: OnceCell<States>,
     genesis: OnceCell<Genesis>,
     /// One for each kind.
     recordings: [OnceCell<Recording>; 4],
@@ -27,7 +25,6 @@ impl<'a> Bench<'a> {
             keys,
             progress,
             one_thread: pool(1)?,
-            states: OnceCell::new(),
             genesis: OnceCell::new(),
             recordings: Default::default(),
         })
@@ -53,7 +50,7 @@ impl<'a> Bench<'a> {
     }
 }
 
-pub(super) fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
     match cell.get() {
         Some(made) => Ok(made),
         None => make().map(|made| cell.get_or_init(|| made)),

@@ -15,7 +15,8 @@ use crate::commands::Command;
 use crate::context::{Context, require_utf8};
 use crate::failure::Failure;
 
-/// A node keeps small objects for τ blocks among many that it drops at once, which fragments the C library's heap.
+/// A node makes several small objects for each transaction, and often drops them on another thread. Huge pages are
+/// off, since they take more memory and were measured to save no time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -44,6 +44,14 @@ struct Newest {
     changes: VecDeque<Arc<Changes>>,
 }
 
+impl Newest {
+    /// The changes of the blocks after `height`, oldest first, if all are here.
+    fn after(&self, height: Height) -> Option<impl DoubleEndedIterator<Item = &Arc<Changes>>> {
+        let first = self.changes.len().checked_sub(self.height.minus(height.0).0 as usize)?;
+        Some(self.changes.range(first..))
+    }
+}
+
 /// What a block does to the scalars, once it is stored.
 pub(super) struct Update {
     changes: Arc<Changes>,
@@ -74,6 +82,15 @@ impl Scalars {
 
     pub(super) fn mark(&self, bucket: u64) -> Option<Mark> {
         self.newest.read().marks.get(bucket as usize).copied()
+    }
+
+    /// Whether the blocks in memory show that none after `height` wrote `index`.
+    pub(super) fn is_unwritten(&self, index: SlotIndex, height: Height) -> bool {
+        let newest = self.newest.read();
+        let misses = |changes: &Arc<Changes>| {
+            changes.writes.binary_search_by_key(&index, |write| write.index).is_err()
+        };
+        newest.after(height).is_some_and(|mut later| later.all(misses))
     }
 
     /// Takes the next bucket of a first state at `height`, and adds its row.
@@ -167,11 +184,8 @@ impl History {
         if newest.marks.get(bucket as usize).is_some_and(|mark| mark.written <= height) {
             return Ok((scalars, true));
         }
-        let Some(first) = newest.changes.len().checked_sub(newest.height.minus(height.0).0 as usize) else {
-            return Ok((scalars, false));
-        };
-        let undone = newest.changes.range(first..).rev();
-        for write in undone.flat_map(|changes| changes.in_bucket(bucket, self.bucket_size)) {
+        let Some(later) = newest.after(height) else { return Ok((scalars, false)) };
+        for write in later.rev().flat_map(|changes| changes.in_bucket(bucket, self.bucket_size)) {
             Arc::make_mut(&mut scalars)[write.index.position(self.bucket_size)] = write.old;
         }
         Ok((scalars, true))

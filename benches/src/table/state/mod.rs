@@ -3,13 +3,14 @@
 mod net;
 mod stored;
 
-use std::{cell::RefCell, path::Path, time::Duration};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 
 use self::net::{Founding, Load, Net};
 use self::stored::Stored;
-use super::bench::{Bench, once};
+use super::bench::Bench;
 use super::network;
 use super::program::{self, figures_of};
 use super::row::{Row, Target, against};
@@ -31,14 +32,6 @@ struct Run {
     transfers: Load,
     crowd: Load,
     lone: Load,
-}
-
-/// Each release on a small state and on a large one.
-pub(super) struct States {
-    old: [Run; 2],
-    new: [Run; 2],
-    /// Release 1's small testnet and today's large one. They are stopped.
-    nets: RefCell<[Net; 2]>,
 }
 
 #[derive(Deserialize)]
@@ -74,21 +67,21 @@ fn grouped(number: u64) -> String {
     Vec::from_iter(digits.rchunks(3).rev().map(String::from_utf8_lossy)).join(",")
 }
 
-impl States {
-    fn of<'a>(bench: &'a Bench<'_>) -> Result<&'a Self, Error> {
-        once(&bench.states, || {
-            let (old, new) = (program::built("TAMANDUA_RELEASE_1", "release 1")?, network::binary()?);
-            let mut stand_in = up(bench, &old, bench.keys)?;
-            stand_in.restart(Some(SMALL_CACHE_MB))?;
-            let (mut old, small) = (up(bench, &old, bench.keys / 10)?, up(bench, &new, bench.keys / 10)?);
-            let mut large = up(bench, &new, 20 * bench.keys)?;
-            (bench.progress)("loading each in turn");
-            let [a, b, c, d] = Run::of_each([&stand_in, &old, &small, &large])?;
-            ensure(c.transfers.lost + d.transfers.lost == 0, "transfers were lost")?;
-            old.down().and(large.down())?;
-            Ok(Self { old: [b, a], new: [c, d], nets: RefCell::new([old, large]) })
-        })
-    }
+/// Release 1 and then today's code, each on a small state and on a large one. Also the last of those, stopped.
+fn runs(bench: &Bench<'_>) -> Result<([Run; 2], [Run; 2], Net), Error> {
+    let (old, new) = (release_1()?, network::binary()?);
+    let mut stand_in = up(bench, &old, bench.keys)?;
+    stand_in.restart(SMALL_CACHE_MB)?;
+    let (old, small) = (up(bench, &old, bench.keys / 10)?, up(bench, &new, bench.keys / 10)?);
+    let mut large = up(bench, &new, 20 * bench.keys)?;
+    (bench.progress)("loading each in turn");
+    let [a, b, c, d] = Run::of_each([&stand_in, &old, &small, &large])?;
+    ensure(c.transfers.lost + d.transfers.lost == 0, "transfers were lost")?;
+    large.down().map(|()| ([b, a], [c, d], large))
+}
+
+fn release_1() -> Result<PathBuf, Error> {
+    program::built("TAMANDUA_RELEASE_1", "release 1")
 }
 
 fn up(bench: &Bench<'_>, binary: &Path, accounts: usize) -> Result<Net, Error> {
@@ -113,8 +106,9 @@ fn seconds_per_account([small, large]: &[Run; 2]) -> f64 {
 }
 
 pub(super) fn rows(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
-    let States { old: both_old @ [old, stand_in], new: both @ [small, large], nets } = States::of(bench)?;
-    let stored = &stored::measure(&nets.borrow()[1].archive(), large.founding.accounts)?;
+    let (both_old @ [old, stand_in], both @ [small, large], net) = &runs(bench)?;
+    // This takes the archive past its CometBFT, so the testnet cannot run again.
+    let stored = &stored::measure(&net.archive(), large.founding.accounts)?;
     let (few, many) = (small.accounts(), large.accounts());
     let speed = |name: String, ours: f64, theirs: f64, least| {
         Row::ratio(name, theirs / ours, against(ours, theirs), Target::AtLeast(least))
@@ -206,10 +200,10 @@ fn against_nomt(large: &Run, ours: &Stored) -> Result<[Row; 2], Error> {
 }
 
 pub(super) fn largest(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
-    let [old, large] = &mut *States::of(bench)?.nets.borrow_mut();
-    let net = up(bench, &network::binary()?, 100 * bench.keys)?;
-    old.restart(None).and(large.restart(None))?;
-    let ([large_run, run], [old_lone, lone]) = (Run::of_each([large, &net])?, [old.reads(1)?, net.reads(1)?]);
+    let (mut old, new) = (up(bench, &release_1()?, bench.keys / 10)?, network::binary()?);
+    let (mut large, net) = (up(bench, &new, 20 * bench.keys)?, up(bench, &new, 100 * bench.keys)?);
+    let ([large_run, run], [old_lone, lone]) =
+        (Run::of_each([&large, &net])?, [old.reads(1)?, net.reads(1)?]);
     old.down().and(large.down())?;
     let (filling, old, large) = (net.transfers(FILLING_TIME)?, old.founding, large_run);
     let ([validator_mb, archive_mb], most) = (net.peak_mb()?, run.accounts());

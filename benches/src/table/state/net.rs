@@ -119,9 +119,9 @@ impl Net {
         Ok(self.supervisor.wait().map(drop)?)
     }
 
-    pub(super) fn restart(&mut self, cache_mb: Option<usize>) -> Result<(), Error> {
+    pub(super) fn restart(&mut self, cache_mb: usize) -> Result<(), Error> {
         self.down()?;
-        cache_mb.map(|cache_mb| self.set_cache(cache_mb)).transpose()?;
+        self.set_cache(cache_mb)?;
         self.supervisor = start(&self.binary, self.home.path(), "")?;
         Ok(())
     }

@@ -163,7 +163,7 @@ impl RocksStore {
         // A crash may have left it as a second link to a table that is in use, so it is never written over.
         fs::remove_file(&path).ok();
         let ingest = || {
-            let (options, mut moving) = (self.tuning.ingested(), IngestExternalFileOptions::default());
+            let (options, mut moving) = (self.tuning.ingested()?, IngestExternalFileOptions::default());
             let mut table = SstFileWriter::create(&options);
             table.open(&path)?;
             for (key, value) in batch.changes() {

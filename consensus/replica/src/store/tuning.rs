@@ -58,9 +58,9 @@ impl Tuning {
     }
 
     /// For an ingested table. It lies at the bottom, where most look-ups that get so far find their key, and a
-    /// filter would only be one more block to read.
-    pub(super) fn ingested(&self) -> Options {
-        self.with_table(false)
+    /// filter would only be one more block to read. Its blocks are aligned, so that each is one page of the disk.
+    pub(super) fn ingested(&self) -> Result<Options, rocksdb::Error> {
+        self.with_table(false).get_options_from_string("block_based_table_factory={block_align=true}")
     }
 
     fn with_table(&self, has_filter: bool) -> Options {
