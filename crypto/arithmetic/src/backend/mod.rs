@@ -5,7 +5,7 @@ mod known_answers;
 use std::{env, ffi::OsStr, fmt, sync::LazyLock};
 
 use crate::kernels::{Kernels, On};
-use crate::lanes::{self, Emulated, Word};
+use crate::lanes::{Emulated, Word};
 
 const VARIABLE: &str = "TAMANDUA_ARITHMETIC";
 
@@ -15,7 +15,7 @@ type Candidate = (&'static str, Option<&'static dyn Kernels>);
 /// The first are the fastest. Those after `portable` are for tests, and are used only when named.
 fn candidates() -> [Candidate; 5] {
     #[cfg(target_arch = "x86_64")]
-    let (ifma, avx2) = (lanes::ifma::kernels(), lanes::avx2::kernels());
+    let (ifma, avx2) = (crate::lanes::ifma::kernels(), crate::lanes::avx2::kernels());
     #[cfg(not(target_arch = "x86_64"))]
     let (ifma, avx2) = (None, None);
     [
