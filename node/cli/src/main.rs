@@ -16,7 +16,7 @@ use crate::context::{Context, require_utf8};
 use crate::failure::Failure;
 
 /// A node makes several small objects for each transaction, and often drops them on another thread. Huge pages are
-/// off, since they take more memory and were measured to save no time.
+/// off, since they saved no time in the benchmark of large states.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -14,6 +14,8 @@ use tamandua_arithmetic::Backend;
 use crate::{Hash, codec};
 
 /// An entry of a vector: an element of BLS12-381's scalar field. The default is zero.
+///
+/// Its `TransparentWrapper` is for this crate's arithmetic, and may go in any release.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, TransparentWrapper)]
 #[repr(transparent)]
 pub struct Scalar(pub(super) Fr);
