@@ -1,4 +1,4 @@
-.PHONY: test test-explorer run bench bench-akd simulate chaos fuzz dist setup
+.PHONY: test test-explorer run bench bench-akd simulate chaos fuzz compat dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -13,7 +13,7 @@ test-explorer: setup
 
 # Builds the binary, starts the testnet and makes one verified payment.
 run: setup
-	cargo build --locked --release
+	cargo build --locked --release --bin tamandua
 	@scripts/demo
 
 # Prints the table of docs/performance.md. ARGS picks groups of rows: see `benches/run --help`.
@@ -26,20 +26,24 @@ bench-akd: setup
 
 # Runs 10,000 seeds of the simulation, or replays the one in SEED. For ARGS, see docs/faults.md.
 simulate: setup
-	cargo clippy --locked --workspace --example simulate -- -D warnings
-	cargo build --locked --workspace --example simulate
-	$(TARGET)/debug/examples/simulate $(if $(SEED),--seed $(SEED)) $(ARGS)
+	cargo clippy --locked --workspace --bin simulate -- -D warnings
+	cargo build --locked --workspace --bin simulate
+	$(TARGET)/debug/simulate $(if $(SEED),--seed $(SEED)) $(ARGS)
 
 # Runs real nodes through faults and overload: those of a release build, or of BINARY. For ARGS, see docs/faults.md.
 chaos: setup
-	cargo clippy --locked --workspace --example chaos -- -D warnings
-	cargo build --locked --workspace --example chaos
-	$(if $(BINARY),,cargo build --locked --release)
-	$(TARGET)/debug/examples/chaos $(or $(BINARY),$(TARGET)/release/tamandua) --out $(TARGET)/chaos $(ARGS)
+	cargo clippy --locked --workspace --bin chaos -- -D warnings
+	cargo build --locked --workspace --bin chaos
+	$(if $(BINARY),,cargo build --locked --release --bin tamandua)
+	$(TARGET)/debug/chaos $(or $(BINARY),$(TARGET)/release/tamandua) --out $(TARGET)/chaos $(ARGS)
 
 # Fuzzes every decoder. For ARGS, see docs/faults.md.
 fuzz: setup
 	fuzz/run $(ARGS)
+
+# Shows that programs and wallets of release 1 work with today's code. See docs/formats.md.
+compat: setup
+	compat/run
 
 # Packs a release's archive into target/dist, and tries it in an empty home.
 dist: setup

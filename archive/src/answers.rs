@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use tamandua_client::protocol::{
-    MAX_BATCH, MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
-};
 use tamandua_dictionary::{Access, ReadProof, Source};
 use tamandua_ledger::{Height, TxId};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::{
+    MAX_BATCH, MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Refusal, Reply, Request, Response,
+};
 use tamandua_replica::engine::{Engine, EngineError};
 
 use crate::history::State;

@@ -2,7 +2,8 @@
 //!
 //! Only its operator fills the list. If strangers could add to it, they could aim every wallet at any address.
 
-use tamandua_client::protocol::{MAX_NAMED_ARCHIVES, Multiaddr};
+use tamandua_client::Multiaddr;
+use tamandua_protocol::MAX_NAMED_ARCHIVES;
 
 use crate::Archive;
 

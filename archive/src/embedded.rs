@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use tamandua_client::light::Trust;
 use tamandua_client::{Client, Clock, Connection, SystemClock};
 use tamandua_ledger::{
     Address, Amount, ChainParams, FeePrice, Genesis, GenesisError, GenesisSpec, Rules, Validator,
 };
+use tamandua_node::Monitor;
 use tamandua_primitives::SigningKey;
+use tamandua_protocol::light::Trust;
 use tamandua_replica::engine::{Block, Sequencer};
-use tamandua_replica::node::Monitor;
-use tamandua_replica::store::MemoryStore;
+use tamandua_store::MemoryStore;
 
 use crate::{Archive, ArchiveError, Options, Service};
 

@@ -1,10 +1,10 @@
 //! What can go wrong in an archive.
 
-use tamandua_client::files::FileError;
 use tamandua_ledger::Height;
+use tamandua_node::NodeError;
+use tamandua_os::files::FileError;
 use tamandua_replica::ReplicaError;
-use tamandua_replica::node::NodeError;
-use tamandua_replica::store::StoreError;
+use tamandua_store::StoreError;
 
 /// Why an archive cannot start, or cannot read its history.
 #[derive(Debug, thiserror::Error)]

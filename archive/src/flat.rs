@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use parking_lot::RwLock;
-use tamandua_client::files::FileError;
+use tamandua_os::files::FileError;
 
 /// Where an archive keeps its scalars. It believes nothing that it reads there, so this need never be synced.
 pub trait FlatFile: Send + Sync {

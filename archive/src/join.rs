@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 use std::{ops::Range, sync::Arc, thread};
 
-use tamandua_client::protocol::{MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Reply, Request, Response, Transport};
+use tamandua_client::protocol::Transport;
 use tamandua_ledger::{Chain, Height, blob_hash};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::{MAX_BUCKET_SLOTS, MAX_REPLY_BYTES, Reply, Request, Response};
 use tamandua_replica::halt::Halt;
 
 use crate::history::{CHUNK_SLOTS, History, Joining, Slots};

@@ -5,8 +5,6 @@
 //!
 //! This crate is internal to the `tamandua` binary: its items may change in any release.
 
-#![doc(hidden)]
-
 pub mod accounts;
 mod answers;
 mod api;
@@ -28,14 +26,14 @@ mod service;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
-use tamandua_client::files::FileError;
 use tamandua_client::protocol::Transport;
 use tamandua_dictionary::Prover;
 use tamandua_ledger::{Address, Amount, Executed, Genesis, Height, Ledger, Snapshot};
+use tamandua_os::files::FileError;
 use tamandua_primitives::vector::Kzg;
 use tamandua_replica::halt::Halt;
-use tamandua_replica::store::{Batch, Store};
 use tamandua_replica::{Extension, Replica, ReplicaError};
+use tamandua_store::{Batch, Store};
 
 pub use self::embedded::Embedded;
 pub use self::error::ArchiveError;

@@ -7,13 +7,13 @@ use std::sync::{Arc, atomic::AtomicBool};
 
 use libp2p::{Multiaddr, multiaddr::Protocol};
 use serde::{Deserialize, Serialize};
-use tamandua_client::files::{self, FileError};
 use tamandua_client::protocol::{Remote, Transport};
 use tamandua_ledger::Genesis;
+use tamandua_node::{Home, Monitor, Prepared};
+use tamandua_os::files::{self, FileError};
 use tamandua_primitives::SigningKey;
 use tamandua_replica::Role;
-use tamandua_replica::node::{self, Home, Monitor, Prepared};
-use tamandua_replica::store::RocksStore;
+use tamandua_store::RocksStore;
 use zeroize::Zeroizing;
 
 use crate::{Archive, ArchiveError, Embedded, Options, Retention, Service, accounts, flat, server, service};
@@ -56,7 +56,7 @@ impl Default for Config {
 
 impl Config {
     /// Half of `cache_mb` goes to the store.
-    fn store_cache_mb(&self, node: &node::Config) -> usize {
+    fn store_cache_mb(&self, node: &tamandua_node::Config) -> usize {
         node.store_cache_mb.saturating_add(self.cache_mb / 2)
     }
 
@@ -78,7 +78,7 @@ pub fn p2p_address(home: &Home, config: &Config) -> Result<Multiaddr, ArchiveErr
 /// Runs the archive in `home` until `stop` is set or it cannot go on. `launcher` is as in [`Prepared::start`].
 pub fn run(
     home: &Home,
-    mut node: node::Config,
+    mut node: tamandua_node::Config,
     config: &Config,
     launcher: &Path,
     stop: &AtomicBool,
@@ -115,8 +115,12 @@ pub fn run(
 }
 
 /// Opens the archive in `home`, with no engine to drive it.
-pub fn open(home: &Home, node: &node::Config, config: &Config) -> Result<(Archive, Genesis), ArchiveError> {
-    let genesis = node::read_genesis(&home.path().join(&node.genesis))?;
+pub fn open(
+    home: &Home,
+    node: &tamandua_node::Config,
+    config: &Config,
+) -> Result<(Archive, Genesis), ArchiveError> {
+    let genesis = tamandua_node::read_genesis(&home.path().join(&node.genesis))?;
     let store =
         Arc::new(RocksStore::open(home.store(), config.store_cache_mb(node).saturating_mul(1 << 20))?);
     let accounts = || accounts::read(&home.path().join(&config.accounts));
@@ -125,7 +129,11 @@ pub fn open(home: &Home, node: &node::Config, config: &Config) -> Result<(Archiv
 
 /// Runs the chain of the archive in `home` on the embedded sequencer, with no CometBFT. Its genesis must have the
 /// one validator of [`Embedded::validator_key`].
-pub fn run_embedded(home: &Home, node: &node::Config, config: &Config) -> Result<Embedded, ArchiveError> {
+pub fn run_embedded(
+    home: &Home,
+    node: &tamandua_node::Config,
+    config: &Config,
+) -> Result<Embedded, ArchiveError> {
     let (archive, genesis) = open(home, node, config)?;
     let mut chain = Embedded::start(archive, &genesis, config.listen, &identity(home)?, drop)?;
     chain.monitor = Some(Monitor::start(node.http, chain.archive().replica().clone(), None)?);

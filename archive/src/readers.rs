@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use std::{io, sync::Arc, thread};
 
 use rayon::ThreadPool;
-use tamandua_client::protocol::{Refusal, Reply, Request, Response};
 use tamandua_dictionary::{MAX_SHARED, Unproved};
 use tamandua_ledger::SummaryProof;
 use tamandua_primitives::codec;
+use tamandua_protocol::{Refusal, Reply, Request, Response};
 use tamandua_replica::engine::Engine;
 use tokio::sync::oneshot;
 

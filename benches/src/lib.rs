@@ -5,8 +5,6 @@
 //!
 //! This crate is internal to the `tamandua` binary: its items may change in any release.
 
-#![doc(hidden)]
-
 mod baseline;
 pub mod dictionary;
 mod error;

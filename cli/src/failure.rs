@@ -5,12 +5,12 @@ use std::{fmt, process::ExitCode};
 
 use serde_json::{Value, json};
 use tamandua_archive::ArchiveError;
-use tamandua_client::files::FileError;
 use tamandua_client::keystore::{KeystoreError, MnemonicError};
 use tamandua_client::modules::log::LogError;
 use tamandua_client::{ClientError, Fault, WalletError, WatchError};
+use tamandua_node::NodeError;
+use tamandua_os::files::FileError;
 use tamandua_replica::ReplicaError;
-use tamandua_replica::node::NodeError;
 use tamandua_testnet::TestnetError;
 
 use crate::output;

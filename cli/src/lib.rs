@@ -15,11 +15,6 @@ use crate::commands::Command;
 use crate::context::{Context, require_utf8};
 use crate::failure::Failure;
 
-/// A node makes several small objects for each transaction, and often drops them on another thread. Huge pages are
-/// off, since they saved no time in the benchmark of large states.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A BFT ledger whose validators do not store its state.
 #[derive(Parser)]
 #[command(name = "tamandua", version, after_help = "Start with `tamandua testnet up`.")]
@@ -36,7 +31,8 @@ struct Cli {
     command: Command,
 }
 
-fn main() -> ExitCode {
+/// Runs the command that this process was given.
+pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {

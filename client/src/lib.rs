@@ -7,6 +7,7 @@
 //! |---|---|
 //! | keys and recovery phrases | [`keystore`] |
 //! | payments, batches, offline signing | [`Wallet`], after [`Connection::save`] |
+//! | sending while following what was sent | [`Client::advance`] |
 //! | verified reads with no folder | [`Connection::client`] |
 //! | logs, directories, telemetry, escrow | [`modules`] |
 //! | a header that came by another way | [`light`] |
@@ -15,38 +16,29 @@
 
 mod client;
 mod clock;
-#[doc(hidden)]
-pub mod files;
-#[doc(hidden)]
-pub mod http;
+mod host;
 pub mod keystore;
 pub mod light;
 pub mod modules;
 #[doc(hidden)]
 pub mod protocol;
-#[doc(hidden)]
-pub mod rpc;
-mod stored;
-mod text;
 mod wallet;
-mod watch;
 
-pub use client::{
-    Client, ClientError, Complaint, Entries, Entry, Fault, Head, Landed, Proven, Statement, TxStatus,
-};
-#[doc(hidden)]
-pub use clock::{Clock, SystemClock};
-#[doc(inline)]
-pub use files::FileError;
-#[doc(inline)]
-pub use http::HttpError;
 pub use libp2p::Multiaddr;
-#[doc(inline)]
-pub use protocol::{Admission, Refusal};
-pub use wallet::{Batch, Connection, Draft, Payment, PaymentRequest, RowStatus, Synced, Wallet, WalletError};
-pub use watch::{Standing, Watch, WatchError};
+pub use tamandua_client_core::wallet::{Payment, RowStatus, Synced, WalletError};
+pub use tamandua_client_core::{
+    ClientError, Complaint, Delivery, Entries, Entry, Fault, Head, Landed, Proven, Standing, Statement,
+    TxStatus, Watch, WatchError,
+};
+pub use tamandua_error::{FileError, HttpError};
+pub use tamandua_protocol::{Admission, Refusal};
+#[doc(hidden)]
+pub use {
+    self::clock::{Clock, SystemClock},
+    tamandua_cometbft::rpc,
+    tamandua_fetch as http,
+    tamandua_os::files,
+};
 
-/// Its error is the standard library's, so that no public type names `getrandom`.
-fn fill_random(bytes: &mut [u8]) -> std::io::Result<()> {
-    getrandom::fill(bytes).map_err(std::io::Error::other)
-}
+pub use self::client::Client;
+pub use self::wallet::{Batch, Connection, Draft, PaymentRequest, Wallet};

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tamandua_client::files;
+use tamandua_os::files;
 
-use super::{Home, Join, NodeError};
+use crate::{Home, Join, NodeError};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: usize = 1 << 20;

@@ -2,10 +2,14 @@
 
 use std::{io, net::SocketAddr, path::PathBuf, process::ExitStatus};
 
-use tamandua_client::{files::FileError, rpc::RpcError};
+use tamandua_cometbft::rpc::RpcError;
 use tamandua_ledger::GenesisError;
+use tamandua_os::files::FileError;
 
-use crate::{ReplicaError, cometbft::CometError, process::ProcessError, store::StoreError};
+use tamandua_cometbft::CometError;
+use tamandua_os::process::ProcessError;
+use tamandua_replica::ReplicaError;
+use tamandua_store::StoreError;
 
 /// Why a node did not start, or stopped.
 #[derive(Debug, thiserror::Error)]

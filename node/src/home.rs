@@ -11,10 +11,10 @@
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use tamandua_client::files::{self, FileError};
 use tamandua_ledger::Genesis;
+use tamandua_os::files::{self, FileError};
 
-use super::NodeError;
+use crate::NodeError;
 
 /// The paths in a node's folder.
 #[derive(Clone, Debug, PartialEq, Eq)]

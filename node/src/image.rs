@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use tamandua_client::files::{self, FileError};
+use tamandua_os::files::{self, FileError};
 
-use super::{Home, HomeLock, NodeError};
-use crate::process::Child;
-use crate::store::RocksStore;
+use crate::{Home, HomeLock, NodeError};
+use tamandua_os::process::Child;
+use tamandua_store::RocksStore;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(20);
@@ -78,7 +78,7 @@ impl Drop for Image {
 }
 
 /// The running node's side: makes an image if one was asked for.
-pub(super) fn serve(home: &Home, comet: &mut Child, store: &RocksStore) {
+pub(crate) fn serve(home: &Home, comet: &mut Child, store: &RocksStore) {
     if fs::remove_file(path(home, "request")).is_err() {
         return;
     }

@@ -4,12 +4,12 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::Chain;
 use tamandua_primitives::Hash;
 
-use super::{NodeError, RPC_TIMEOUT};
-use crate::cometbft::StateSync;
+use crate::{NodeError, RPC_TIMEOUT};
+use tamandua_cometbft::StateSync;
 
 const TRUST_PERIOD: Duration = Duration::from_secs(14 * 24 * 3600);
 
@@ -37,7 +37,7 @@ impl Join {
         Err(NodeError::Join { height: self.trust.height, reason })
     }
 
-    pub(super) fn state_sync(&self) -> StateSync {
+    pub(crate) fn state_sync(&self) -> StateSync {
         let Pin { height, hash } = self.trust;
         StateSync {
             rpc_servers: self.rpc.clone(),

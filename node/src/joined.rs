@@ -4,7 +4,7 @@ use std::thread::JoinHandle;
 
 /// Waits for a thread when it is dropped. One that is left behind with the last handle on the store closes
 /// RocksDB while the process exits, which aborts it.
-pub(super) struct Joined(Option<JoinHandle<()>>);
+pub(crate) struct Joined(Option<JoinHandle<()>>);
 
 impl From<JoinHandle<()>> for Joined {
     fn from(thread: JoinHandle<()>) -> Self {

@@ -27,7 +27,7 @@ pub use self::monitor::Monitor;
 pub use self::prepared::Prepared;
 pub use self::running::Node;
 pub use self::status::{PendingUpgrade, Status};
-use crate::{Replica, Role};
+use tamandua_replica::{Replica, Role};
 
 const RPC_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -8,11 +8,11 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use axum::{Json, Router, extract::State, http::StatusCode, routing::get};
 use parking_lot::Mutex;
 use prometheus::TextEncoder;
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_http::{Config, Limits, Server};
 
-use super::{NodeError, PendingUpgrade, Status};
-use crate::Replica;
+use crate::{NodeError, PendingUpgrade, Status};
+use tamandua_replica::Replica;
 
 /// A node whose latest block is older than this many block times, and than `MIN_STALL`, is stuck.
 const STALL_BLOCKS: u32 = 10;

@@ -2,7 +2,7 @@
 
 /// The `configured` peers, and those of the genesis that are neither among them nor the node itself. So
 /// `node.toml` can give a founder's new address.
-pub(super) fn to_dial(configured: &[String], founders: &[String], own_id: &str) -> Vec<String> {
+pub(crate) fn to_dial(configured: &[String], founders: &[String], own_id: &str) -> Vec<String> {
     let has_id =
         |peer: &str, id: &str| peer.split('@').next().is_some_and(|own| own.eq_ignore_ascii_case(id));
     let is_new = |founder: &&String| {

@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tamandua_arithmetic::Backend;
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::Genesis;
 
-use super::pruning::Pruning;
-use super::{Config, Home, HomeLock, Join, Monitor, Node, NodeError};
-use super::{RPC_TIMEOUT, listen, peers, reachable, read_genesis};
-use crate::abci::server::Server;
-use crate::cometbft::{self, Keys, Settings};
-use crate::engine::CometEngine;
-use crate::process::Child;
-use crate::store::RocksStore;
-use crate::{Replica, ReplicaError, Role};
+use crate::pruning::Pruning;
+use crate::{Config, Home, HomeLock, Join, Monitor, Node, NodeError};
+use crate::{RPC_TIMEOUT, listen, peers, reachable, read_genesis};
+use tamandua_cometbft::{Keys, Settings};
+use tamandua_os::process::Child;
+use tamandua_replica::abci::server::Server;
+use tamandua_replica::engine::CometEngine;
+use tamandua_replica::{Replica, ReplicaError, Role};
+use tamandua_store::RocksStore;
 
 /// Above what the bounds on connections and on RocksDB's files add up to.
 const OPEN_FILES: u64 = 8192;
@@ -57,9 +57,10 @@ impl Prepared {
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
         comet_settings(&config, &genesis, config.rpc, "").check()?;
         let named = config.cometbft.as_ref().map(|path| home.path().join(path));
-        let binary = cometbft::locate(named.as_deref(), &cometbft::default_cache_dir())?;
+        let binary = tamandua_cometbft::locate(named.as_deref(), &tamandua_cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
-            let ledger = crate::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
+            let ledger =
+                tamandua_replica::inspect(&RocksStore::open_read_only(home.store())?, &genesis, role)?;
             ledger.map_or(Ok(()), |ledger| ledger.check_version()).map_err(ReplicaError::from)?;
         }
         raise_open_file_limit();
@@ -67,7 +68,7 @@ impl Prepared {
         Ok(Self { genesis, store, config, home: home.clone(), binary, archives, lock })
     }
 
-    /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](crate::process::tether) command.
+    /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](tamandua_os::process::tether) command.
     pub fn start(self, replica: Replica, launcher: &Path) -> Result<Node, NodeError> {
         // Now, so that the first block with a payment does not wait for the tables.
         self.genesis.chain().params.scheme().prepare();
@@ -78,7 +79,7 @@ impl Prepared {
         let comet_home = self.home.cometbft();
         let keys = Keys::ensure(&comet_home)?;
         comet_settings(&self.config, &self.genesis, abci.address(), &keys.node_id).write(&comet_home)?;
-        let comet = Child::spawn(&cometbft::launch(launcher, &self.binary, &comet_home))?;
+        let comet = Child::spawn(&tamandua_cometbft::launch(launcher, &self.binary, &comet_home))?;
 
         let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
         let monitor = Monitor::start(self.config.http, replica.clone(), Some(rpc.clone()))?;

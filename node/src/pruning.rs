@@ -5,17 +5,17 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, SystemTime};
 use std::{fs, io, thread};
 
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::Height;
 
-use super::joined::Joined;
-use crate::Replica;
+use crate::joined::Joined;
+use tamandua_replica::Replica;
 
 const BLOCKS_PER_PASS: u32 = 5;
 const MIN_PAUSE: Duration = Duration::from_secs(1);
 
 /// A thread that ends when this is dropped.
-pub(super) struct Pruning {
+pub(crate) struct Pruning {
     _stop: Sender<()>,
     _thread: Joined,
 }
@@ -32,7 +32,7 @@ struct Pruner {
 
 impl Pruning {
     /// With no `retain_blocks` or no `archives` it prunes no block.
-    pub(super) fn start(
+    pub(crate) fn start(
         replica: Replica,
         retain_blocks: u64,
         archives: Vec<Rpc>,

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use tamandua_ledger::UpgradeNeeded;
 
-use super::monitor::Monitor;
-use super::pruning::Pruning;
-use super::{Home, HomeLock, NodeError, image};
-use crate::abci::server::Server;
-use crate::engine::CometEngine;
-use crate::process::Child;
-use crate::store::RocksStore;
-use crate::{Replica, ReplicaError};
+use crate::monitor::Monitor;
+use crate::pruning::Pruning;
+use crate::{Home, HomeLock, NodeError, image};
+use tamandua_os::process::Child;
+use tamandua_replica::abci::server::Server;
+use tamandua_replica::engine::CometEngine;
+use tamandua_replica::{Replica, ReplicaError};
+use tamandua_store::RocksStore;
 
 const STOP_GRACE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(50);
@@ -22,13 +22,13 @@ const LINGER: Duration = Duration::from_secs(5);
 
 /// A running node. Dropping it ends CometBFT first, and frees the home last.
 pub struct Node {
-    pub(super) comet: Child,
-    pub(super) _servers: (Server, Monitor, Pruning),
-    pub(super) engine: Arc<CometEngine>,
-    pub(super) replica: Replica,
-    pub(super) store: Arc<RocksStore>,
-    pub(super) home: Home,
-    pub(super) _lock: HomeLock,
+    pub(crate) comet: Child,
+    pub(crate) _servers: (Server, Monitor, Pruning),
+    pub(crate) engine: Arc<CometEngine>,
+    pub(crate) replica: Replica,
+    pub(crate) store: Arc<RocksStore>,
+    pub(crate) home: Home,
+    pub(crate) _lock: HomeLock,
 }
 
 impl Node {

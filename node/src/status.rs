@@ -56,7 +56,7 @@ impl Status {
     }
 
     /// The same facts for Prometheus.
-    pub(super) fn gauges(&self) -> prometheus::Result<Registry> {
+    pub(crate) fn gauges(&self) -> prometheus::Result<Registry> {
         let (version, height) = self.upgrade.map_or((0, 0), |upgrade| (upgrade.version, upgrade.height));
         let registry = Registry::new();
         for (name, help, value) in [

@@ -8,10 +8,10 @@ use curve25519_dalek::{EdwardsPoint, scalar::clamp_integer};
 use rayon::prelude::*;
 use sha2::{Digest, Sha512};
 use tamandua_archive::accounts::{self, Sorter};
-use tamandua_client::files::FileError;
 use tamandua_ledger::{Address, Amount};
+use tamandua_os::files::FileError;
+use tamandua_os::progress;
 use tamandua_primitives::PublicKey;
-use tamandua_replica::progress;
 
 use crate::keys::account_seed;
 

@@ -3,13 +3,13 @@
 use std::sync::atomic::AtomicBool;
 
 use serde::Serialize;
-use tamandua_client::files::FileError;
-use tamandua_client::rpc::Rpc;
 use tamandua_client::{Client, TxStatus};
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::modules::{bank, validators};
 use tamandua_ledger::{Action, Address, Amount, Validator};
+use tamandua_node::{Home, Join, NodeError, Pin};
+use tamandua_os::files::FileError;
 use tamandua_primitives::{PublicKey, SigningKey};
-use tamandua_replica::node::{Home, Join, NodeError, Pin};
 
 use crate::control::Command;
 use crate::create::{POWER, write_node};

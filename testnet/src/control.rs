@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tamandua_client::files;
+use tamandua_os::files;
 
 use crate::{Testnet, TestnetError};
 

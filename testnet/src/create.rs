@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::{fs, path::Path};
 
 use tamandua_archive::Embedded;
-use tamandua_client::files::{self, FileError};
 use tamandua_client::light::Trust;
 use tamandua_client::{Clock, Connection, SystemClock, Wallet, WalletError};
+use tamandua_cometbft::Keys;
 use tamandua_ledger::{Address, FeePrice, GenesisError, GenesisSpec, Rules, Validator};
+use tamandua_node::{Config, Home, Join};
+use tamandua_os::files::{self, FileError};
 use tamandua_primitives::Hash;
-use tamandua_replica::cometbft::Keys;
-use tamandua_replica::node::{Config, Home, Join};
 
 use crate::topology::{self, FORMAT, Manifest, Node, NodeFile};
 use crate::{Options, Role, TEST_KEYS, Testnet, TestnetError, accounts, keep_key, random_u64, test_key};

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use tamandua_archive::ArchiveError;
-use tamandua_client::files::FileError;
 use tamandua_client::keystore::KeystoreError;
 use tamandua_client::{ClientError, WalletError};
+use tamandua_cometbft::CometError;
 use tamandua_ledger::GenesisError;
-use tamandua_replica::cometbft::CometError;
-use tamandua_replica::node::NodeError;
-use tamandua_replica::process::ProcessError;
+use tamandua_node::NodeError;
+use tamandua_os::files::FileError;
+use tamandua_os::process::ProcessError;
 
 /// Why a testnet did not do as asked.
 #[derive(Debug, thiserror::Error)]

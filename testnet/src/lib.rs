@@ -11,8 +11,6 @@
 //!
 //! This crate is internal to the `tamandua` binary: its items may change in any release.
 
-#![doc(hidden)]
-
 mod accounts;
 mod add;
 mod control;

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::ops::Range;
 
-use tamandua_replica::cometbft::Keys;
+use tamandua_cometbft::Keys;
 
 use crate::topology::NodeFile;
 use crate::{Role, Testnet, TestnetError, random_u64, services};

@@ -7,10 +7,10 @@ use std::{fs, thread};
 
 use serde::Serialize;
 use tamandua_client::light::{LightClient, Options};
-use tamandua_client::rpc::Rpc;
 use tamandua_client::{Clock, Connection, SystemClock};
+use tamandua_cometbft::rpc::Rpc;
+use tamandua_os::progress;
 use tamandua_primitives::Hash;
-use tamandua_replica::{node, progress};
 
 use crate::control::{Command, Pids};
 use crate::topology::{Node, NodeFile, TRUSTING_PERIOD};
@@ -116,7 +116,7 @@ impl Testnet {
 
     fn node_status(&self, node: &Node, pid: Option<u32>) -> Result<NodeStatus, TestnetError> {
         let (home, NodeFile { node: config, archive, .. }) = (self.home_of(node), self.config_of(node)?);
-        let own = pid.and_then(|_| node::Status::fetch(config.http).ok());
+        let own = pid.and_then(|_| tamandua_node::Status::fetch(config.http).ok());
         Ok(NodeStatus {
             name: node.name.clone(),
             role: node.role,
@@ -187,7 +187,7 @@ impl Testnet {
                 progress::report(&task, loaded.min(total), total);
             }
             let (_, http) = (self.pid_of(name)?, self.config_of(node)?.node.http);
-            Ok(node::Status::fetch(http).is_ok_and(|own| own.peers.is_some()))
+            Ok(tamandua_node::Status::fetch(http).is_ok_and(|own| own.peers.is_some()))
         })
     }
 
@@ -203,8 +203,9 @@ impl Testnet {
         let mut first = None;
         self.wait(&format!("{} to catch up", node.name), stop, || {
             self.pid_of(&node.name)?;
-            let recent =
-                node::Status::fetch(http).ok().filter(|own| own.healthy && own.block_time_ms >= started_ms);
+            let recent = tamandua_node::Status::fetch(http)
+                .ok()
+                .filter(|own| own.healthy && own.block_time_ms >= started_ms);
             Ok(recent.is_some_and(|own| {
                 own.height > *first.get_or_insert(own.height) && own.block_age_ms < lag_ms
             }))

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io, thread, time::Duration};
 
 use tamandua_archive::Embedded;
-use tamandua_client::files;
-use tamandua_replica::node::HomeLock;
-use tamandua_replica::process::{Child, Launch};
+use tamandua_node::HomeLock;
+use tamandua_os::files;
+use tamandua_os::process::{Child, Launch};
 
 use crate::control::{self, Command, Endpoint, Pids};
 use crate::{Testnet, TestnetError, random_u64, services, topology};

@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tamandua_client::files::{self, FileError};
+use tamandua_client::Multiaddr;
 use tamandua_client::light::Trust;
-use tamandua_client::protocol::Multiaddr;
 use tamandua_client::{Client, Connection};
 use tamandua_ledger::{Address, Amount, Chain};
-use tamandua_replica::node::{ConfigFile, Home, HomeLock, NodeError};
+use tamandua_node::{ConfigFile, Home, HomeLock, NodeError};
+use tamandua_os::files::{self, FileError};
 
 use crate::TestnetError;
 

@@ -12,9 +12,9 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::{iter, path::Path};
 
 use borsh::BorshDeserialize;
-use tamandua_client::files::{self, FileError};
 use tamandua_ledger::{Address, Amount, Genesis, GenesisSpec};
-use tamandua_replica::progress;
+use tamandua_os::files::{self, FileError};
+use tamandua_os::progress;
 
 pub use self::sort::{Row, Sorter};
 use crate::ArchiveError;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use borsh::BorshDeserialize;
 use rayon::prelude::*;
-use tamandua_client::files::FileError;
 use tamandua_ledger::{Address, Amount};
+use tamandua_os::files::FileError;
 
 /// About 200 MB.
 const RUN_ROWS: usize = 1 << 22;

@@ -17,8 +17,8 @@ use axum::http::{StatusCode, Uri, header};
 use axum::routing::{MethodFilter, on};
 use axum::{Json, Router, body::Bytes};
 use serde_json::Value;
-use tamandua_client::protocol::{MAX_REQUEST_BYTES, Refusal, Request, Response};
 use tamandua_http::{ApiError, Caller, Config, Limits, RateLimit, Server, blocking};
+use tamandua_protocol::{MAX_REQUEST_BYTES, Refusal, Request, Response};
 use tamandua_replica::engine::Engine;
 
 use self::params::Params;

@@ -6,10 +6,10 @@ use std::{fmt::Display, str::FromStr};
 use axum::body::Bytes;
 use axum::extract::{Query, RawPathParams};
 use axum::http::Uri;
-use tamandua_client::protocol::Refusal;
 use tamandua_dictionary::Key;
 use tamandua_http::ApiError;
 use tamandua_ledger::Height;
+use tamandua_protocol::Refusal;
 
 pub(super) struct Params {
     named: BTreeMap<String, String>,

@@ -2,10 +2,10 @@
 
 use borsh::BorshSerialize;
 use serde_json::{Value, json};
-use tamandua_client::light::LightBlock;
-use tamandua_client::protocol::{Refusal, Request, Response};
 use tamandua_ledger::{Height, SummaryProof};
 use tamandua_primitives::codec;
+use tamandua_protocol::light::LightBlock;
+use tamandua_protocol::{Refusal, Request, Response};
 
 use super::{Answer, Api, Params};
 

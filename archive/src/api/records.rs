@@ -1,12 +1,12 @@
 //! The modules' records, listed by kind, with what each says in words.
 
 use serde_json::{Value, json};
-use tamandua_client::protocol::Refusal;
 use tamandua_dictionary::{Key, Slot, Source};
 use tamandua_ledger::modules::validators::{self, Ballot};
 use tamandua_ledger::modules::{Label, bank, directory, escrow, kv, log, read_record, telemetry};
 use tamandua_ledger::{Address, Amount};
 use tamandua_primitives::{codec, rfc6962::Tree};
+use tamandua_protocol::Refusal;
 
 use super::{Answer, Api, Params};
 use crate::ArchiveError;

@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tamandua_client::protocol::{Admission, MAX_BATCH, Refusal};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Height, Outcome, Receipt, Transaction};
 use tamandua_primitives::codec;
+use tamandua_protocol::{Admission, MAX_BATCH, Refusal};
 
 use super::{Answer, Api, Params};
 

@@ -3,12 +3,12 @@
 use std::{fs, path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use tamandua_client::files::FileError;
 use tamandua_ledger::{Genesis, Ledger};
+use tamandua_node::{ConfigFile, Home, Image, link_tree, read_genesis};
+use tamandua_os::files::FileError;
 use tamandua_primitives::Hash;
-use tamandua_replica::node::{ConfigFile, Home, Image, link_tree, read_genesis};
-use tamandua_replica::store::{RocksStore, Store};
 use tamandua_replica::{Role, inspect};
+use tamandua_store::{RocksStore, Store};
 
 use crate::history::{History, needs_migration};
 use crate::{ArchiveError, Config, Options, SCALARS, flat};

@@ -14,10 +14,10 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tamandua_client::files::{self, FileError};
+use tamandua_node::{Home, Image, read_genesis};
+use tamandua_os::files::{self, FileError};
+use tamandua_os::progress;
 use tamandua_primitives::{Hash, Hasher};
-use tamandua_replica::node::{Home, Image, read_genesis};
-use tamandua_replica::progress;
 
 pub use self::contents::{Contents, verify, verify_store};
 use self::contents::{genesis_path, open, store_of};

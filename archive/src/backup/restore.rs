@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::path::{Component, Path};
 
-use tamandua_client::files::{self, FileError};
-use tamandua_replica::node::{ConfigFile, Home, read_genesis};
-use tamandua_replica::store::RocksStore;
+use tamandua_node::{ConfigFile, Home, read_genesis};
+use tamandua_os::files::{self, FileError};
+use tamandua_store::RocksStore;
 
 use super::{Contents, DATA, FORMAT, GENESIS, MANIFEST, Manifest, OWN_FILES, copy_all, folder_of};
 use crate::{ArchiveError, Config};

@@ -4,10 +4,10 @@ mod pool;
 
 use std::collections::BTreeMap;
 
-use tamandua_client::protocol::Admission;
 use tamandua_dictionary::Source;
 use tamandua_ledger::limits::MAX_ITEM_BYTES;
 use tamandua_ledger::{Bundle, Item, Skip, Transaction, Weight};
+use tamandua_protocol::Admission;
 use tamandua_replica::engine::{Engine, EngineError};
 
 pub(crate) use self::pool::Pool;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tamandua_client::protocol::Admission;
 use tamandua_ledger::limits::{MAX_BLOCK_WEIGHT, MAX_TRANSACTION_WEIGHT};
 use tamandua_ledger::{Address, Amount, Height, Transaction, TxId};
+use tamandua_protocol::Admission;
 
 use crate::history::PayerSlots;
 

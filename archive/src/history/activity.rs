@@ -4,7 +4,7 @@ use std::{iter, ops::Bound};
 
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Height, Receipt, TxId};
-use tamandua_replica::store::{Batch, Direction, Step};
+use tamandua_store::{Batch, Direction, Step};
 
 use super::receipts::Ids;
 use super::{History, tables};

@@ -14,7 +14,7 @@ use tamandua_dictionary::{Changes, CommitmentTree};
 use tamandua_ledger::{Height, Summary};
 use tamandua_primitives::{codec::Varint, vector::Point};
 use tamandua_replica::RecentTrees;
-use tamandua_replica::store::{Direction, Step};
+use tamandua_store::{Direction, Step};
 
 use super::History;
 use super::cache::Cache;

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
-use tamandua_client::files::FileError;
 use tamandua_dictionary::{CommitmentTree, Slot, SlotIndex, genesis_buckets};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Genesis, Height, Ledger, Snapshot, blob_hash};
+use tamandua_os::files::FileError;
+use tamandua_os::progress;
 use tamandua_primitives::codec::encode;
 use tamandua_primitives::vector::{Commitment, Evidence, Kzg, Scalar, VectorCommitment};
-use tamandua_replica::progress;
-use tamandua_replica::store::{Batch, Direction, Step};
+use tamandua_store::{Batch, Direction, Step};
 
 use super::History;
 use super::tables::{self, Live};

@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 use tamandua_ledger::{Height, Ledger, ReceiptTree, Summary, SummaryProof};
 use tamandua_primitives::{Hash, history};
-use tamandua_replica::store::Store;
+use tamandua_store::Store;
 
 pub(crate) use self::import::{CHUNK_SLOTS, Joining, Slots};
 pub(crate) use self::migrate::needs_migration;

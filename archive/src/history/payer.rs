@@ -9,7 +9,7 @@ use std::{ops::Bound, sync::Arc};
 use tamandua_dictionary::{Key, Placed, Source};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Height};
-use tamandua_replica::store::{Direction, Step};
+use tamandua_store::{Direction, Step};
 
 use super::State;
 use super::tables::{self, Live};

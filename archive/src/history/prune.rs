@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use tamandua_ledger::Height;
 use tamandua_primitives::{codec::encode, history::NodeId};
-use tamandua_replica::store::Batch;
+use tamandua_store::Batch;
 
 use super::write::Written;
 use super::{History, receipts, tables};

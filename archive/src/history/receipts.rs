@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tamandua_ledger::{Address, Amount, Height, Outcome, Receipt, ReceiptTree, TxId};
 use tamandua_primitives::codec::{Varint, encode};
-use tamandua_replica::store::Batch;
+use tamandua_store::Batch;
 
 use super::tables::{self, decode_next, missing};
 use super::{History, activity};

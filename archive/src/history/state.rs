@@ -16,7 +16,7 @@ use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Height, Summary};
 use tamandua_primitives::merkle::MerklePath;
 use tamandua_primitives::vector::{Commitment, Point, Scalar};
-use tamandua_replica::store::{Direction, Step};
+use tamandua_store::{Direction, Step};
 
 use super::History;
 use super::tables::{self, Live, Past, decode, missing};
@@ -246,7 +246,7 @@ mod tests {
 
     use tamandua_ledger::{ChainParams, FeePrice, Genesis, GenesisSpec, Rules, Validator};
     use tamandua_primitives::codec;
-    use tamandua_replica::store::{Batch, MemoryStore};
+    use tamandua_store::{Batch, MemoryStore};
 
     use super::*;
     use crate::{Archive, Embedded, Options};

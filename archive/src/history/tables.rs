@@ -41,7 +41,7 @@ use tamandua_dictionary::{Key, Slot, SlotIndex, Value};
 use tamandua_ledger::{Address, Height, Summary, TxId};
 use tamandua_primitives::codec::{self, Varint};
 use tamandua_primitives::{Hash, history::NodeId};
-use tamandua_replica::store::{Batch, Direction, Step, Store};
+use tamandua_store::{Batch, Direction, Step, Store};
 
 use crate::ArchiveError;
 

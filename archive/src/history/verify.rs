@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use tamandua_dictionary::{Changes, CommitmentTree, Key, Slot, SlotIndex, Source, Write};
 use tamandua_ledger::{Height, Ledger, ReceiptTree};
-use tamandua_replica::progress;
-use tamandua_replica::store::{Batch, Direction, Step};
+use tamandua_os::progress;
+use tamandua_store::{Batch, Direction, Step};
 
 use super::commitments::{OldCommitments, tree_with};
 use super::import::Checked;

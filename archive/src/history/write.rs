@@ -7,7 +7,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Changes, CommitmentTree, Key, Slot, SlotIndex};
 use tamandua_ledger::{BlockRecord, Executed, Height, Ledger, blob_hash};
 use tamandua_primitives::codec::{Varint, encode};
-use tamandua_replica::store::{Batch, Direction, Step};
+use tamandua_store::{Batch, Direction, Step};
 
 use super::commitments::OldCommitments;
 use super::scalars::Update;

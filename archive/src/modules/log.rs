@@ -8,17 +8,17 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::Bound;
 
-use tamandua_client::modules::log::{Ask, Consistency, Included, Page, Query, is_full};
-use tamandua_client::protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
 use tamandua_dictionary::Slot;
 use tamandua_ledger::Event;
 use tamandua_ledger::modules::log::{self, Note};
 use tamandua_ledger::modules::{Label, read_record};
+use tamandua_os::progress;
 use tamandua_primitives::history::NodeId;
 use tamandua_primitives::rfc6962::{self, Tree, leaf_hash};
 use tamandua_primitives::{Hash, codec};
-use tamandua_replica::progress;
-use tamandua_replica::store::{Batch, Direction, Step};
+use tamandua_protocol::modules::log::{Ask, Consistency, Included, Page, Query, is_full};
+use tamandua_protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
+use tamandua_store::{Batch, Direction, Step};
 
 use crate::ArchiveError;
 use crate::history::History;

@@ -6,11 +6,11 @@
 mod log;
 mod validators;
 
-use tamandua_client::protocol::{Refusal, Reply};
 use tamandua_dictionary::Slot;
 use tamandua_ledger::modules::{log::PREFIX as LOG, validators::PREFIX as VALIDATORS};
 use tamandua_ledger::{Event, blob_hash, modules};
-use tamandua_replica::store::Batch;
+use tamandua_protocol::{Refusal, Reply};
+use tamandua_store::Batch;
 
 use crate::history::History;
 use crate::join::{Miss, Peer};

@@ -1,7 +1,7 @@
 //! The rules, which a summary holds only by hash.
 
-use tamandua_client::protocol::{Refusal, Reply, Response};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::{Refusal, Reply, Response};
 
 use crate::{Archive, ArchiveError};
 

@@ -5,16 +5,17 @@ mod shares;
 use std::net::SocketAddr;
 use std::{sync::Arc, thread, time::Duration};
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use libp2p::connection_limits::{self, ConnectionLimits};
 use libp2p::identity::Keypair;
 use libp2p::multiaddr::Protocol;
 use libp2p::request_response::{self, Event, InboundRequestId, Message, ProtocolSupport, ResponseChannel};
 use libp2p::swarm::{NetworkBehaviour, SwarmEvent};
 use libp2p::{Multiaddr, StreamProtocol, Swarm};
-use tamandua_client::protocol::{self, Frames, PROTOCOL, Refusal, Reply, TooLarge};
+use tamandua_client::protocol::{Frames, TooLarge, swarm};
 use tamandua_primitives::codec;
+use tamandua_protocol::{PROTOCOL, Refusal, Reply};
 use tokio::sync::oneshot;
 
 use self::shares::{Asker, Shares};
@@ -63,7 +64,7 @@ fn failed(error: impl std::fmt::Display) -> ArchiveError {
 impl Server {
     pub(crate) fn start(listen: SocketAddr, identity: Keypair, answer: Answer) -> Result<Self, ArchiveError> {
         // libp2p sets SO_REUSEPORT, so by itself it would share a taken port in silence.
-        let listen = tamandua_replica::node::listen("listen", listen)?.local_addr().map_err(failed)?;
+        let listen = tamandua_node::listen("listen", listen)?.local_addr().map_err(failed)?;
         let address = multiaddr(listen).with(Protocol::P2p(identity.public().to_peer_id()));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .max_blocking_threads(workers())
@@ -72,7 +73,7 @@ impl Server {
         let runtime = runtime.map_err(failed)?;
         let swarm = {
             let _entered = runtime.enter();
-            let mut swarm = protocol::swarm(identity, Behaviour::new(), false).map_err(failed)?;
+            let mut swarm = swarm(identity, Behaviour::new()).map_err(failed)?;
             swarm.listen_on(multiaddr(listen)).map_err(|error| failed(format!("{error:?}")))?;
             swarm
         };

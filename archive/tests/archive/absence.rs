@@ -11,7 +11,7 @@ use tamandua_client::protocol::Transport;
 use tamandua_client::{Client, ClientError, Clock, Connection, Wallet, WalletError};
 use tamandua_replica::Replica;
 use tamandua_replica::engine::{Engine, Sequencer};
-use tamandua_replica::store::MemoryStore;
+use tamandua_store::MemoryStore;
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::{abci::*, crypto};
 
@@ -140,7 +140,7 @@ fn wallet_that_was_offline_past_its_trusting_period_refuses_until_it_is_given_a_
 
 #[test]
 fn id_that_differs_from_a_landed_one_only_at_its_end_is_proved_absent() {
-    use tamandua_client::protocol::{Request, Response};
+    use tamandua_protocol::{Request, Response};
     let network = Network::new();
     let landed = network.land(1, transfer(2, 1));
     let (mut id, height) = (landed.receipt.id, landed.height);

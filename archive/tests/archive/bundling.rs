@@ -1,8 +1,8 @@
 //! What an archive takes from wallets, and how it packs it.
 
-use tamandua_client::protocol::{Admission, Request, Response};
 use tamandua_ledger::modules::kv;
 use tamandua_ledger::*;
+use tamandua_protocol::{Admission, Request, Response};
 use tamandua_replica::engine::Engine;
 
 use crate::network::*;

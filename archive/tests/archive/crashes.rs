@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use tamandua_ledger::Height;
-use tamandua_replica::store::{Batch, Fault, MemoryStore, Store};
 use tamandua_replica::{Replica, ReplicaError};
+use tamandua_store::{Batch, Fault, MemoryStore, Store};
 
 use crate::network::*;
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use tamandua_archive::Archive;
 use tamandua_archive::backup::verify_store;
 use tamandua_client::modules::escrow::{self, Escrow, EscrowError, ReceiverKeys};
-use tamandua_client::protocol::{Request, Response};
 use tamandua_client::{Client, ClientError};
 use tamandua_ledger::Outcome;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::escrow::{Action, DepositId};
-use tamandua_replica::store::MemoryStore;
+use tamandua_protocol::{Request, Response};
+use tamandua_store::MemoryStore;
 use tamandua_verenc::{KeyFileError, Kind, Scheme, Secret};
 
 use crate::joining::{follow, sync};

@@ -5,14 +5,14 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tamandua_client::protocol::Request;
+use tamandua_protocol::Request;
 
 use tamandua_archive::{Archive, ArchiveError, accounts as accounts_file};
 use tamandua_dictionary::Value;
 use tamandua_ledger::modules::{bank, kv};
 use tamandua_ledger::*;
 use tamandua_primitives::{Hash, codec};
-use tamandua_replica::store::{Batch, Direction, MemoryStore, Step, Store, StoreError};
+use tamandua_store::{Batch, Direction, MemoryStore, Step, Store, StoreError};
 
 use crate::network::*;
 

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tamandua_archive::Archive;
 use tamandua_archive::backup::verify_store;
-use tamandua_client::protocol::{Refusal, Request, Response};
 use tamandua_ledger::{Amount, Height, Snapshot};
 use tamandua_primitives::{Hasher, codec};
+use tamandua_protocol::{Refusal, Request, Response};
 use tamandua_replica::engine::Block;
-use tamandua_replica::store::{Batch, MemoryStore, Store};
 use tamandua_replica::{Replica, read_snapshot};
+use tamandua_store::{Batch, MemoryStore, Store};
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::response_apply_snapshot_chunk::Result as Applied;
 use tendermint_proto::v0_38::abci::{self, *};
@@ -61,7 +61,7 @@ pub(crate) fn sync(network: &Network, joiner: &Replica) {
 
 /// Commits the empty block after a snapshot. Gives the reason if the archive halts instead.
 pub(crate) fn follow(joiner: &Archive, block: &Block) -> Option<String> {
-    let time = Some(tamandua_client::light::time_from_ms(block.time_ms).unwrap().into());
+    let time = Some(tamandua_protocol::light::time_from_ms(block.time_ms).unwrap().into());
     joiner.replica().finalize_block(RequestFinalizeBlock {
         height: block.height as i64,
         time,

@@ -3,13 +3,14 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use tamandua_client::light::{LightBlock, Validators};
-use tamandua_client::protocol::{Admission, Reply, Request, Response};
+use tamandua_client::light::LightBlock;
 use tamandua_client::{Client, ClientError, TxStatus};
 use tamandua_dictionary::Witness;
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::*;
 use tamandua_primitives::codec;
+use tamandua_protocol::light::Validators;
+use tamandua_protocol::{Admission, Reply, Request, Response};
 
 use crate::network::*;
 

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use tamandua_archive::backup::verify_store;
 use tamandua_archive::{Archive, Service};
-use tamandua_client::modules::log::{Ask, Consistency, Included, Log, LogError, Page, Query};
-use tamandua_client::protocol::{Refusal, Remote, Reply, Request, Response};
+use tamandua_client::modules::log::{Included, Log, LogError};
+use tamandua_client::protocol::Remote;
 use tamandua_client::{Client, ClientError};
 use tamandua_ledger::Action;
 use tamandua_ledger::modules::log::{self, Device, Step};
 use tamandua_primitives::codec;
-use tamandua_replica::store::MemoryStore;
+use tamandua_protocol::modules::log::{Ask, Consistency, Page, Query};
+use tamandua_protocol::{Refusal, Reply, Request, Response};
+use tamandua_store::MemoryStore;
 
 use crate::joining::{follow, sync};
 use crate::network::*;

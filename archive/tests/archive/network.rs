@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use tamandua_archive::{Archive, ArchiveError};
 use tamandua_client::light::{LightBlock, LightClient, Options, Trust};
-use tamandua_client::protocol::{Reply, Request, Transport};
+use tamandua_client::protocol::Transport;
 use tamandua_client::{Client, Clock, Landed, TxStatus};
 use tamandua_dictionary::Value;
 use tamandua_ledger::modules::{bank, kv};
 use tamandua_ledger::*;
 use tamandua_primitives::{Hash, SigningKey, codec};
+use tamandua_protocol::{Reply, Request};
 use tamandua_replica::Replica;
 use tamandua_replica::engine::{Block, Engine, EngineError, Sequencer};
-use tamandua_replica::store::{Direction, MemoryStore, Step, Store};
+use tamandua_store::{Direction, MemoryStore, Step, Store};
 
 pub(crate) const TAU: u64 = 12;
 pub(crate) const FUNDED: u8 = 60;

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use tamandua_client::{ClientError, TxStatus};
 use tamandua_ledger::modules::kv;
 use tamandua_ledger::*;
-use tamandua_replica::store::{Direction, Step, Store};
+use tamandua_store::{Direction, Step, Store};
 
 use crate::network::*;
 

@@ -5,10 +5,10 @@ use std::{ops::Bound, sync::Arc};
 use tamandua_archive::backup::verify_store;
 use tamandua_archive::{Archive, ArchiveError, Options, Retention};
 use tamandua_client::TxStatus;
-use tamandua_client::protocol::{Refusal, Request};
 use tamandua_ledger::{Amount, Height};
 use tamandua_primitives::codec;
-use tamandua_replica::store::{Batch, Direction, MemoryStore, Step, Store};
+use tamandua_protocol::{Refusal, Request};
+use tamandua_store::{Batch, Direction, MemoryStore, Step, Store};
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::RequestFinalizeBlock;
 

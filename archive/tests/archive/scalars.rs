@@ -4,9 +4,9 @@ use std::io;
 use std::sync::Arc;
 
 use tamandua_archive::{FlatFile, MemoryFile, Options};
-use tamandua_client::protocol::{Refusal, Request};
 use tamandua_dictionary::Key;
-use tamandua_replica::store::{Batch, Store};
+use tamandua_protocol::{Refusal, Request};
+use tamandua_store::{Batch, Store};
 
 use crate::history::questions;
 use crate::network::*;

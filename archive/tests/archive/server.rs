@@ -6,10 +6,12 @@ use std::sync::{Arc, mpsc};
 use parking_lot::RwLock;
 use tamandua_archive::{ArchiveError, Service};
 use tamandua_client::ClientError;
+use tamandua_client::Multiaddr;
 use tamandua_client::light::LightBlock;
-use tamandua_client::protocol::{MAX_REQUEST_BYTES, Multiaddr, Refusal, Remote, Reply, Request, Transport};
+use tamandua_client::protocol::{Remote, Transport};
 use tamandua_ledger::Height;
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request};
 use tamandua_replica::engine::{Engine, EngineError, Sequencer};
 
 use crate::network::*;

@@ -6,10 +6,11 @@ use std::thread;
 
 use parking_lot::Mutex;
 use tamandua_archive::Service;
-use tamandua_client::protocol::{Refusal, Remote, Reply, Request, Response, Transport};
+use tamandua_client::protocol::{Remote, Transport};
 use tamandua_ledger::Height;
 use tamandua_ledger::modules::bank;
 use tamandua_primitives::codec;
+use tamandua_protocol::{Refusal, Reply, Request, Response};
 
 use crate::network::*;
 

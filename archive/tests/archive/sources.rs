@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tamandua_client::protocol::{Admission, Refusal, Request, Response, Transport};
+use tamandua_client::protocol::Transport;
 use tamandua_client::{ClientError, TxStatus, Wallet, WalletError};
 use tamandua_ledger::*;
+use tamandua_protocol::{Admission, Refusal, Request, Response};
 
 use crate::network::*;
 use crate::wallets::*;

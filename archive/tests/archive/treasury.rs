@@ -4,10 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tamandua_client::protocol::{Admission, Refusal, Request, Response};
 use tamandua_client::{Draft, Payment, Wallet, WalletError};
 use tamandua_ledger::*;
-use tamandua_replica::store::MemoryStore;
+use tamandua_protocol::{Admission, Refusal, Request, Response};
+use tamandua_store::MemoryStore;
 
 use crate::network::*;
 use crate::wallets::*;

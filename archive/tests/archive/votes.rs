@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use tamandua_client::protocol::{Request, Response};
 use tamandua_client::{ClientError, Landed};
 use tamandua_ledger::modules::validators::{self, Proposal};
 use tamandua_ledger::*;
 use tamandua_primitives::codec;
+use tamandua_protocol::{Request, Response};
 use tamandua_replica::{Replica, ReplicaError};
 
 use crate::network::*;

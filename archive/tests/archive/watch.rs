@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use tamandua_client::light::LightBlock;
-use tamandua_client::protocol::{Query, Refusal, ValidatorLink};
-use tamandua_client::rpc::Broadcast;
+use tamandua_client::protocol::ValidatorLink;
 use tamandua_client::{PaymentRequest, Standing, Wallet, WalletError, WatchError};
+use tamandua_cometbft::rpc::Broadcast;
 use tamandua_dictionary::{Access, KeySet};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::*;
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::{Query, Refusal};
 
 use crate::network::*;
 use crate::wallets::*;

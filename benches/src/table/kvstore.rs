@@ -10,9 +10,9 @@ use std::{fs, thread};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_cometbft::{Keys, Settings};
+use tamandua_os::process::Child;
 use tamandua_primitives::Hash;
-use tamandua_replica::cometbft::{self, Keys, Settings};
-use tamandua_replica::process::Child;
 
 use crate::error::{Error, ensure, node};
 
@@ -55,7 +55,7 @@ pub(super) fn per_second(launcher: &Path, duration: Duration) -> Result<f64, Err
 
 /// Gives the nodes, and the full node's RPC address.
 fn start(launcher: &Path, folder: &Path) -> Result<(Vec<Child>, SocketAddr), Error> {
-    let binary = cometbft::locate(None, &cometbft::default_cache_dir()).map_err(node)?;
+    let binary = tamandua_cometbft::locate(None, &tamandua_cometbft::default_cache_dir()).map_err(node)?;
     let homes: Vec<_> = (0..=VALIDATORS).map(|number| folder.join(number.to_string())).collect();
     let keys: Vec<_> = homes.iter().map(|home| Keys::ensure(home)).collect::<Result<_, _>>().map_err(node)?;
     let listeners: Vec<_> = (0..2 * homes.len())
@@ -94,7 +94,7 @@ fn start(launcher: &Path, folder: &Path) -> Result<(Vec<Child>, SocketAddr), Err
             home.join("config/config.toml"),
             config.replace("[mempool]", "[mempool]\ncache_size = 200000"),
         )?;
-        let mut launch = cometbft::launch(launcher, &binary, home);
+        let mut launch = tamandua_cometbft::launch(launcher, &binary, home);
         launch.args.extend(["--proxy_app".into(), "kvstore".into()]);
         launch.log = Some(home.join("log"));
         nodes.push(Child::spawn(&launch).map_err(node)?);

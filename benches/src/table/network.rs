@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, thread, time::Duration};
 
-use tamandua_replica::node::{ConfigFile, Home};
+use tamandua_node::{ConfigFile, Home};
 use tamandua_testnet::{Options, Supervisor, Testnet, load};
 
 use super::bench::Bench;

@@ -5,7 +5,7 @@ use std::{fs, sync::Arc};
 use tamandua_ledger::{Address, Amount, ChainParams, FeePrice, Genesis, GenesisSpec, Rules, Validator};
 use tamandua_primitives::{Hash, PublicKey};
 use tamandua_replica::Replica;
-use tamandua_replica::store::RocksStore;
+use tamandua_store::RocksStore;
 use tamandua_testnet::test_key;
 
 use super::bench::Bench;

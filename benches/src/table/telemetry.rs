@@ -10,9 +10,10 @@ use std::{fs, net::SocketAddr, sync::Arc, thread};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
-use tamandua_client::http::Http;
-use tamandua_client::modules::telemetry::wire::{self, ClientId, Fetch, Upload};
-use tamandua_client::modules::telemetry::{Order, Profile};
+use tamandua_client::modules::telemetry::Profile;
+use tamandua_client_core::modules::telemetry::Order;
+use tamandua_client_core::modules::telemetry::wire::{self, ClientId, Fetch, Upload};
+use tamandua_fetch::Http;
 use tamandua_primitives::Hash;
 use tamandua_telemetry::{Folder, Reports, Role};
 use tamandua_testnet::{Options, Testnet, load};
@@ -88,8 +89,14 @@ fn fetch_all(profile: &Profile, folder: &Folder) -> Result<Vec<Vec<u8>>, Error> 
         let body = serde_json::to_vec(&fetch).map_err(node)?;
         let answer =
             issuer.post(&wire::path(name, "tokens"), "application/json", &body, 1 << 20).map_err(node)?;
-        let tokens =
-            order.finalize(profile, None, &serde_json::from_slice(&answer).map_err(node)?).map_err(node)?;
+        let tokens = order
+            .finalize(
+                &profile.name,
+                &profile.master_key,
+                None,
+                &serde_json::from_slice(&answer).map_err(node)?,
+            )
+            .map_err(node)?;
         let reports = (client * TOKENS_EACH..)
             .map(|ms| json!({ "app": "bench", "event": "start", "ms": ms }).to_string());
         tokens

@@ -8,10 +8,10 @@ use rustix::process::{Resource, getrlimit};
 use serde::Serialize;
 use serde_json::json;
 use tamandua_arithmetic::{Backend, Choice};
-use tamandua_client::{Clock, SystemClock, rpc::Rpc};
+use tamandua_client::{Clock, SystemClock};
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::{Genesis, Ledger, PROTOCOL_VERSION};
-use tamandua_replica::cometbft;
-use tamandua_replica::node::{self, Home, Status, read_genesis};
+use tamandua_node::{Home, Status, read_genesis};
 
 use super::node::{NodeFile, trouble};
 use crate::context::Context;
@@ -105,11 +105,12 @@ fn settings(file: &NodeFile, genesis: Option<&Genesis>) -> Finding {
 /// Looks where a node would, but with no `PATH` to find Go in, so that nothing is built.
 fn tools(setting: Option<&Path>) -> Finding {
     let on_path = |name: &str| -> Vec<PathBuf> {
-        let folders = cometbft::search_path();
+        let folders = tamandua_cometbft::search_path();
         env::split_paths(&folders).map(|folder| folder.join(name)).filter(|path| path.is_file()).collect()
     };
-    let locate =
-        |setting: Option<&Path>| cometbft::locate_in(setting, OsStr::new(""), &cometbft::default_cache_dir());
+    let locate = |setting: Option<&Path>| {
+        tamandua_cometbft::locate_in(setting, OsStr::new(""), &tamandua_cometbft::default_cache_dir())
+    };
     let installed = || on_path("cometbft").iter().find_map(|path| locate(Some(path)).ok());
     match setting.is_none().then(installed).flatten().map_or_else(|| locate(setting), Ok) {
         Ok(path) => (Verdict::Ok, format!("CometBFT 0.38 is {}", path.display())),
@@ -158,7 +159,8 @@ fn ports(file: &NodeFile, is_running: bool) -> Finding {
         return (Verdict::Ok, format!("a node is running, and answers at {}", file.node.http));
     }
     // Held together, so that two settings with one port are found out.
-    let listeners = super::node::ports(file).into_iter().map(|port| node::listen(port.setting, port.address));
+    let listeners =
+        super::node::ports(file).into_iter().map(|port| tamandua_node::listen(port.setting, port.address));
     match listeners.collect::<Result<Vec<_>, _>>() {
         Ok(listeners) => (Verdict::Ok, format!("all {} are free", listeners.len())),
         Err(error) => (Verdict::Failed, error.to_string()),

@@ -7,9 +7,9 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_client::files::{self, FileError};
 use tamandua_client::{Clock, SystemClock};
 use tamandua_ledger::{Address, Amount, ChainParams, FeePrice, Genesis, GenesisSpec, Rules};
+use tamandua_os::files::{self, FileError};
 
 use super::validator::DEFAULT_POWER;
 use crate::context::Context;

@@ -134,7 +134,7 @@ impl Command {
             Self::Doctor => doctor::run(context),
             Self::Bench(command) => command.run(context),
             Self::Tether { parent_pid, program } => {
-                Err(tamandua_replica::process::tether(parent_pid, &program[0], &program[1..]).into())
+                Err(tamandua_os::process::tether(parent_pid, &program[0], &program[1..]).into())
             }
         }
     }

@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::Result;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tamandua_archive::accounts::{self, Sorter};
-use tamandua_client::files::FileError;
 use tamandua_ledger::{Address, Amount};
-use tamandua_replica::progress;
+use tamandua_os::files::FileError;
+use tamandua_os::progress;
 
 use super::{amounts::Amounts, sheet::at_line, table::Table};
 use crate::failure::Failure;

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use tamandua_client::files;
 use tamandua_ledger::{Address, Validator};
+use tamandua_os::files;
 use tamandua_primitives::PublicKey;
 
 use crate::failure::Failure;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tamandua_client::files;
+use tamandua_os::files;
 use zeroize::Zeroizing;
 
 use crate::failure::Failure;

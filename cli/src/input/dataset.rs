@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
-use tamandua_client::files;
+use tamandua_os::files;
 use tamandua_telemetry::audit::Table;
 
 use super::sheet::{Row, SEPARATORS, Sheet, clean};

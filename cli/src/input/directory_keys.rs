@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tamandua_client::modules::directory::DeviceList;
+use tamandua_client_core::modules::directory::DeviceList;
 use tamandua_directory::Row;
 
 use super::{sheet::at_line, table::Table};

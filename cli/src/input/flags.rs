@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::{Address, Amount};
 
 /// What a chain keeps for its whole life.

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::Deserialize;
-use tamandua_client::files;
 use tamandua_dictionary::Value;
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::kv::{Action, Condition, Name};
+use tamandua_os::files;
 
 use crate::failure::Failure;
 

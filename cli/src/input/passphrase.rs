@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use tamandua_client::files;
 use tamandua_client::keystore::Keystore;
+use tamandua_os::files;
 use tamandua_primitives::SigningKey;
 use zeroize::Zeroizing;
 

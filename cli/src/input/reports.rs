@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
-use tamandua_client::files;
-use tamandua_client::modules::telemetry::{InvalidReport, Report};
+use tamandua_client::modules::telemetry::InvalidReport;
+use tamandua_client_core::modules::telemetry::Report;
 use tamandua_ledger::modules::telemetry::Field;
+use tamandua_os::files;
 
 use crate::failure::{Exit, Failure};
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use csv::{ReaderBuilder, StringRecord};
-use tamandua_client::files::FileError;
+use tamandua_os::files::FileError;
 
 use crate::failure::Failure;
 

@@ -3,7 +3,7 @@
 use std::{io::Read, path::Path};
 
 use anyhow::{Result, ensure};
-use tamandua_client::files;
+use tamandua_os::files;
 
 use super::sheet::{OPEN_QUOTE, Row, SEPARATORS, Sheet, at_line};
 use crate::failure::Failure;

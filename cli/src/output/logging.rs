@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::{fmt, sync::Mutex, sync::PoisonError, time::Duration};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use tamandua_replica::progress;
+use tamandua_os::progress;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tamandua_client::files;
+use tamandua_os::files;
 
 /// `text` with its controls spelled out, and an apostrophe before each sign that could start a formula. A
 /// spreadsheet that is set to another separator starts a cell after that one too, whatever the quotes say.

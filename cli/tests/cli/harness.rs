@@ -1,8 +1,5 @@
 //! Runs `tamandua` in a home of its own.
 
-#[path = "../../../tests/wait.rs"]
-mod wait;
-
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -13,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub(crate) use self::wait::wait_for;
+pub(crate) use tamandua_testing::wait_for;
 
 /// Enough for the default testnet.
 const PORTS: u16 = 48;

@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 
 use crate::harness::*;
 

@@ -4,7 +4,7 @@ use std::{fs, time::Duration};
 
 use rustix::process::Signal;
 use serde_json::Value;
-use tamandua_client::rpc::Rpc;
+use tamandua_cometbft::rpc::Rpc;
 
 use crate::harness::*;
 

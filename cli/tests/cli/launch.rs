@@ -118,7 +118,7 @@ fn launch_guide_works_as_written() {
         ("validator init", "validator init --no-passphrase"),
     ];
     let mut checked = 0;
-    for section in sections(include_str!("../../../../docs/launch.md")) {
+    for section in sections(include_str!("../../../docs/launch.md")) {
         if section.title == "Upgrade" {
             let height = votes(&guide)["height"].as_u64().unwrap() + BLOCKS_TO_UPGRADE;
             guide.variables.insert("HEIGHT", height.to_string());

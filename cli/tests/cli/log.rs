@@ -10,7 +10,7 @@ fn worked_example_holds_and_mistakes_are_named() {
     let testnet =
         Testnet::up("--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 200ms");
     let lines =
-        include_str!("../../../../docs/log.md").lines().filter_map(|line| line.strip_prefix("tamandua log "));
+        include_str!("../../../docs/log.md").lines().filter_map(|line| line.strip_prefix("tamandua log "));
     let said: Vec<_> =
         lines.map(|line| testnet.run(&format!("log {}", line.split('#').next().unwrap()))).collect();
     let [_, append, checkpoint, _, rotate, lookup, prove, consistency] = &said[..] else {

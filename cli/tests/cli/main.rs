@@ -5,6 +5,7 @@ mod crashes;
 mod dev;
 mod directory;
 mod escrow;
+mod format1;
 mod founding;
 mod guide;
 mod harness;

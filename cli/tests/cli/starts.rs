@@ -8,7 +8,7 @@ use std::process::{Child, Stdio};
 use std::{fs, time::Duration};
 
 use rustix::process::Signal;
-use tamandua_replica::store::{Batch, RocksStore, Store};
+use tamandua_store::{Batch, RocksStore, Store};
 
 use crate::harness::*;
 
@@ -101,7 +101,7 @@ fn check_refusals(node: &Node, founder: &Node) {
     stop(running);
 
     // Held here, since a running node's own writes would hide the second one's.
-    let lock = tamandua_replica::node::Home::new(node.home.path()).lock().unwrap();
+    let lock = tamandua_node::Home::new(node.home.path()).lock().unwrap();
     node.refuses("another process is using the home");
     drop(lock);
     let settings = ["p2p", "rpc", "http", "listen"].into_iter().take(3 + usize::from(node.role == "archive"));
@@ -164,8 +164,7 @@ fn status_server_has_the_alerts_metrics_and_outlasts_silent_connections() {
     let running = validator.start();
     let height = validator.home.run("validator status --wait 3m")["height"].as_u64().unwrap();
 
-    let (metrics, alerts) =
-        (validator.get("/metrics").unwrap(), include_str!("../../../../deploy/alerts.yml"));
+    let (metrics, alerts) = (validator.get("/metrics").unwrap(), include_str!("../../../deploy/alerts.yml"));
     let words = alerts.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let names: Vec<_> = words.filter(|word| word.starts_with("tamandua_")).collect();
     assert!(names.len() > 5);

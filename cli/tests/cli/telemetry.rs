@@ -4,7 +4,7 @@ use std::process::{Child, Stdio};
 use std::{fs, time::Duration};
 
 use serde_json::{Value, json};
-use tamandua_client::http::Http;
+use tamandua_fetch::Http;
 
 use crate::harness::{Home, Testnet, json_of, text, wait_for};
 
@@ -20,7 +20,7 @@ fn worked_example_holds_and_killed_services_lose_and_double_nothing() {
 }
 
 fn worked_example(testnet: &Testnet) {
-    let page = include_str!("../../../../docs/telemetry.md");
+    let page = include_str!("../../../docs/telemetry.md");
     for line in page.lines().filter_map(|line| line.strip_prefix("echo '")) {
         let (content, name) = line.split_once("' > ").unwrap();
         testnet.file(name, content);

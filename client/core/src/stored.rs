@@ -1,17 +1,12 @@
-//! A client's own binary files, and the locks between its processes.
+//! A client's own binary files.
 //!
 //! ```text
 //! file = format u32 ‖ checksum (32) ‖ Borsh
 //! ```
 
-use std::fs::{File, TryLockError};
-use std::path::Path;
-
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::{Hash, Hasher, codec};
 use zeroize::Zeroizing;
-
-use crate::files::{self, FileError};
 
 const FORMAT: u32 = 1;
 pub(crate) const HEADER_BYTES: usize = 36;
@@ -32,26 +27,5 @@ pub(crate) fn decode<T: BorshDeserialize>(domain: &str, bytes: &[u8], advice: &s
         }
         (FORMAT, _) => Err(format!("its checksum does not match{advice}")),
         (format, _) => Err(format!("it has format {format}; upgrade Tamandua")),
-    }
-}
-
-fn lock_file(path: &Path) -> Result<File, FileError> {
-    path.parent().map_or(Ok(()), files::create_secret_folder)?;
-    File::options().create(true).append(true).open(path).map_err(|cause| FileError::new("lock", path, cause))
-}
-
-/// Waits for a lock, which ends with the returned file or with the process.
-pub(crate) fn lock(path: &Path) -> Result<File, FileError> {
-    let file = lock_file(path)?;
-    file.lock().map(|()| file).map_err(|cause| FileError::new("lock", path, cause))
-}
-
-/// [`lock`], or `None` if another has it.
-pub(crate) fn try_lock(path: &Path) -> Result<Option<File>, FileError> {
-    let file = lock_file(path)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => Err(FileError::new("lock", path, cause)),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::MAX_NAME_LEN;
-use crate::files::FileError;
+use tamandua_os::files::FileError;
 
 /// Why a key could not be stored or read. No message holds a secret.
 #[derive(Debug, thiserror::Error)]

@@ -16,7 +16,7 @@ use tamandua_primitives::{PublicKey, SigningKey};
 use zeroize::{Zeroize, Zeroizing};
 
 use super::{KeyInfo, KeystoreError};
-use crate::files;
+use tamandua_os::files;
 
 /// A file chooses its own work factor, and 2²⁰ already takes 1 GiB.
 pub(super) const MAX_WORK_FACTOR: u8 = 20;

@@ -16,7 +16,7 @@ pub use self::{
     error::KeystoreError,
     mnemonic::{Mnemonic, MnemonicError},
 };
-use crate::files::{self, FileError};
+use tamandua_os::files::{self, FileError};
 
 const MAX_NAME_LEN: usize = 64;
 

@@ -1,37 +1,10 @@
-//! Length-prefixed frames on libp2p streams, and the stack under them.
+//! Length-prefixed frames on libp2p streams.
 
-use std::{io, time::Duration};
+use std::io;
 
-use futures::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use libp2p::identity::Keypair;
-use libp2p::swarm::{Config, NetworkBehaviour};
-use libp2p::{StreamProtocol, Swarm, SwarmBuilder, noise, request_response, tcp, yamux};
-
-use super::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES};
-
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(4);
-const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// A swarm over TCP, Noise and Yamux. With `resolves_names` it can dial `/dns` addresses, which takes the
-/// system's resolver settings.
-pub fn swarm<B: NetworkBehaviour>(
-    identity: Keypair,
-    behaviour: B,
-    resolves_names: bool,
-) -> io::Result<Swarm<B>> {
-    let builder = SwarmBuilder::with_existing_identity(identity)
-        .with_tokio()
-        .with_tcp(tcp::Config::new().nodelay(true), noise::Config::new, yamux::Config::default)
-        .map_err(io::Error::other)?;
-    let idle = |config: Config| config.with_idle_connection_timeout(IDLE_TIMEOUT);
-    Ok(if resolves_names {
-        let Ok(builder) = builder.with_dns()?.with_behaviour(|_| behaviour);
-        builder.with_swarm_config(idle).with_connection_timeout(HANDSHAKE_TIMEOUT).build()
-    } else {
-        let Ok(builder) = builder.with_behaviour(|_| behaviour);
-        builder.with_swarm_config(idle).with_connection_timeout(HANDSHAKE_TIMEOUT).build()
-    })
-}
+use futures_util::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use libp2p::{StreamProtocol, request_response};
+use tamandua_protocol::{MAX_REPLY_BYTES, MAX_REQUEST_BYTES};
 
 /// A frame that announced more than its limit. It was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,21 +1,18 @@
-//! What wallets and archives say to each other, and how it travels.
+//! How the messages travel.
 //!
-//! One libp2p stream (TCP, Noise, Yamux) carries one exchange under [`PROTOCOL`]. Each direction is a
-//! little-endian `u32` length and then Borsh: the genesis hash and a [`Request`] one way, a [`Reply`] the other.
+//! One libp2p stream (TCP, Noise, Yamux) carries one exchange with an archive, under [`PROTOCOL`]. Each direction is a
+//! little-endian `u32` length and then the message.
 
 mod frames;
-mod messages;
 mod remote;
+mod swarm;
 mod validator;
 
-pub use frames::{Frames, TooLarge, swarm};
 pub use libp2p::Multiaddr;
-pub use messages::*;
-pub use remote::Remote;
-pub use validator::{MAX_QUERY_BYTES, QUERY_PATH, Query, RECORD_PART_BYTES, ValidatorLink};
+pub use tamandua_protocol::*;
 
-/// The libp2p protocol's name, with its version.
-pub const PROTOCOL: &str = "/tamandua/archive/1";
+pub use self::frames::{Frames, TooLarge};
+pub use self::{remote::Remote, swarm::swarm, validator::ValidatorLink};
 
 /// A way to reach one archive.
 pub trait Transport: Send + Sync {

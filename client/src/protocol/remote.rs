@@ -2,19 +2,23 @@
 
 use std::error::Error;
 use std::sync::{Mutex, PoisonError};
-use std::{thread, time::Duration};
+use std::{net::IpAddr, thread, time::Duration};
 
-use futures::StreamExt;
+use futures_util::StreamExt;
 use libp2p::identity::Keypair;
 use libp2p::multiaddr::Protocol;
 use libp2p::request_response::{self, Behaviour, Event, Message, OutboundFailure, ProtocolSupport};
 use libp2p::swarm::{DialError, SwarmEvent};
 use libp2p::{Multiaddr, PeerId, StreamProtocol, Swarm};
 use tokio::runtime::{self, Runtime};
+use tokio::{net::lookup_host, time::timeout};
 
 use super::{Frames, PROTOCOL, Transport, swarm};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
+const RESOLVE_TIMEOUT: Duration = Duration::from_secs(4);
+/// How many of a name's addresses are tried.
+const MAX_DIALS: usize = 4;
 
 /// One archive at a multiaddress. The address needs no peer id, since nothing rests on who answers. It
 /// connects at the first call, under an identity that is used nowhere else.
@@ -96,20 +100,16 @@ impl Link {
         let (swarm, peer) = runtime.block_on(async {
             let protocols = [(StreamProtocol::new(PROTOCOL), ProtocolSupport::Outbound)];
             let config = request_response::Config::default().with_request_timeout(REQUEST_TIMEOUT);
-            let has_name = address
-                .iter()
-                .any(|part| matches!(part, Protocol::Dns(_) | Protocol::Dns4(_) | Protocol::Dns6(_)));
-            let behaviour = Behaviour::new(protocols, config);
-            let mut swarm =
-                swarm(Keypair::generate_ed25519(), behaviour, has_name).map_err(|error| error.to_string())?;
-            swarm.dial(address.clone()).map_err(dial_failure)?;
-            loop {
-                match swarm.select_next_some().await {
-                    SwarmEvent::ConnectionEstablished { peer_id, .. } => return Ok((swarm, peer_id)),
-                    SwarmEvent::OutgoingConnectionError { error, .. } => return Err(dial_failure(error)),
-                    _ => {}
+            let mut swarm = swarm(Keypair::generate_ed25519(), Behaviour::new(protocols, config))
+                .map_err(|error| error.to_string())?;
+            let mut failure = "its name has no address of that kind".to_owned();
+            for address in resolve(address).await? {
+                match connect(&mut swarm, address).await {
+                    Ok(peer) => return Ok((swarm, peer)),
+                    Err(error) => failure = dial_failure(error),
                 }
             }
+            Err(failure)
         })?;
         Ok(Self { swarm, peer, runtime })
     }
@@ -130,6 +130,32 @@ impl Link {
                 }
             }
         })
+    }
+}
+
+/// `address` with each of its host's IP addresses in place of a name.
+async fn resolve(address: &Multiaddr) -> Result<Vec<Multiaddr>, String> {
+    let (name, fits): (_, fn(&IpAddr) -> bool) = match address.iter().next() {
+        Some(Protocol::Dns(name)) => (name, |_| true),
+        Some(Protocol::Dns4(name)) => (name, IpAddr::is_ipv4),
+        Some(Protocol::Dns6(name)) => (name, IpAddr::is_ipv6),
+        _ => return Ok(vec![address.clone()]),
+    };
+    let found = timeout(RESOLVE_TIMEOUT, lookup_host((&*name, 0))).await;
+    let found =
+        found.map_err(|_| format!("the look-up of {name} timed out"))?.map_err(|error| error.to_string())?;
+    let ips = found.map(|socket| socket.ip()).filter(fits).take(MAX_DIALS);
+    Ok(ips.filter_map(|ip| address.replace(0, |_| Some(ip.into()))).collect())
+}
+
+async fn connect(swarm: &mut Swarm<Behaviour<Frames>>, address: Multiaddr) -> Result<PeerId, DialError> {
+    swarm.dial(address)?;
+    loop {
+        match swarm.select_next_some().await {
+            SwarmEvent::ConnectionEstablished { peer_id, .. } => return Ok(peer_id),
+            SwarmEvent::OutgoingConnectionError { error, .. } => return Err(error),
+            _ => {}
+        }
     }
 }
 

@@ -1,28 +1,17 @@
 //! Which chain a wallet follows, through whom, and from which header.
 
-use std::io::ErrorKind;
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tamandua_ledger::{Chain, Genesis};
-use tamandua_primitives::Hash;
+use tamandua_client_core::wallet::settings;
+use tamandua_cometbft::rpc::Rpc;
+use tamandua_ledger::Chain;
 
-use super::{WalletError, stored};
-use crate::light::{LightBlock, LightClient, Options, Trust};
-use crate::protocol::{Multiaddr, Remote, Transport, ValidatorLink};
-use crate::rpc::Rpc;
-use crate::{Client, SystemClock, files};
+use crate::host::{Native, block};
+use crate::light::{LightClient, Options, Trust};
+use crate::protocol::{Remote, Transport, ValidatorLink};
+use crate::{Client, Multiaddr, SystemClock, WalletError};
 
-const FORMAT: u32 = 1;
-const CONNECTION: &str = "connection.json";
-const TRUST: &str = "trust.json";
-const MAX_FILE_BYTES: usize = 1 << 20;
-const LOCK: &str = "connection.lock";
 const RPC_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A wallet's settings.
@@ -43,26 +32,6 @@ pub struct Connection {
     pub private_reads: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-struct SavedTrust {
-    chain: Hash,
-    trust: Trust,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
-    #[serde(flatten)]
-    content: T,
-}
-
-impl Trust {
-    /// Trust in the first validators of `genesis`.
-    pub fn of_genesis(genesis: &Genesis) -> Self {
-        Self::genesis(&genesis.chain().id, genesis.summary().time_ms, &genesis.snapshot().rules.powers())
-    }
-}
-
 impl Connection {
     /// A connection to `chain` through `archives`, with a trusting period of 14 days.
     pub fn new(chain: Chain, archives: Vec<Multiaddr>) -> Self {
@@ -77,20 +46,12 @@ impl Connection {
 
     /// Reads the connection of the wallet in `dir`, and what it trusts.
     pub fn load(dir: &Path) -> Result<(Self, Trust), WalletError> {
-        let connection: Self = read(dir, CONNECTION)?;
-        let SavedTrust { chain, trust } = read(dir, TRUST)?;
-        // `save` was cut short between its two files.
-        if chain != connection.chain.hash {
-            return Err(WalletError::NotConnected(dir.to_owned()));
-        }
-        Ok((connection, trust))
+        block(settings::load(&Native::default(), dir, |connection: &Self| connection.chain.hash))
     }
 
     /// Makes this the connection of the wallet in `dir`. Its keys stay.
     pub fn save(&self, dir: &Path, trust: &Trust) -> Result<(), WalletError> {
-        let _lock = stored::lock(&dir.join(LOCK))?;
-        write(dir, TRUST, &SavedTrust { chain: self.chain.hash, trust: trust.clone() })?;
-        write(dir, CONNECTION, self)
+        block(settings::save(&Native::default(), dir, self, self.chain.hash, trust))
     }
 
     /// A client that starts from `trust`, on the network and this computer's clock.
@@ -114,53 +75,5 @@ impl Connection {
         )
         .with_validators(self.rpc.iter().filter_map(validator).collect())
         .with_private_reads(self.private_reads)
-    }
-}
-
-/// Saves `trust`, unless another process has saved a newer one or has gone to another chain.
-pub(super) fn save_trust(dir: &Path, chain: &Chain, trust: &Trust) -> Result<(), WalletError> {
-    let _lock = stored::lock(&dir.join(LOCK))?;
-    match read::<SavedTrust>(dir, TRUST) {
-        Ok(saved) if saved.chain != chain.hash || saved.trust.height() >= trust.height() => Ok(()),
-        _ => write(dir, TRUST, &SavedTrust { chain: chain.hash, trust: trust.clone() }),
-    }
-}
-
-fn conflict_name(chain: &Chain) -> String {
-    format!("conflict-{}.json", stored::tag(chain))
-}
-
-/// Where the two headers are kept that stopped the wallet in `dir`.
-pub(super) fn conflict_path(dir: &Path, chain: &Chain) -> PathBuf {
-    dir.join(conflict_name(chain))
-}
-
-pub(super) fn save_conflict(dir: &Path, chain: &Chain, headers: &[LightBlock; 2]) -> Result<(), WalletError> {
-    let hashes = headers.each_ref().map(LightBlock::hash);
-    let evidence = serde_json::json!({
-        "chain": chain.hash, "height": headers[0].height(), "hashes": hashes, "headers": headers
-    });
-    write(dir, &conflict_name(chain), &evidence)
-}
-
-fn write(dir: &Path, name: &str, content: &impl Serialize) -> Result<(), WalletError> {
-    let text =
-        serde_json::to_string_pretty(&Versioned { format: FORMAT, content }).expect("it has a JSON form");
-    Ok(files::write_atomic(dir.join(name), text + "\n")?)
-}
-
-fn read<T: DeserializeOwned>(dir: &Path, name: &str) -> Result<T, WalletError> {
-    let path = dir.join(name);
-    let text = match files::read_text(&path, MAX_FILE_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(WalletError::NotConnected(dir.to_owned()));
-        }
-        text => text?,
-    };
-    let damaged = |reason| WalletError::Damaged { path: path.clone(), reason };
-    let invalid = |error: serde_json::Error| damaged(format!("{error}; run `wallet connect` again"));
-    match serde_json::from_str::<Versioned<serde_json::Value>>(&text).map_err(invalid)? {
-        Versioned { format: FORMAT, content } => serde_json::from_value(content).map_err(invalid),
-        Versioned { format, .. } => Err(damaged(format!("it has format {format}; upgrade Tamandua"))),
     }
 }

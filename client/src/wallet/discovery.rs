@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use libp2p::multiaddr::Protocol;
 
 use super::Connection;
+use crate::Multiaddr;
 use crate::light::Trust;
-use crate::protocol::Multiaddr;
 
 /// Discovery stops at this many archives in all.
 const MAX_ARCHIVES: usize = 8;

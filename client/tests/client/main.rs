@@ -1,6 +1,4 @@
 //! The client's tests. The light client's are among the replica's, which has a sequencer to sign headers.
 
-mod files;
 mod keystore;
 mod mnemonic;
-mod rpc;

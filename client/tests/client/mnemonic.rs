@@ -1,45 +1,36 @@
-use std::{fs, io::Write, path::Path};
-
 use serde_json::Value;
 use tamandua_client::keystore::{Mnemonic, MnemonicError, derive_key};
+use tamandua_vectors::vector_test;
 
 const PHRASE: &str = "legal winner thank year wave sausage worth useful legal winner thank yellow";
-
-fn vectors(name: &str) -> Option<Value> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/vectors").join(name);
-    if !path.exists() {
-        // Not `eprintln!`, whose output the test harness hides.
-        std::io::stderr().write_all(format!("SKIPPED: {} is absent\n", path.display()).as_bytes()).unwrap();
-        return None;
-    }
-    Some(serde_json::from_slice(&fs::read(path).unwrap()).unwrap())
-}
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-#[test]
-fn seeds_match_the_bip39_vectors() {
-    let Some(file) = vectors("bip39-english.json") else { return };
-    for vector in file["vectors"].as_array().unwrap() {
-        let mnemonic = Mnemonic::parse(text(&vector["mnemonic"])).unwrap();
-        assert_eq!(*mnemonic.phrase(), text(&vector["mnemonic"]));
-        assert_eq!(hex::encode(*mnemonic.seed(text(&file["passphrase"]))), text(&vector["seed"]));
+vector_test! {
+    fn seeds_match_the_bip39_vectors() {
+        let file = tamandua_vectors::read("bip39-english.json");
+        for vector in file["vectors"].as_array().unwrap() {
+            let mnemonic = Mnemonic::parse(text(&vector["mnemonic"])).unwrap();
+            assert_eq!(*mnemonic.phrase(), text(&vector["mnemonic"]));
+            assert_eq!(hex::encode(*mnemonic.seed(text(&file["passphrase"]))), text(&vector["seed"]));
+        }
     }
 }
 
-#[test]
-fn derived_keys_match_the_slip10_vectors() {
-    let Some(file) = vectors("slip10-ed25519.json") else { return };
-    for vector in file["vectors"].as_array().unwrap() {
-        let seed = hex::decode(text(&vector["seed"])).unwrap();
-        for chain in vector["chains"].as_array().unwrap() {
-            let indexes = text(&chain["path"]).split('/').skip(1);
-            let path: Vec<u32> = indexes.map(|index| index.trim_end_matches('\'').parse().unwrap()).collect();
-            let key = derive_key(&seed, &path);
-            assert_eq!(hex::encode(*key.seed().unwrap()), text(&chain["private"]));
-            assert_eq!(format!("00{}", key.public_key()), text(&chain["public"]));
+vector_test! {
+    fn derived_keys_match_the_slip10_vectors() {
+        let file = tamandua_vectors::read("slip10-ed25519.json");
+        for vector in file["vectors"].as_array().unwrap() {
+            let seed = hex::decode(text(&vector["seed"])).unwrap();
+            for chain in vector["chains"].as_array().unwrap() {
+                let indexes = text(&chain["path"]).split('/').skip(1);
+                let path: Vec<u32> = indexes.map(|index| index.trim_end_matches('\'').parse().unwrap()).collect();
+                let key = derive_key(&seed, &path);
+                assert_eq!(hex::encode(*key.seed().unwrap()), text(&chain["private"]));
+                assert_eq!(format!("00{}", key.public_key()), text(&chain["public"]));
+            }
         }
     }
 }

@@ -4,12 +4,10 @@ use std::{net::SocketAddr, ops::RangeInclusive, path::Path, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use tamandua_client::{
-    files,
-    light::{Validators, time_from_ms},
-};
 use tamandua_ledger::limits::{MAX_BLOCK_BYTES, MAX_ITEM_BYTES};
+use tamandua_os::files;
 use tamandua_primitives::{Hash, PublicKey};
+use tamandua_protocol::light::{Validators, time_from_ms};
 
 use super::{CometError, keys};
 
@@ -80,7 +78,8 @@ impl Settings {
         Ok(files::write_atomic(home.join("config/genesis.json"), genesis)?)
     }
 
-    pub(crate) fn check(&self) -> Result<(), CometError> {
+    /// Sees that CometBFT would run with these.
+    pub fn check(&self) -> Result<(), CometError> {
         if self.chain_id.parse::<tendermint::chain::Id>().is_err() {
             return Err(invalid("a chain id has 1 to 50 letters, digits, `-`, `_` or `.`"));
         }

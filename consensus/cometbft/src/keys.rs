@@ -4,7 +4,7 @@ use std::{io::ErrorKind, path::Path};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-use tamandua_client::files::{self, FileError};
+use tamandua_os::files::{self, FileError};
 use tamandua_primitives::{PublicKey, SigningKey};
 use zeroize::Zeroizing;
 

@@ -1,4 +1,4 @@
-//! Finds CometBFT, and prepares the home that it runs in.
+//! Finds CometBFT, prepares the home that it runs in, and calls its [RPC](rpc).
 //!
 //! ```text
 //! config/config.toml                 rewritten from the settings at every start
@@ -11,17 +11,18 @@
 mod config;
 mod keys;
 mod locate;
+pub mod rpc;
 
 use std::path::{Path, PathBuf};
 
-use tamandua_client::files::FileError;
+use tamandua_os::files::FileError;
 
 pub use self::{
     config::{Settings, StateSync},
     keys::Keys,
     locate::{VERSION, default_cache_dir, locate, locate_in, search_path},
 };
-use crate::process::Launch;
+use tamandua_os::process::Launch;
 
 /// Why CometBFT could not be found or set up.
 #[derive(Debug, thiserror::Error)]

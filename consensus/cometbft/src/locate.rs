@@ -8,7 +8,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use tamandua_client::files::FileError;
+use tamandua_os::files::FileError;
 
 use super::CometError;
 

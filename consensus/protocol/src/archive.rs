@@ -1,4 +1,4 @@
-//! The messages. Variants are only ever added, at the end.
+//! The messages to and from an archive. Variants are only ever added, at the end.
 //!
 //! `head` is the height whose app hash the asker has verified, one below the header that carries it. Every
 //! summary in the answer is proved in the history as it was then.
@@ -11,6 +11,8 @@ use tamandua_primitives::{Hash, codec};
 
 use crate::light::LightBlock;
 
+/// The name of the libp2p protocol, with its version.
+pub const PROTOCOL: &str = "/tamandua/archive/1";
 /// The longest encoded request: room for the largest transaction.
 pub const MAX_REQUEST_BYTES: usize = MAX_TRANSACTION_BYTES + 1024;
 /// The longest encoded reply.

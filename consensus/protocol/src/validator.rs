@@ -6,9 +6,6 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_ledger::Height;
 
-use crate::light::LightBlock;
-use crate::rpc::{Broadcast, Rpc};
-
 /// The path of the ABCI query, with its version.
 pub const QUERY_PATH: &str = "/tamandua/window/1";
 /// The longest encoded query.
@@ -31,42 +28,25 @@ pub enum Query {
     Commitment { height: Height, bucket: u64 },
 }
 
-/// A way to reach one validator. An error says why there is no answer.
-pub trait ValidatorLink: Send + Sync {
-    /// What to call the validator in a message.
-    fn name(&self) -> String;
-
-    /// The light block at `height`, or the newest.
-    fn light_block(&self, height: Option<u64>) -> Result<LightBlock, String>;
-
-    /// Sends an encoded query, and waits for the encoded reply.
-    fn query(&self, query: &[u8]) -> Result<Vec<u8>, String>;
-
-    /// The items of a block.
-    fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, String>;
-
-    /// Offers an item to its mempool.
-    fn broadcast(&self, item: &[u8]) -> Result<Broadcast, String>;
+/// What a node's mempool did with an item.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Broadcast {
+    /// It passed CheckTx.
+    Accepted,
+    /// It failed CheckTx, or is [too large](Self::TOO_LARGE).
+    Refused {
+        /// The application's code.
+        code: u32,
+        /// The application's words.
+        log: String,
+    },
+    /// The same bytes are pending or were recently committed.
+    AlreadyKnown,
+    /// There is no room, or the mempool is still being rechecked. Try again.
+    MempoolFull,
 }
 
-impl ValidatorLink for Rpc {
-    fn name(&self) -> String {
-        self.url().to_owned()
-    }
-
-    fn light_block(&self, height: Option<u64>) -> Result<LightBlock, String> {
-        Rpc::light_block(self, height).map_err(|error| error.to_string())
-    }
-
-    fn query(&self, query: &[u8]) -> Result<Vec<u8>, String> {
-        self.abci_query(QUERY_PATH, query).map_err(|error| error.to_string())?
-    }
-
-    fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, String> {
-        Rpc::items(self, height).map_err(|error| error.to_string())
-    }
-
-    fn broadcast(&self, item: &[u8]) -> Result<Broadcast, String> {
-        Rpc::broadcast(self, item).map_err(|error| error.to_string())
-    }
+impl Broadcast {
+    /// The code of an item that is refused for its size, before the application sees it.
+    pub const TOO_LARGE: u32 = u32::MAX;
 }

@@ -12,7 +12,7 @@ use tamandua_client::modules::telemetry::Reporter;
 use tamandua_client::{Connection, Draft, Payment, PaymentRequest, RowStatus, Wallet};
 use tamandua_ledger::{Amount, Height};
 use tamandua_primitives::{Hash, Hasher, SigningKey, codec};
-use tamandua_replica::node::{ConfigFile, Home};
+use tamandua_node::{ConfigFile, Home};
 
 use super::watch;
 use crate::world::directory::USER;

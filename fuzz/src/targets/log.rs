@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use tamandua_client::modules::log::{Consistency, Included, Page};
+use tamandua_protocol::modules::log::{Consistency, Page};
+use tamandua_client::modules::log::{Included};
 use tamandua_ledger::modules::log::Binding;
 use tamandua_primitives::rfc6962::{Checkpoint, Tree, consistency_path, inclusion_path, leaf_hash};
 use tamandua_primitives::{Hash, codec};

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use tamandua_client::Client;
 use tamandua_client::modules::directory::Directory;
 use tamandua_client::modules::{escrow::Escrow, log::Log, telemetry::Profile};
-use tamandua_client::protocol::Reply;
+use tamandua_protocol::{Reply};
 use tamandua_dictionary::Key;
 use tamandua_ledger::Height;
 use tamandua_ledger::modules::{bank, validators};

@@ -2,7 +2,8 @@
 
 use futures::executor::block_on;
 use libp2p::{StreamProtocol, request_response::Codec};
-use tamandua_client::modules::log::{self, Ask};
+use tamandua_client::modules::log;
+use tamandua_protocol::modules::log::{Ask};
 use tamandua_client::protocol::*;
 use tamandua_dictionary::Key;
 use tamandua_ledger::modules::{self, bank};

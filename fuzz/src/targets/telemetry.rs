@@ -1,7 +1,8 @@
 //! Master keys and their proofs, and the JSON of fetches, tokens, uploads and reports.
 
-use tamandua_client::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, RosterChange, Upload};
-use tamandua_client::modules::telemetry::{Order, Profile, Report};
+use tamandua_client_core::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, RosterChange, Upload};
+use tamandua_client_core::modules::telemetry::{Order, Report};
+use tamandua_client::modules::telemetry::{Profile};
 use tamandua_credentials::Element;
 use tamandua_credentials::attribute::{MasterKey, MasterSecret, Scheme};
 use tamandua_ledger::modules::telemetry::{Opening, attribute};
@@ -34,12 +35,12 @@ pub fn cases() -> Vec<Case> {
     let evaluated = evaluated.iter().map(|element| Hex(*element.as_bytes())).collect();
     let issued =
         Issued { evaluated, proof: Hex(proof.0), key: Hex(epoch.key), key_proof: epoch.proof.clone() };
-    let tokens = leak(order.finalize(profile, None, &issued).unwrap());
+    let tokens = leak(order.finalize(&profile.name, &profile.master_key, None, &issued).unwrap());
     let upload = tokens[0].upload(&name(), [4; 16], Some([5; 16]), REPORT.into());
 
     let finalize = |on_chain| {
         case([json(&issued)], move |input| {
-            shown(order.finalize(profile, on_chain, &stable_json(input)?))
+            shown(order.finalize(&profile.name, &profile.master_key, on_chain, &stable_json(input)?))
                 .map(|found| assert_eq!(found, *tokens))
         })
     };

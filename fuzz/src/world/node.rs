@@ -10,7 +10,7 @@ use tamandua_ledger::{BlockRecord, Genesis, Outcome, Snapshot, Summary};
 use tamandua_primitives::{Hash, vector::Kzg};
 use tamandua_replica::engine::{Engine, Sequencer};
 use tamandua_replica::read_snapshot;
-use tamandua_replica::store::{Batch, Direction, MemoryStore, Step, Store};
+use tamandua_store::{Batch, Direction, MemoryStore, Step, Store};
 
 use super::{POWERS, accounts, key, time_ms};
 

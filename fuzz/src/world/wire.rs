@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tamandua_client::light::{LightBlock, LightClient, Options, Trust};
 use tamandua_client::protocol::{Transport, ValidatorLink};
-use tamandua_client::rpc::Broadcast;
+use tamandua_cometbft::rpc::{Broadcast};
 use tamandua_client::{Client, Clock};
 use tamandua_replica::engine::{Engine, EngineError};
 

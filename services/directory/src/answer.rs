@@ -1,7 +1,8 @@
 //! Answering a query from one view. The store may be ahead of it, and nothing newer is shown.
 
 use serde::Serialize;
-use tamandua_client::modules::directory::{AccountId, Answer, Device, DeviceList, PeriodProof, Query};
+use tamandua_client::modules::directory::{Answer, Device, Query};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList, PeriodProof};
 use tamandua_ledger::modules::directory::{Period, Set};
 use tamandua_ozks::Error;
 

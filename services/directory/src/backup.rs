@@ -6,10 +6,10 @@
 use std::{fs, path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
-use tamandua_client::files::{self, FileError};
 use tamandua_ledger::modules::Label;
+use tamandua_os::files::{self, FileError};
 use tamandua_primitives::Hash;
-use tamandua_replica::store::RocksStore;
+use tamandua_store::RocksStore;
 use zeroize::Zeroizing;
 
 use crate::epochs::Epochs;

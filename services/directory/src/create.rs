@@ -1,11 +1,12 @@
 //! A directory's epoch 0. Validators take its roots on the operator's word, so it can be of any size.
 
-use tamandua_client::modules::directory::{AccountId, Device, DeviceKey, DeviceList, Username};
+use tamandua_client::modules::directory::{Device, DeviceKey, Username};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Set, Sets, State};
+use tamandua_os::progress;
 use tamandua_ozks::Anchor;
 use tamandua_primitives::{Hash, Hasher};
-use tamandua_replica::progress;
 
 use crate::folder::random;
 use crate::store::{Base, Disk, IMPORT, Lifetime};

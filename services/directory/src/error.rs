@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use tamandua_client::files::FileError;
 use tamandua_client::modules::directory::DirectoryError;
 use tamandua_client::{ClientError, WalletError};
 use tamandua_ledger::{Address, Failure};
-use tamandua_replica::store::StoreError;
+use tamandua_os::files::FileError;
+use tamandua_store::StoreError;
 
 /// Why a service did not start, or stopped.
 #[derive(Debug, thiserror::Error)]

@@ -13,10 +13,10 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tamandua_client::files::{self, FileError};
 use tamandua_ledger::modules::Label;
+use tamandua_os::files::{self, FileError};
 use tamandua_primitives::Hash;
-use tamandua_replica::store::{RocksStore, Store};
+use tamandua_store::{RocksStore, Store};
 use zeroize::Zeroizing;
 
 use crate::{Config, ServiceError};

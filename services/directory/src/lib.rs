@@ -13,8 +13,6 @@
 //!
 //! This crate is internal to the `tamandua` binary: its items may change in any release.
 
-#![doc(hidden)]
-
 mod answer;
 mod api;
 mod backup;

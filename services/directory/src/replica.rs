@@ -4,11 +4,12 @@
 use std::sync::Arc;
 
 use borsh::BorshDeserialize;
+use tamandua_client::Wallet;
 use tamandua_client::modules::directory::{DirectoryError, Service};
-use tamandua_client::{Wallet, files};
 use tamandua_ledger::Height;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Record, record_key};
+use tamandua_os::files;
 use tamandua_primitives::{Hash, codec};
 use zeroize::Zeroizing;
 

@@ -10,11 +10,11 @@ use std::path::Path;
 
 use age::{DecryptError, scrypt};
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_client::files;
 use tamandua_ledger::Chain;
 use tamandua_ledger::modules::Label;
+use tamandua_os::files;
 use tamandua_primitives::{Hash, codec};
-use tamandua_replica::store::RocksStore;
+use tamandua_store::RocksStore;
 use zeroize::{Zeroize, Zeroizing};
 
 use crate::folder::{open_store, read_store};

@@ -5,9 +5,9 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tamandua_client::files;
 use tamandua_http::{IpNet, loopback};
 use tamandua_ledger::modules::telemetry::Tally;
+use tamandua_os::files;
 
 use crate::Error;
 

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use tamandua_client::files::FileError;
 use tamandua_client::modules::telemetry::TelemetryError;
 use tamandua_client::{ClientError, WalletError};
 use tamandua_http::HttpError;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::{Address, Failure};
-use tamandua_replica::store::StoreError;
+use tamandua_os::files::FileError;
+use tamandua_store::StoreError;
 
 /// What went wrong on the tenant's side.
 #[derive(Debug, thiserror::Error)]

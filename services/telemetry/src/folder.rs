@@ -15,10 +15,10 @@ use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use tamandua_client::files::FileError;
 use tamandua_ledger::Chain;
 use tamandua_ledger::modules::Label;
-use tamandua_replica::store::{Batch, RocksStore, Store};
+use tamandua_os::files::FileError;
+use tamandua_store::{Batch, RocksStore, Store};
 
 use crate::{Config, Error, Role};
 

@@ -7,8 +7,6 @@
 //!
 //! This crate is internal to the `tamandua` binary: its items may change in any release.
 
-#![doc(hidden)]
-
 pub mod audit;
 mod backup;
 pub mod collector;

@@ -8,12 +8,13 @@ use std::ops::{Bound, ControlFlow};
 use std::{path::Path, time::Duration};
 
 use serde_json::{Map, Value};
-use tamandua_client::modules::telemetry::{Profile, Report};
+use tamandua_client::modules::telemetry::Profile;
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::Report;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::FieldType;
 use tamandua_primitives::codec;
-use tamandua_replica::store::{Batch, Direction, RocksStore, Step, Store};
+use tamandua_store::{Batch, Direction, RocksStore, Step, Store};
 
 use crate::Error;
 use crate::counting::Row;

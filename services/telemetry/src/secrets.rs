@@ -5,12 +5,12 @@
 
 use std::io::ErrorKind;
 
-use tamandua_client::files;
 use tamandua_client::modules::telemetry::Profile;
 use tamandua_credentials::attribute::{MasterSecret, Scheme};
 use tamandua_ledger::blob_hash;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{Action, Founding, Settings};
+use tamandua_os::files;
 use tamandua_primitives::Hash;
 use zeroize::Zeroizing;
 

@@ -14,7 +14,7 @@ use tamandua_http::{ApiError, Caller, Limits, RateLimit, Server};
 use tamandua_ledger::{Action, Address, Transaction};
 use tamandua_primitives::SigningKey;
 use tamandua_replica::halt::Halt;
-use tamandua_replica::store::RocksStore;
+use tamandua_store::RocksStore;
 
 use crate::folder::open_store;
 use crate::metrics::Metrics;

@@ -1,43 +1,18 @@
-//! Calls to a module's service, over HTTP or HTTPS, to the one address that was given.
+//! Calls to a service, over HTTP or HTTPS, to the one address that was given.
 
 use std::{io::ErrorKind, time::Duration};
 
 use serde::Deserialize;
+pub use tamandua_error::HttpError;
+use tamandua_error::printable;
 use ureq::http::{Request, Uri, header, request::Builder};
 use ureq::tls::{self, PemItem, TlsConfig};
 use ureq::{Agent, AsSendBody, SendBody};
 use zeroize::Zeroizing;
 
-use crate::text::printable;
-
 const MAX_REFUSAL_BYTES: usize = 1 << 14;
 /// Below the time after which a service closes a silent connection.
 const MAX_IDLE: Duration = Duration::from_secs(5);
-
-/// Why a call has no answer.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum HttpError {
-    /// The URL or the certificates cannot be used.
-    #[error("{0}")]
-    BadUrl(String),
-    /// There was no connection, so nothing was sent.
-    #[error("{0}")]
-    Unreachable(String),
-    /// No whole answer came. The request may still have arrived.
-    #[error("{0}")]
-    NoAnswer(String),
-    /// The service said no.
-    #[error("the service refused: {message}")]
-    Refused {
-        /// The HTTP status.
-        status: u16,
-        /// The service's word for the cause, if it gave one.
-        code: String,
-        /// The cause, for people.
-        message: String,
-    },
-}
 
 /// A service's address. It uses no proxy, follows no redirect, and says nothing about this computer.
 #[derive(Clone)]

@@ -14,8 +14,6 @@
 //!
 //! This crate is internal to the `tamandua` binary: its items may change in any release.
 
-#![doc(hidden)]
-
 mod caller;
 mod config;
 mod error;

@@ -7,37 +7,12 @@ use std::{
     fs::{DirBuilder, File, Permissions},
     io::{self, Read, Write},
     os::unix::fs::{DirBuilderExt, PermissionsExt},
-    path::{Path, PathBuf},
+    path::Path,
 };
 
+pub use tamandua_error::FileError;
+
 const MAX_PIPE_BYTES: usize = 128 << 20;
-
-/// A file that could not be read or written.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot {action} {}: {cause}", path.display())]
-pub struct FileError {
-    action: &'static str,
-    path: PathBuf,
-    cause: io::Error,
-}
-
-impl FileError {
-    /// The failure to `action` (a verb) the file at `path`.
-    #[doc(hidden)]
-    pub fn new(action: &'static str, path: impl AsRef<Path>, cause: io::Error) -> Self {
-        Self { action, path: path.as_ref().to_owned(), cause }
-    }
-
-    /// The file's path.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The kind of cause, such as `NotFound`, `AlreadyExists` or `FileTooLarge`.
-    pub fn kind(&self) -> io::ErrorKind {
-        self.cause.kind()
-    }
-}
 
 /// Creates or replaces a file, and creates any missing folders above it.
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {

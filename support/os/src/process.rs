@@ -19,7 +19,8 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
-use tamandua_client::files::FileError;
+
+use crate::files::FileError;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -113,7 +114,7 @@ impl Child {
     }
 
     /// Runs `work` while every thread of the process stands still.
-    pub(crate) fn paused<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, ProcessError> {
+    pub fn paused<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, ProcessError> {
         let Some(pid) = self.unreaped() else { return Ok(work()) };
         let failed = |errno: rustix::io::Errno| ProcessError::System(errno.into());
         kill_process(pid, Signal::STOP).map_err(failed)?;

@@ -1,14 +1,14 @@
 //! One ordered keyspace of bytes, written in batches that a crash leaves whole or absent.
 //!
 //! ```
-//! use tamandua_replica::store::{Batch, MemoryStore, Store};
+//! use tamandua_store::{Batch, MemoryStore, Store};
 //!
 //! let store = MemoryStore::new();
 //! let mut batch = Batch::default();
 //! batch.put(b"height", [7]);
 //! store.write(batch)?;
 //! assert_eq!(store.get(b"height")?, Some(vec![7]));
-//! # Ok::<(), tamandua_replica::store::StoreError>(())
+//! # Ok::<(), tamandua_store::StoreError>(())
 //! ```
 
 mod memory;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Bound, sync::Arc};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{Batch, Direction, Span, Step, Store, StoreError};
+use crate::{Batch, Direction, Span, Step, Store, StoreError};
 
 type Entries = BTreeMap<Vec<u8>, Vec<u8>>;
 

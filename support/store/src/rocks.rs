@@ -11,8 +11,8 @@ use rocksdb::{
     WriteOptions, checkpoint::Checkpoint,
 };
 
-use super::tuning::{MIB, Tuning};
-use super::{Batch, Direction, Span, Step, Store, StoreError};
+use crate::tuning::{MIB, Tuning};
+use crate::{Batch, Direction, Span, Step, Store, StoreError};
 
 type Database = DBWithThreadMode<MultiThreaded>;
 type Moment<'a> = SnapshotWithThreadMode<'a, Database>;

@@ -5,17 +5,17 @@ use rocksdb::{
 };
 use rustix::process::{Resource, getrlimit};
 
-pub(super) const MIB: usize = 1 << 20;
+pub(crate) const MIB: usize = 1 << 20;
 const LARGE_VALUE_BYTES: u64 = 16 << 10;
 
 /// The options of one database, whose column families share a cache.
-pub(super) struct Tuning {
+pub(crate) struct Tuning {
     base: Options,
     cache: Cache,
 }
 
 impl Tuning {
-    pub(super) fn new(cache_bytes: usize) -> Result<Self, rocksdb::Error> {
+    pub(crate) fn new(cache_bytes: usize) -> Result<Self, rocksdb::Error> {
         // A block that is larger than a shard of the cache is read and checksummed at every use. So there are few
         // shards, indexes and filters come in small parts, and large values are kept out of the blocks.
         let mut cache = LruCacheOptions::default();
@@ -41,7 +41,7 @@ impl Tuning {
     }
 
     /// For the database, and its default family.
-    pub(super) fn main(&self) -> Options {
+    pub(crate) fn main(&self) -> Options {
         let mut options = self.with_table(true);
         options.set_enable_blob_files(true);
         options.set_min_blob_size(LARGE_VALUE_BYTES);
@@ -50,7 +50,7 @@ impl Tuning {
     }
 
     /// For keys that are set apart. Their large values are written once, so blob files would save no copying.
-    pub(super) fn apart(&self) -> Options {
+    pub(crate) fn apart(&self) -> Options {
         let mut options = self.with_table(true);
         options.set_memtable_prefix_bloom_ratio(0.02);
         options.set_memtable_whole_key_filtering(true);
@@ -59,7 +59,7 @@ impl Tuning {
 
     /// For an ingested table. It lies at the bottom, where most look-ups that get so far find their key, and a
     /// filter would only be one more block to read. Its blocks are aligned, so that each is one page of the disk.
-    pub(super) fn ingested(&self) -> Result<Options, rocksdb::Error> {
+    pub(crate) fn ingested(&self) -> Result<Options, rocksdb::Error> {
         self.with_table(false).get_options_from_string("block_based_table_factory={block_align=true}")
     }
 

@@ -1,3 +1,5 @@
+//! Both stores against a plain map, and what is particular to each.
+
 use std::{
     collections::BTreeSet,
     env, fs,
@@ -7,7 +9,7 @@ use std::{
     thread,
 };
 
-use tamandua_replica::store::{Batch, Direction, Fault, MemoryStore, RocksStore, Step, Store, StoreError};
+use tamandua_store::{Batch, Direction, Fault, MemoryStore, RocksStore, Step, Store, StoreError};
 
 const KEYS: [&[u8]; 7] = [b"", b"a", b"a\0", b"ab", b"c", b"e", b"\xff"];
 const ALL: (Bound<&[u8]>, Bound<&[u8]>) = (Unbounded, Unbounded);

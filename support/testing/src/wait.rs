@@ -1,14 +1,14 @@
-//! Waiting for a condition, in the tests of the crates beside this folder.
+//! Waiting for a condition.
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 /// Only a test that has already failed waits this long.
-pub(crate) const DEADLINE: Duration = Duration::from_secs(180);
+pub const DEADLINE: Duration = Duration::from_secs(180);
 
 /// Waits until `probe` gives something.
 #[track_caller]
-pub(crate) fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
         match probe() {

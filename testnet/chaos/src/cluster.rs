@@ -6,13 +6,13 @@ use std::{fs, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
+use tamandua_client::Multiaddr;
 use tamandua_client::light::Trust;
-use tamandua_client::protocol::Multiaddr;
-use tamandua_client::rpc::Rpc;
 use tamandua_client::{Client, Connection};
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::Genesis;
-use tamandua_replica::node::{ConfigFile, Home, read_genesis};
-use tamandua_replica::process::{Child, Launch};
+use tamandua_node::{ConfigFile, Home, read_genesis};
+use tamandua_os::process::{Child, Launch};
 use tamandua_testnet::{Options, Role, Testnet};
 use tempfile::TempDir;
 

@@ -4,13 +4,14 @@ use std::{ops::Range, sync::Arc, thread, time::Duration};
 
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
-use tamandua_client::protocol::{Remote, Reply, Request, Response, Transport};
-use tamandua_client::rpc::{Broadcast, Rpc};
+use tamandua_client::protocol::{Remote, Transport};
 use tamandua_client::{Client, Head};
+use tamandua_cometbft::rpc::{Broadcast, Rpc};
 use tamandua_dictionary::{Witness, WitnessProof};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Bundle, Item, Transaction};
 use tamandua_primitives::codec;
+use tamandua_protocol::{Reply, Request, Response};
 use tamandua_testnet::account_key;
 
 use crate::cluster::Cluster;

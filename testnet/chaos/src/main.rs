@@ -19,7 +19,6 @@ use std::{fs, time::Duration};
 
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
-use tamandua_replica::cometbft;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
@@ -59,7 +58,7 @@ fn main() -> Result<()> {
     let mut args = Args::parse();
     args.binary = fs::canonicalize(&args.binary).with_context(|| format!("no {}", args.binary.display()))?;
     // Building it needs the network that is about to go.
-    cometbft::locate(None, &cometbft::default_cache_dir())?;
+    tamandua_cometbft::locate(None, &tamandua_cometbft::default_cache_dir())?;
     hosts::isolate()?;
     wait::stop_on_signals()?;
     let logs = || format!("chaos failed; the logs are in {}", args.out.display());

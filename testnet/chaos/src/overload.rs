@@ -8,11 +8,12 @@ use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use tamandua_client::protocol::{Admission, MAX_BATCH, Refusal, Remote, Reply, Request, Response, Transport};
+use tamandua_client::protocol::{Remote, Transport};
 use tamandua_client::{Client, Head};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Action, Address, Amount, Transaction};
 use tamandua_primitives::{SigningKey, codec};
+use tamandua_protocol::{Admission, MAX_BATCH, Refusal, Reply, Request, Response};
 use tamandua_testnet::{Options, account_key, load};
 
 use crate::cluster::{Cluster, NodeFile, RECOVERY};

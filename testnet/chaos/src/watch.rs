@@ -8,8 +8,8 @@ use std::{io::Write, path::Path, sync::Arc, thread};
 use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
+use tamandua_node::Status;
 use tamandua_primitives::Hash;
-use tamandua_replica::node::Status;
 
 use crate::cluster::Node;
 use crate::wait::Running;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use tamandua_client::protocol::{Query, Refusal};
 use tamandua_ledger::{BlockRecord, Genesis, Height, limits::MAX_BLOCK_BYTES};
 use tamandua_primitives::codec;
+use tamandua_protocol::{Query, Refusal};
 use tamandua_replica::engine::{Block, Sequencer};
 use tendermint_abci::Application;
 use tendermint_proto::google::protobuf::Timestamp;

@@ -4,7 +4,7 @@ use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use tamandua_replica::store::{Batch, Direction, Fault, MemoryStore, Step, Store, StoreError};
+use tamandua_store::{Batch, Direction, Fault, MemoryStore, Step, Store, StoreError};
 
 use crate::dice::Dice;
 use crate::plan::{self, Plan};

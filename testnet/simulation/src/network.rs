@@ -1,9 +1,10 @@
 //! Messages between nodes, and between wallets and archives.
 
 use anyhow::{Context, Result};
-use tamandua_client::protocol::{Request, Transport};
+use tamandua_client::protocol::Transport;
 use tamandua_ledger::Transaction;
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::Request;
 use tamandua_replica::engine::Engine;
 
 use crate::cast::CROWD;

@@ -6,13 +6,14 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use tamandua_archive::{Archive, MemoryFile, Options, Retention};
 use tamandua_client::light::LightBlock;
-use tamandua_client::protocol::{Request, Transport};
+use tamandua_client::protocol::Transport;
 use tamandua_dictionary::Key;
 use tamandua_ledger::{Genesis, Height};
 use tamandua_primitives::codec;
+use tamandua_protocol::Request;
 use tamandua_replica::Replica;
 use tamandua_replica::engine::{Engine, EngineError, Sequencer};
-use tamandua_replica::store::MemoryStore;
+use tamandua_store::MemoryStore;
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::{CheckTxType, RequestCheckTx};
 

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use tamandua_ledger::ChainParams;
-use tamandua_replica::store;
 
 use crate::dice::Dice;
 
@@ -87,7 +86,7 @@ pub(crate) struct Plan {
     pub(crate) storm_blocks: u64,
     pub(crate) faults: Vec<Fault>,
     /// One more crash, at the write with this number among all nodes' writes.
-    pub(crate) crash_at: Option<(u64, store::Fault)>,
+    pub(crate) crash_at: Option<(u64, tamandua_store::Fault)>,
 }
 
 impl Plan {

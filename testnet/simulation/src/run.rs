@@ -5,11 +5,12 @@ use std::{fmt, sync::Arc};
 use anyhow::{Context, Result, ensure};
 use tamandua_archive::{Retention, backup::verify_store};
 use tamandua_client::light::{LightClient, Options, Trust};
-use tamandua_client::protocol::{Reply, Request, Response, Transport};
+use tamandua_client::protocol::Transport;
 use tamandua_client::{Client, TxStatus};
 use tamandua_dictionary::Source;
 use tamandua_ledger::{Height, modules::bank};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::{Reply, Request, Response};
 
 use crate::cast::{self, STAFF};
 use crate::plan::{BLOCK_MS, Phase, Plan};

@@ -2,8 +2,6 @@
 
 use std::process::Command;
 
-use tamandua_replica::store;
-
 use crate::plan::{Fault, Plan};
 use crate::run::{Outcome, run};
 use crate::trace::Counts;
@@ -56,7 +54,7 @@ fn crash_just_before_or_just_after_any_write_loses_nothing() {
     let writes = pass(plan.clone()).counts["node: writes"];
     assert!(writes > 10);
     for write in 0..writes {
-        for fault in [store::Fault::BeforeWrite, store::Fault::AfterWrite] {
+        for fault in [tamandua_store::Fault::BeforeWrite, tamandua_store::Fault::AfterWrite] {
             let outcome = pass(Plan { crash_at: Some((write, fault)), ..plan.clone() });
             assert_eq!(outcome.counts["node: died"], 1);
         }

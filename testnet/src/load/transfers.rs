@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
-use tamandua_client::protocol::MAX_BATCH;
 use tamandua_client::{Client, Head};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Outcome, Transaction, TxId};
+use tamandua_protocol::MAX_BATCH;
 
 use super::usage::{Meter, NodeCost};
 use crate::{Testnet, TestnetError, account_key, accounts, random_u64};

@@ -2,11 +2,12 @@
 
 use std::{error::Error, net::SocketAddr};
 
-use tamandua_client::{Wallet, files};
+use tamandua_client::Wallet;
 use tamandua_directory::{Config, Folder, ServiceError, Source, TokenKind};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::modules::directory::{Action, Record, Url, record_key};
 use tamandua_ledger::{Address, Amount};
+use tamandua_os::files;
 
 use super::{Service, send};
 use crate::{Testnet, keep_key, test_key};

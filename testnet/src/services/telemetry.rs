@@ -5,8 +5,8 @@
 use std::{error::Error, net::SocketAddr, num::NonZeroU32};
 
 use tamandua_client::Wallet;
-use tamandua_client::modules::telemetry::wire::ClientId;
 use tamandua_client::modules::telemetry::{Profile, TelemetryError};
+use tamandua_client_core::modules::telemetry::wire::ClientId;
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{Action, Field, FieldType, Settings, Site};

@@ -17,7 +17,7 @@ use borsh::BorshDeserialize;
 use tamandua_dictionary::{Slot, SlotIndex};
 use tamandua_ledger::{Height, Receipt};
 use tamandua_primitives::vector::{Point, Scalar};
-use tamandua_replica::store::{Direction, Step};
+use tamandua_store::{Direction, Step};
 
 use crate::ArchiveError;
 use crate::history::tables::{Tables, decode, missing, row};

@@ -12,10 +12,11 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use rayon::prelude::*;
 use tamandua_dictionary::{Changes, CommitmentTree, Slot, SlotIndex, Write, commitment_leaf};
 use tamandua_ledger::{Height, Ledger, ReceiptTree, Summary};
+use tamandua_os::progress;
 use tamandua_primitives::codec::encode;
 use tamandua_primitives::vector::{Commitment, Scalar};
-use tamandua_replica::store::{Batch, Store};
-use tamandua_replica::{Role, format_of, progress, put_identity};
+use tamandua_replica::{Role, format_of, put_identity};
+use tamandua_store::{Batch, Store};
 
 use self::format1::{BucketChange, Format1};
 use super::commitments::tree_with;

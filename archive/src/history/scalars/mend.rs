@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tamandua_dictionary::{Bucket, Source};
 use tamandua_ledger::{Height, Ledger};
+use tamandua_os::progress;
 use tamandua_primitives::vector::Scalar;
-use tamandua_replica::progress;
 
 use super::Mark;
 use crate::ArchiveError;

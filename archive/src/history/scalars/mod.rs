@@ -18,7 +18,7 @@ use parking_lot::RwLock;
 use tamandua_dictionary::{Changes, SlotIndex};
 use tamandua_ledger::Height;
 use tamandua_primitives::{codec::encode, vector::Scalar};
-use tamandua_replica::store::{Batch, Direction, Step};
+use tamandua_store::{Batch, Direction, Step};
 
 pub(super) use self::mark::Mark;
 use super::History;

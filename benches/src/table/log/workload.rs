@@ -9,11 +9,11 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tamandua_client::Client;
 use tamandua_client::modules::log::Log;
-use tamandua_client::protocol::Admission;
 use tamandua_ledger::modules::log::{self, Action, Appended, Device, Seat, Step};
 use tamandua_ledger::modules::{Label, read_record};
 use tamandua_ledger::{Height, Transaction, TxId};
 use tamandua_primitives::Hash;
+use tamandua_protocol::Admission;
 
 use super::{BLOCK_TIME, land, signer};
 use crate::error::{Error, ensure, node};

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::{fs, time::Duration};
 
 use serde_json::Value;
-use tamandua_replica::node::Home;
+use tamandua_node::Home;
 use tamandua_testnet::Testnet;
 use tamandua_testnet::load::{self, NodeCost};
 use tempfile::TempDir;

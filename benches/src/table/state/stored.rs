@@ -5,13 +5,13 @@ use std::{fs, path::Path};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tamandua_archive::{Archive, Config, Embedded, SCALARS};
-use tamandua_client::protocol::Request;
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, Body, Bundle, Item, Transaction};
+use tamandua_node::{ConfigFile, Home};
 use tamandua_primitives::codec;
+use tamandua_protocol::Request;
 use tamandua_replica::engine::Sequencer;
-use tamandua_replica::node::{ConfigFile, Home};
-use tamandua_replica::store::RocksStore;
+use tamandua_store::RocksStore;
 use tamandua_testnet::account_key;
 
 use crate::error::{Error, ensure, node};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use tamandua_archive::backup::{self, Contents};
-use tamandua_replica::node::Home;
+use tamandua_node::Home;
 
 use crate::context::Context;
 

@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 use tamandua_archive::{Config, Retention, accounts, p2p_address};
-use tamandua_client::protocol::Multiaddr;
+use tamandua_client::Multiaddr;
 
 use crate::commands::node::Flags;
 use crate::context::Context;

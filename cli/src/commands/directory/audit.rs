@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use tamandua_ledger::modules::Label;
-use tamandua_replica::progress;
+use tamandua_os::progress;
 
 use super::target::open;
 use crate::context::Context;

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::Wallet;
-use tamandua_client::http::HttpError;
 use tamandua_client::modules::directory::{Directory, DirectoryError, Service, Update, UpdateResult};
 use tamandua_directory::{Folder, TokenKind};
+use tamandua_fetch::HttpError;
 
 use super::target::{Target, open};
 use crate::context::Context;

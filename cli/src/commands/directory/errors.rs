@@ -1,10 +1,10 @@
 //! The exit codes of a directory's errors.
 
 use anyhow::Error;
-use tamandua_client::http::HttpError;
 use tamandua_client::modules::directory::{DirectoryError, Lie};
 use tamandua_directory::ServiceError;
-use tamandua_replica::store::StoreError;
+use tamandua_fetch::HttpError;
+use tamandua_store::StoreError;
 
 use crate::failure::{Exit, Failure};
 

@@ -5,9 +5,9 @@ use std::path::{self, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_client::files;
 use tamandua_directory::{Config, Folder, Running, ServiceError, Source, TokenKind};
 use tamandua_ledger::modules::Label;
+use tamandua_os::files;
 
 use super::target::{chain, open};
 use crate::context::{Context, stop_flag};

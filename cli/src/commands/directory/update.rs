@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use tamandua_client::modules::directory::{Device, DeviceKey, MAX_UPDATES, Update, UpdateResult, Username};
-use tamandua_replica::progress;
+use tamandua_os::progress;
 
 use super::delivery::Delivery;
 use super::target::{by_device, device_and_key};

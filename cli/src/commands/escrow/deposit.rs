@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_client::files;
 use tamandua_client::modules::escrow::{self, Escrow};
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::escrow::{Action, DepositId, Receiver};
+use tamandua_os::files;
 use tamandua_verenc::{Binding, EscrowFile, Fingerprint, Sealed};
 
 use super::source::Source;

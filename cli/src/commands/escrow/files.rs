@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::Result;
-use tamandua_client::files;
 use tamandua_client::modules::escrow::EscrowError;
+use tamandua_os::files;
 use tamandua_primitives::SigningKey;
 use tamandua_verenc::{EscrowFile, KeyFileError, PublicKey, RsaPublicKey, Secret};
 use zeroize::Zeroizing;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 use tamandua_client::modules::escrow::{self, Escrow, EscrowError, ReceiverKeys};
-use tamandua_client::{Wallet, WalletError, files};
+use tamandua_client::{Wallet, WalletError};
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
+use tamandua_os::files;
 use tamandua_verenc::{Kind, PublicKey, Secret};
 
 use super::files::{read_public_key, read_secret, unlock};

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use tamandua_client::files;
 use tamandua_client::modules::escrow::Escrow;
 use tamandua_ledger::modules::escrow::DepositId;
+use tamandua_os::files;
 use tamandua_verenc::{Backup, Error, EscrowFile, Kind};
 
 use super::files::{read_escrow_file, read_signing_key};

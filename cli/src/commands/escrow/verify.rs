@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_client::files;
 use tamandua_client::modules::escrow::{self, Escrow};
 use tamandua_ledger::modules::escrow::DepositId;
+use tamandua_os::files;
 use tamandua_verenc::{
     Backup, Claim, Error, EscrowFile, Fingerprint, KeyFileError, Kind, PublicKey, Sealed, Secret, Statement,
     Verified,

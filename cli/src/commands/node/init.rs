@@ -5,9 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
-use tamandua_client::files::{self, FileError};
-use tamandua_replica::cometbft::Keys;
-use tamandua_replica::node::{Config, Home, HomeLock, Join, Pin, read_genesis};
+use tamandua_cometbft::Keys;
+use tamandua_node::{Config, Home, HomeLock, Join, Pin, read_genesis};
+use tamandua_os::files::{self, FileError};
 
 use super::{NodeFile, Port, template};
 use crate::context::Context;

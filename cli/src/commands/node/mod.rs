@@ -7,7 +7,7 @@ mod template;
 use std::net::SocketAddr;
 
 use anyhow::Result;
-use tamandua_replica::node::{ConfigFile, Home};
+use tamandua_node::{ConfigFile, Home};
 
 pub(super) use self::{init::Flags, status::Status, status::trouble};
 use crate::context::Context;

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 use tamandua_ledger::PROTOCOL_VERSION;
-use tamandua_replica::node;
 
 use crate::context::Context;
 use crate::failure::{Exit, Failure};
@@ -25,7 +24,7 @@ impl Status {
     pub(crate) fn run(&self, context: &Context) -> Result<()> {
         let (address, start) = (super::open(context)?.1.node.http, Instant::now());
         let answer = loop {
-            let answer = node::Status::fetch(address);
+            let answer = tamandua_node::Status::fetch(address);
             if answer.as_ref().is_ok_and(|status| status.healthy)
                 || start.elapsed() >= self.wait.unwrap_or_default()
             {
@@ -50,13 +49,13 @@ impl Status {
     }
 }
 
-fn age(status: &node::Status) -> String {
+fn age(status: &tamandua_node::Status) -> String {
     let step = if status.block_age_ms < 10_000 { 100 } else { 1000 };
     humantime::format_duration(Duration::from_millis(status.block_age_ms / step * step)).to_string()
 }
 
 /// Why a node is not healthy, and where to look.
-pub(crate) fn trouble(status: &node::Status) -> Option<String> {
+pub(crate) fn trouble(status: &tamandua_node::Status) -> Option<String> {
     let state = match status.height {
         0 => "the node has no block yet".into(),
         _ => format!("the node is stuck or catching up: its latest block is {} old", age(status)),
@@ -73,7 +72,7 @@ pub(crate) fn trouble(status: &node::Status) -> Option<String> {
     })
 }
 
-fn text(status: &node::Status) -> String {
+fn text(status: &tamandua_node::Status) -> String {
     let mut rows = vec![
         ("chain", status.chain_id.clone()),
         ("height", status.height.to_string()),

@@ -34,7 +34,7 @@ pub(super) fn render(file: &NodeFile) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use tamandua_replica::node::{Config, Home};
+    use tamandua_node::{Config, Home};
 
     use super::*;
 

@@ -1,8 +1,8 @@
 //! The exit code, and the word for scripts, of each telemetry error.
 
-use tamandua_client::http::HttpError;
 use tamandua_client::modules::telemetry::TelemetryError;
-use tamandua_replica::store::StoreError;
+use tamandua_fetch::HttpError;
+use tamandua_store::StoreError;
 use tamandua_telemetry::Error;
 
 use crate::failure::{Exit, Failure};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
-use tamandua_client::files::FileError;
+use tamandua_os::files::FileError;
 use tamandua_telemetry::Stored;
 
 use super::source::{Opened, Source};

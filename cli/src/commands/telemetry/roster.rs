@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use tamandua_client::http::Http;
-use tamandua_client::modules::telemetry::wire::{self, ClientId, Hex, MAX_BATCH, RosterChange};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::wire::{self, ClientId, Hex, MAX_BATCH, RosterChange};
+use tamandua_fetch::Http;
 use tamandua_ledger::modules::Label;
 
 use super::{errors, profile};
@@ -58,7 +58,7 @@ impl Change {
                 signature: Hex([0; 64]),
             };
             serde_json::to_vec(&RosterChange {
-                signature: Hex(key.sign(&change.digest(&profile).0).0),
+                signature: Hex(key.sign(&change.digest(profile.chain, &profile.name).0).0),
                 ..change
             })
         };

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use tamandua_ledger::{Address, Amount};
-use tamandua_replica::cometbft;
 use tamandua_testnet::Options;
 
 use super::launch::launch;
@@ -56,7 +55,7 @@ pub(crate) struct Up {
 impl Up {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         // Once and first, or every node would wait for the same build, and fail alike without Go.
-        cometbft::locate(None, &cometbft::default_cache_dir()).map_err(|error| {
+        tamandua_cometbft::locate(None, &tamandua_cometbft::default_cache_dir()).map_err(|error| {
             anyhow!("{error}\nOr run `tamandua dev`: a chain in one process, which needs neither.")
         })?;
         let mut options = Options::default();

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_client::files;
 use tamandua_client::keystore::{KeystoreError, Mnemonic};
 use tamandua_ledger::Address;
+use tamandua_os::files;
 
 use crate::commands::node::Flags;
 use crate::context::Context;

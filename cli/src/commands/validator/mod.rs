@@ -7,7 +7,7 @@ mod vote;
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_replica::node::run_validator;
+use tamandua_node::run_validator;
 
 pub(super) use self::vote::DEFAULT_POWER;
 use super::node;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use tamandua_replica::node::{Join, Pin, read_genesis};
+use tamandua_node::{Join, Pin, read_genesis};
 
 use crate::commands::node;
 use crate::context::Context;

@@ -11,7 +11,8 @@ use std::{env, thread};
 
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
-use tamandua_client::{Wallet, files};
+use tamandua_client::Wallet;
+use tamandua_os::files;
 
 use crate::context::{Context, own_binary, stop_flag};
 use crate::failure::{Exit, Failure};

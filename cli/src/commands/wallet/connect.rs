@@ -4,10 +4,10 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use serde_json::json;
+use tamandua_client::Multiaddr;
 use tamandua_client::light::Trust;
-use tamandua_client::protocol::Multiaddr;
 use tamandua_client::{Connection, Wallet};
-use tamandua_replica::node::{Pin, read_genesis};
+use tamandua_node::{Pin, read_genesis};
 
 use crate::context::Context;
 use crate::input::flags::rpc_url;

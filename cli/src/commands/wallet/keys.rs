@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use tamandua_client::files;
 use tamandua_client::keystore::{KeyInfo, KeystoreError, Mnemonic};
 use tamandua_ledger::Address;
+use tamandua_os::files;
 use tamandua_primitives::SigningKey;
 use zeroize::Zeroizing;
 

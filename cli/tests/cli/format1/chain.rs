@@ -8,14 +8,14 @@ use tamandua_dictionary::WitnessProof;
 use tamandua_ledger::modules::{directory, kv, validators};
 use tamandua_ledger::{Action, Item};
 use tamandua_replica::Replica;
-use tamandua_replica::store::MemoryStore;
+use tamandua_store::MemoryStore;
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::{
     RequestApplySnapshotChunk, RequestOfferSnapshot, Snapshot, response_apply_snapshot_chunk,
     response_offer_snapshot,
 };
 
-use crate::frozen::{ARCHIVE, Frozen};
+use crate::format1::frozen::{ARCHIVE, Frozen};
 
 /// The name of an enum's variant.
 fn variant(value: impl std::fmt::Debug) -> String {

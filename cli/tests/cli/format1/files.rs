@@ -4,11 +4,11 @@ use std::fs;
 
 use tamandua_client::{PaymentRequest, Wallet};
 use tamandua_ledger::{Address, Amount};
-use tamandua_replica::node::{ConfigFile, Home};
+use tamandua_node::{ConfigFile, Home};
 use tamandua_testnet::test_key;
 use tamandua_verenc::Secret;
 
-use crate::frozen::{ARCHIVE, Frozen, PASSPHRASE};
+use crate::format1::frozen::{ARCHIVE, Frozen, PASSPHRASE};
 
 /// Asserts that the file `recovered` holds the key of the file `original`.
 pub(crate) fn assert_same_key(frozen: &Frozen, recovered: &str, original: &str) {

@@ -8,9 +8,9 @@ use std::{fs, net::TcpStream};
 use serde_json::Value;
 use tamandua_archive::{Archive, Embedded, accounts};
 use tamandua_ledger::Genesis;
+use tamandua_replica::Replica;
 use tamandua_replica::engine::Sequencer;
-use tamandua_replica::store::{RocksStore, Store};
-use tamandua_replica::{Replica, node};
+use tamandua_store::{RocksStore, Store};
 
 use crate::harness::{Home, json_of, tethered, wait_for};
 
@@ -99,7 +99,7 @@ impl Frozen {
     }
 
     pub(crate) fn genesis(&self) -> Genesis {
-        node::read_genesis(&self.path("testnet/genesis.json")).unwrap()
+        tamandua_node::read_genesis(&self.path("testnet/genesis.json")).unwrap()
     }
 
     pub(crate) fn blocks(&self) -> Vec<Block> {

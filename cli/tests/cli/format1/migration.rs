@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tamandua_archive::backup::verify_store;
 use tamandua_archive::{Archive, ArchiveError, Options};
 use tamandua_primitives::codec;
-use tamandua_replica::store::{Batch, Direction, Fault, MemoryStore, Step, Store, StoreError};
+use tamandua_store::{Batch, Direction, Fault, MemoryStore, Step, Store, StoreError};
 
-use crate::frozen::{ARCHIVE, Frozen};
+use crate::format1::frozen::{ARCHIVE, Frozen};
 
 type Rows = BTreeMap<Vec<u8>, Vec<u8>>;
 

@@ -4,11 +4,11 @@ use std::fs;
 
 use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::Reporter;
-use tamandua_replica::store::Batch;
+use tamandua_store::Batch;
 use tendermint_proto::v0_38::abci::response_offer_snapshot;
 
-use crate::chain::offer_snapshot;
-use crate::frozen::{ARCHIVE, Frozen, PASSPHRASE};
+use crate::format1::chain::offer_snapshot;
+use crate::format1::frozen::{ARCHIVE, Frozen, PASSPHRASE};
 
 /// Far enough ahead that no release has it.
 const NEWER: u8 = 201;

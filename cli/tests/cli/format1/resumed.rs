@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::{Value, json};
 
-use crate::files::assert_same_key;
-use crate::frozen::{Frozen, PASSPHRASE};
+use crate::format1::files::assert_same_key;
+use crate::format1::frozen::{Frozen, PASSPHRASE};
 use crate::harness::{free_port, text, wait_for};
 
 /// One field of each entry of a list.

@@ -10,15 +10,16 @@ use tamandua_primitives::merkle::MerklePath;
 use tamandua_primitives::vector::{Point, Scalar, VectorCommitment};
 
 use super::reads::verify_read;
-use super::sources::Validator;
+use super::sources::Peer;
 use super::{Client, ClientError, Fault, Head};
-use crate::protocol::{Query, Refusal, Request};
+use crate::wallet::WalletError;
 use crate::watch::{Held, Proof, carry};
-use crate::{WalletError, Watch, WatchError};
+use crate::{Host, ValidatorLink, Watch, WatchError};
+use tamandua_protocol::{Query, Refusal, Request};
 
-impl Validator {
+impl<T: ValidatorLink> Peer<T> {
     /// The proof of a slot at the head, if `opening` is one.
-    fn check(
+    async fn check(
         &self,
         params: &ChainParams,
         head: &Head,
@@ -30,13 +31,13 @@ impl Validator {
         let Some(witness) = witness.ok().filter(|_| placed.index.0 < digest.size) else { return Ok(None) };
         let bucket = placed.index.bucket(size);
         let (commitment, path): (Point, MerklePath) =
-            self.ask(Query::Commitment { height: head.height(), bucket })?;
+            self.query(Query::Commitment { height: head.height(), bucket }).await?;
 
         let proof = ReadProof { witness, commitments: vec![(commitment, path)] };
         Ok(proof.verify(&params.scheme(), digest).is_ok().then_some(proof))
     }
 
-    fn open_from_tail(
+    async fn open_from_tail(
         &self,
         params: &ChainParams,
         head: &Head,
@@ -44,19 +45,19 @@ impl Validator {
     ) -> Result<Option<Point>, Fault> {
         let size = params.bucket_size();
         let query = Query::Scalars { height: head.height(), bucket: placed.index.bucket(size) };
-        let opening = match self.ask::<Vec<Scalar>>(query) {
+        let opening = match self.query::<Vec<Scalar>>(query).await {
             Err(Fault::Refused(Refusal::NotFound)) => return Ok(None),
             Ok(scalars) if scalars.len() != size => return Err(Fault::off_topic()),
             scalars => params.scheme().open(&scalars?, placed.index.position(size)).to_point(),
         };
-        let proof = self.check(params, head, placed, opening)?;
+        let proof = self.check(params, head, placed, opening).await?;
         proof
             .map(|_| Some(opening))
             .ok_or_else(|| Fault::lie("a bucket of the tail does not match its commitment"))
     }
 
     /// Whoever deleted the slot that was at this index, or wrote to this one, may have sent a proof of it.
-    fn open_from_block(
+    async fn open_from_block(
         &self,
         params: &ChainParams,
         head: &Head,
@@ -67,14 +68,14 @@ impl Validator {
         if block <= oldest {
             return Ok(None);
         }
-        let items = self.link.items(block.0).map_err(Fault::Silent)?;
+        let items = self.link.items(block.0).await.map_err(Fault::Silent)?;
         let published = items.iter().filter_map(|item| published(item, placed.index));
         let usable = published.filter(|(height, _)| (oldest..block).contains(height));
         let Some((made, mut opening)) = usable.max() else { return Ok(None) };
         for height in (made.0 + 1..=head.height().0).map(Height) {
-            opening = carry(params, opening, placed.index, &self.record(height)?.changes);
+            opening = carry(params, opening, placed.index, &self.record(height).await?.changes);
         }
-        Ok(self.check(params, head, placed, opening)?.map(|_| opening))
+        Ok(self.check(params, head, placed, opening).await?.map(|_| opening))
     }
 }
 
@@ -91,19 +92,20 @@ fn placed(index: SlotIndex, slot: &Arc<Slot>) -> Placed {
     Placed { index, slot: slot.clone() }
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// Looks to validators for the proofs that `watch` lacks. A search that fails is made again next time.
-    pub(crate) fn open_new_slots(&mut self, head: &Head, watch: &mut Watch) {
+    pub(crate) async fn open_new_slots(&mut self, head: &Head, watch: &mut Watch) {
         let params = self.chain.params;
         for (index, held) in &mut watch.slots {
             let Proof::Window { arrived, written, is_searched: false } = held.proof else { continue };
             let placed = placed(*index, &held.slot);
-            let found = self.validators.first(|validator| {
-                match validator.open_from_tail(&params, head, &placed)? {
-                    None => validator.open_from_block(&params, head, &placed, arrived),
+            let found = self
+                .validators
+                .first(async |validator| match validator.open_from_tail(&params, head, &placed).await? {
+                    None => validator.open_from_block(&params, head, &placed, arrived).await,
                     opening => Ok(opening),
-                }
-            });
+                })
+                .await;
             match found {
                 Ok(Some(opening)) => held.proof = Proof::Opening(opening),
                 Ok(None) => held.proof = Proof::Window { arrived, written, is_searched: true },
@@ -113,31 +115,33 @@ impl Client {
     }
 
     /// Gets the slots of `key` from an archive, with their proofs.
-    pub(crate) fn open_from_archive(
+    pub(crate) async fn open_from_archive(
         &mut self,
         head: &Head,
         watch: &mut Watch,
         key: &Key,
     ) -> Result<(), ClientError> {
         let height = head.height();
-        let mut fetch = |request: Request, fits: fn(&Slot, &Key) -> bool| {
-            self.sources.first(|archive| {
-                let (_, ReadProof { witness, .. }) =
-                    verify_read(&self.chain, head, height, archive.ask(&request)?)?;
-                match witness.slots() {
-                    [only] if fits(&only.slot, key) && watch.hold(&witness) => Ok(only.slot.key == *key),
-                    _ => Err(Fault::off_topic()),
-                }
-            })
+        let mut fetch = async |request: Request, fits: fn(&Slot, &Key) -> bool| {
+            self.sources
+                .first(async |archive| {
+                    let (_, ReadProof { witness, .. }) =
+                        verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
+                    match witness.slots() {
+                        [only] if fits(&only.slot, key) && watch.hold(&witness) => Ok(only.slot.key == *key),
+                        _ => Err(Fault::off_topic()),
+                    }
+                })
+                .await
         };
-        if fetch(Request::Value { head: height, height, key: key.clone() }, Slot::covers)? {
-            fetch(Request::Predecessor { head: height, height, key: key.clone() }, Slot::precedes)?;
+        if fetch(Request::Value { head: height, height, key: key.clone() }, Slot::covers).await? {
+            fetch(Request::Predecessor { head: height, height, key: key.clone() }, Slot::precedes).await?;
         }
         Ok(())
     }
 
     /// Gets the slot of `key` from a witness that its owner handed over, and wants it `until` a height.
-    pub(crate) fn adopt(
+    pub(crate) async fn adopt(
         &mut self,
         head: &Head,
         watch: &mut Watch,
@@ -153,19 +157,19 @@ impl Client {
         let mut guest = Watch { height: witness.height(), ..Watch::default() };
         guest.want(key.clone(), until)?;
         guest.hold(witness);
-        self.follow(head, &mut guest)?;
+        self.follow(head, &mut guest).await?;
         let (index, held) = guest.find(&key, Slot::covers).map_err(|_| WatchError::BadRequest)?;
-        if matches!(held.proof, Proof::Opening(_)) && self.read_proof(head, index, held)?.is_none() {
+        if matches!(held.proof, Proof::Opening(_)) && self.read_proof(head, index, held).await?.is_none() {
             return Err(WatchError::BadRequest.into());
         }
         watch.want(key, until)?;
         watch.slots.insert(index, held.clone());
-        self.open_new_slots(head, watch);
+        self.open_new_slots(head, watch).await;
         Ok(())
     }
 
     /// A held slot's proof with its commitment's path, if it has one and that verifies.
-    pub(crate) fn read_proof(
+    pub(crate) async fn read_proof(
         &mut self,
         head: &Head,
         index: SlotIndex,
@@ -175,7 +179,11 @@ impl Client {
         // A check also fails on a false commitment, so only every validator's "no" counts against the proof.
         let (params, placed) = (self.chain.params, placed(index, &held.slot));
         for _ in 0..self.validators.len() {
-            match self.validators.first(|validator| validator.check(&params, head, &placed, opening))? {
+            match self
+                .validators
+                .first(async |validator| validator.check(&params, head, &placed, opening).await)
+                .await?
+            {
                 None => self.validators.rotate(),
                 proof => return Ok(proof),
             }

@@ -1,12 +1,12 @@
 //! What one archive did wrong, and what it means when none did right.
 
-use std::fmt;
+use std::{fmt, path::PathBuf};
 
 use tamandua_ledger::Height;
 
 use super::sources::Role;
-use crate::light::LightError;
-use crate::protocol::Refusal;
+use tamandua_protocol::Refusal;
+use tamandua_protocol::light::LightError;
 
 /// Why one archive's answer was of no use.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -106,6 +106,9 @@ pub enum ClientError {
     /// A history has more transactions than a statement holds.
     #[error("there are over {0} transactions in that time; give a later --since")]
     LongHistory(usize),
+    /// Another user of the wallet's folder has seen the chain fork, and left the evidence in this file.
+    #[error("the wallet is stopped, since the chain has forked or was reset; {} has the evidence", .0.display())]
+    Stopped(PathBuf),
 }
 
 impl ClientError {

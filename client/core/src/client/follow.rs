@@ -3,21 +3,21 @@
 use tamandua_ledger::{BlockRecord, ChainParams, Height, ReceiptTree};
 use tamandua_primitives::codec;
 
-use super::sources::Validator;
+use super::sources::Peer;
 use super::{Client, ClientError, Fault, Head, Landed, TxStatus};
-use crate::Watch;
-use crate::protocol::{Query, RECORD_PART_BYTES};
+use crate::{Host, ValidatorLink, Watch};
+use tamandua_protocol::{Query, RECORD_PART_BYTES};
 
 /// Far above the record of the heaviest block.
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
-impl Validator {
+impl<T: ValidatorLink> Peer<T> {
     /// A block's record, unverified.
-    pub(super) fn record(&self, height: Height) -> Result<BlockRecord, Fault> {
+    pub(super) async fn record(&self, height: Height) -> Result<BlockRecord, Fault> {
         let mut bytes = Vec::new();
         loop {
             let (total, part): (u32, Vec<u8>) =
-                self.ask(Query::Record { height, offset: bytes.len() as u32 })?;
+                self.query(Query::Record { height, offset: bytes.len() as u32 }).await?;
             bytes.extend(&part);
             if bytes.len() >= total as usize {
                 break;
@@ -30,7 +30,7 @@ impl Validator {
     }
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// Whether validators still have every block after `height`. They are a block past the head.
     pub(crate) fn can_follow(&self, head: &Head, height: Height) -> bool {
         height <= head.height()
@@ -38,11 +38,12 @@ impl Client {
     }
 
     /// Moves `watch` to the head. After an error it is as it was.
-    pub(crate) fn follow(&mut self, head: &Head, watch: &mut Watch) -> Result<(), ClientError> {
+    pub(crate) async fn follow(&mut self, head: &Head, watch: &mut Watch) -> Result<(), ClientError> {
         if watch.height < head.height() {
             *watch = self
                 .validators
-                .first(|validator| follow(validator, &self.chain.params, head, watch.clone()))?;
+                .first(async |validator| follow(validator, &self.chain.params, head, watch.clone()).await)
+                .await?;
         }
         Ok(())
     }
@@ -50,8 +51,8 @@ impl Client {
 
 /// Each record extends the history of the one before, so the last one's root vouches for them all. They are
 /// applied as they come, to a copy, so that only one is in memory.
-fn follow(
-    validator: &Validator,
+async fn follow(
+    validator: &Peer<impl ValidatorLink>,
     params: &ChainParams,
     head: &Head,
     mut watch: Watch,
@@ -60,7 +61,7 @@ fn follow(
     // A key needs two slots. Forged records could add any number before the last one gives them away.
     let (mut history, max_slots) = (None, watch.slots.len() + 2 * watch.keys.len());
     while watch.height < head.height() {
-        let record = validator.record(watch.height.next())?;
+        let record = validator.record(watch.height.next()).await?;
         if record.changes.height != watch.height.next()
             || record.changes.hash() != record.summary.dictionary.changes
             || history.is_some_and(|history| history != record.history)

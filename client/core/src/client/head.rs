@@ -2,10 +2,12 @@
 
 use tamandua_ledger::{Action, Address, Amount, Body, Chain, Height, Summary, SummaryProof};
 
-use super::sources::{Archive, Role, Validator};
+use super::headers::{Headers, Newest};
+use super::sources::Role;
 use super::{Client, ClientError, Fault};
-use crate::light::{LightBlock, LightClient, LightError, VerifiedHeader};
-use crate::protocol::{Query, Refusal, Request, Response};
+use crate::Host;
+use tamandua_protocol::light::{self, LightClient, LightError, VerifiedHeader};
+use tamandua_protocol::{Refusal, Request, Response};
 
 /// The newest state that a signed header vouches for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,73 +39,15 @@ impl Head {
     }
 }
 
-/// Where headers come from.
-pub(super) trait Headers {
-    fn name(&self) -> &str;
-
-    /// The newest header, with the summary that its app hash ends in.
-    fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault>;
-
-    fn header(&self, height: u64) -> Option<LightBlock>;
-
-    /// The summary of `height` in the history after `head`, if it keeps that history.
-    fn past_summary(&self, _head: Height, _height: Height) -> Option<SummaryProof> {
-        None
-    }
-}
-
-impl Headers for Archive {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault> {
-        match self.ask(&Request::Head)? {
-            Response::Head(block, proof) => Ok((block, proof)),
-            _ => Err(Fault::off_topic()),
-        }
-    }
-
-    fn header(&self, height: u64) -> Option<LightBlock> {
-        match self.ask(&Request::Header { height }) {
-            Ok(Response::Header(block)) => Some(block),
-            _ => None,
-        }
-    }
-
-    fn past_summary(&self, head: Height, height: Height) -> Option<SummaryProof> {
-        match self.ask(&Request::Summary { head, height }) {
-            Ok(Response::Summary(proof)) => Some(proof),
-            _ => None,
-        }
-    }
-}
-
-impl Headers for Validator {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn newest(&self) -> Result<(LightBlock, SummaryProof), Fault> {
-        let block = self.link.light_block(None).map_err(Fault::Silent)?;
-        let proof = self.ask(Query::Summary { height: Height(block.height()).minus(1) })?;
-        Ok((block, proof))
-    }
-
-    fn header(&self, height: u64) -> Option<LightBlock> {
-        self.link.light_block(Some(height)).ok()
-    }
-}
-
 /// Verifies what `source` gave as its newest, and trusts it from then on.
-pub(super) fn verify_head(
+pub(super) async fn verify_head<H: Host>(
     light: &mut LightClient,
     chain: &Chain,
     now_ms: u64,
-    source: &dyn Headers,
-    (block, proof): (LightBlock, SummaryProof),
+    source: &Headers<'_, H>,
+    (block, proof): Newest,
 ) -> Result<Head, Fault> {
-    let header = light.advance(block, now_ms, &mut |height| source.header(height))?;
+    let header = light::advance(light, block, now_ms, async |height| source.header(height).await).await?;
     let height = Height(header.height()).minus(1);
     match proof.verify(header.app_hash(), height).filter(|summary| summary.height() == height) {
         Some(&summary) if summary.chain == chain.hash => Ok(Head { header, summary }),
@@ -112,46 +56,64 @@ pub(super) fn verify_head(
     }
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// Fetches and verifies an archive's newest header. If a second source has a newer one, it gives that.
-    pub fn head(&mut self) -> Result<Head, ClientError> {
-        self.check_no_conflict()?;
-        let head = self.sources.first(|archive| {
-            let newest = archive.newest()?;
-            verify_head(&mut self.light, &self.chain, self.clock.now_ms(), archive, newest)
-        });
-        self.cross_check(head, Role::Archive)
+    pub async fn head(&mut self) -> Result<Head, ClientError> {
+        let head = self.archives_head().await;
+        self.remember(head).await
     }
 
-    /// [`head`](Self::head) from a validator that has reached `least`.
-    pub(crate) fn validators_head(&mut self, least: Height) -> Result<Head, ClientError> {
+    /// [`head`](Self::head) for a caller that saves the trust.
+    pub(crate) async fn archives_head(&mut self) -> Result<Head, ClientError> {
         self.check_no_conflict()?;
-        let head = self.validators.first(|validator| {
-            let newest = validator.newest()?;
-            if newest.0.height() <= least.0 {
-                return Err(LightError::Behind { height: newest.0.height(), trusted: least.next().0 }.into());
-            }
-            verify_head(&mut self.light, &self.chain, self.clock.now_ms(), validator, newest)
-        });
-        self.cross_check(head, Role::Validator)
+        let head = self
+            .sources
+            .first(async |archive| {
+                let archive = &Headers::<H>::Archive(archive);
+                let newest = archive.newest().await?;
+                verify_head(&mut self.light, &self.chain, self.host.now_ms(), archive, newest).await
+            })
+            .await;
+        self.cross_check(head, Role::Archive).await
+    }
+
+    /// The same from a validator that has reached `least`.
+    pub(crate) async fn validators_head(&mut self, least: Height) -> Result<Head, ClientError> {
+        self.check_no_conflict()?;
+        let head = self
+            .validators
+            .first(async |validator| {
+                let validator = &Headers::<H>::Validator(validator);
+                let newest = validator.newest().await?;
+                if newest.0.height() <= least.0 {
+                    return Err(
+                        LightError::Behind { height: newest.0.height(), trusted: least.next().0 }.into()
+                    );
+                }
+                verify_head(&mut self.light, &self.chain, self.host.now_ms(), validator, newest).await
+            })
+            .await;
+        self.cross_check(head, Role::Validator).await
     }
 
     /// The summary of a height up to the head's.
-    pub fn summary(&mut self, head: &Head, height: Height) -> Result<Summary, ClientError> {
+    pub async fn summary(&mut self, head: &Head, height: Height) -> Result<Summary, ClientError> {
         let request = Request::Summary { head: head.height(), height };
-        self.sources.first(|archive| match archive.ask(&request)? {
-            Response::Summary(proof) => Some(head.verify(&proof)?)
-                .filter(|summary| summary.height() == height)
-                .ok_or_else(Fault::off_topic),
-            _ => Err(Fault::off_topic()),
-        })
+        self.sources
+            .first(async |archive| match archive.ask(&request).await? {
+                Response::Summary(proof) => Some(head.verify(&proof)?)
+                    .filter(|summary| summary.height() == height)
+                    .ok_or_else(Fault::off_topic),
+                _ => Err(Fault::off_topic()),
+            })
+            .await
     }
 
     /// The height that the chain should reach at `time_ms`, if it keeps the pace of its last τ blocks.
-    pub fn estimate_height(&mut self, head: &Head, time_ms: u64) -> Height {
+    pub async fn estimate_height(&mut self, head: &Head, time_ms: u64) -> Height {
         let (earlier, aim_ms) =
             (head.height().minus(self.chain.params.tau()), self.chain.params.block_time().as_millis() as u64);
-        let measured = self.summary(head, earlier).ok().and_then(|summary| {
+        let measured = self.summary(head, earlier).await.ok().and_then(|summary| {
             head.summary.time_ms.saturating_sub(summary.time_ms).checked_div(head.height().0 - earlier.0)
         });
         // An outage among those blocks says nothing of the pace to come.

@@ -6,72 +6,68 @@ mod delivery;
 mod error;
 mod follow;
 mod head;
+mod headers;
+mod keeper;
 mod reads;
 mod receipts;
 mod relay;
+mod sending;
 mod sources;
 mod statement;
 mod validators;
 
-use std::sync::Arc;
-
 use tamandua_ledger::Chain;
 
 use self::compare::Comparison;
+pub use self::delivery::Delivery;
 pub(crate) use self::delivery::STANDSTILL;
 pub use self::error::{ClientError, Complaint, Fault};
 pub use self::head::Head;
+use self::keeper::Keeper;
 pub use self::reads::{Entries, Proven};
 pub use self::receipts::{Landed, TxStatus};
 use self::sources::{Role, Sources};
 pub use self::statement::{Entry, Statement};
-use crate::Clock;
-use crate::light::{LightBlock, LightClient, Trust};
-use crate::protocol::{MAX_NAMED_ARCHIVES, Multiaddr, Request, Response, Transport, ValidatorLink};
+use crate::{ArchiveLink, Host, ValidatorLink};
+use tamandua_protocol::light::{LightBlock, LightClient, Trust};
+use tamandua_protocol::{Request, Response};
 
 /// Asks one archive at a time and verifies each answer. An archive that lies is named and never asked
 /// again; one that fails or stalls gives way to the next.
-///
-/// [`Connection::client`](crate::Connection::client) makes one, and a [`Wallet`](crate::Wallet) has one.
-pub struct Client {
+pub struct Client<H: Host> {
+    host: H,
     chain: Chain,
     light: LightClient,
-    sources: Sources<Arc<dyn Transport>>,
-    validators: Sources<Arc<dyn ValidatorLink>>,
+    sources: Sources<H, H::Archive>,
+    validators: Sources<H, H::Validator>,
     comparison: Comparison,
     /// Two signed headers of one height. Once there are such, no head is given again.
     conflict: Option<[LightBlock; 2]>,
     has_private_reads: bool,
-    clock: Arc<dyn Clock>,
+    keeper: Option<Keeper>,
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// A client of `chain`, which tries `archives` in order.
-    #[doc(hidden)]
-    pub fn new(
-        chain: Chain,
-        light: LightClient,
-        archives: Vec<Arc<dyn Transport>>,
-        clock: Arc<dyn Clock>,
-    ) -> Self {
+    pub fn new(host: H, chain: Chain, light: LightClient, archives: Vec<H::Archive>) -> Self {
         let archives = archives.into_iter().map(|archive| (archive.name(), archive));
         Self {
-            sources: Sources::new(Role::Archive, &chain, archives, clock.clone()),
-            validators: Sources::new(Role::Validator, &chain, std::iter::empty(), clock.clone()),
+            sources: Sources::new(Role::Archive, &chain, archives, host.clone()),
+            validators: Sources::new(Role::Validator, &chain, std::iter::empty(), host.clone()),
             comparison: Comparison::default(),
             conflict: None,
             has_private_reads: false,
+            keeper: None,
+            host,
             chain,
             light,
-            clock,
         }
     }
 
     /// Adds validators: a second source of headers, and all that a [`Watch`](crate::Watch) needs.
-    #[doc(hidden)]
-    pub fn with_validators(self, validators: Vec<Arc<dyn ValidatorLink>>) -> Self {
+    pub fn with_validators(self, validators: Vec<H::Validator>) -> Self {
         let links = validators.into_iter().map(|validator| (validator.name(), validator));
-        Self { validators: Sources::new(Role::Validator, &self.chain, links, self.clock.clone()), ..self }
+        Self { validators: Sources::new(Role::Validator, &self.chain, links, self.host.clone()), ..self }
     }
 
     /// Whether every read is to have a proof of its own, so that no other reader learns which slot it is of.
@@ -79,25 +75,19 @@ impl Client {
         Self { has_private_reads, ..self }
     }
 
-    /// The other archives that one archive names. They are its word, and may be anything.
-    #[doc(hidden)]
-    pub fn named_archives(&mut self) -> Result<Vec<Multiaddr>, ClientError> {
-        self.sources.first(|archive| match archive.ask(&Request::Archives)? {
-            Response::Archives(named) => Ok(named
-                .into_iter()
-                .take(MAX_NAMED_ARCHIVES)
-                .filter_map(|bytes| bytes.try_into().ok())
-                .collect()),
-            _ => Err(Fault::off_topic()),
-        })
+    /// The other archives that one archive names, as binary multiaddresses. They are its word, and may be anything.
+    pub async fn named_archives(&mut self) -> Result<Vec<Vec<u8>>, ClientError> {
+        self.sources
+            .first(async |archive| match archive.ask(&Request::Archives).await? {
+                Response::Archives(named) => Ok(named),
+                _ => Err(Fault::off_topic()),
+            })
+            .await
     }
 
-    pub(crate) fn clock(&self) -> &dyn Clock {
-        &*self.clock
-    }
-
-    pub(crate) fn conflict(&self) -> Option<&[LightBlock; 2]> {
-        self.conflict.as_ref()
+    /// Its host.
+    pub fn host(&self) -> &H {
+        &self.host
     }
 
     /// The chain.

@@ -7,7 +7,8 @@ use tamandua_ledger::{Address, Amount, Chain, Height, SummaryProof, blob_hash};
 use tamandua_primitives::{Hash, codec};
 
 use super::{Client, ClientError, Fault, Head};
-use crate::protocol::{MAX_BATCH, Request, Response};
+use crate::Host;
+use tamandua_protocol::{MAX_BATCH, Request, Response};
 
 /// Keys with their values, in order of key.
 pub type Entries = Vec<(Key, Value)>;
@@ -24,40 +25,50 @@ pub struct Proven<T> {
     pub proof: ReadProof,
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// The value of `key` at `height`, or `None` if it is proved absent.
     ///
     /// A busy archive answers this sooner than [`value`](Self::value), with one proof for all who are waiting. Each
     /// of them learns which slots the others read, and not who they are. [`with_private_reads`](Self::with_private_reads)
     /// opts out.
-    pub fn get(&mut self, head: &Head, height: Height, key: &Key) -> Result<Option<Value>, ClientError> {
+    pub async fn get(
+        &mut self,
+        head: &Head,
+        height: Height,
+        key: &Key,
+    ) -> Result<Option<Value>, ClientError> {
         if self.has_private_reads {
-            return Ok(self.value(head, height, key)?.value);
+            return Ok(self.value(head, height, key).await?.value);
         }
         check_past(head, height)?;
-        self.sources.first(|archive| {
-            let read = match archive.ask_shared(head.height(), height, key)? {
-                Response::SharedRead(summary, proof) => proof
-                    .verify(&self.chain.params.scheme(), &digest_of(head, height, &summary)?)
-                    .map_err(Fault::lie)?,
-                single => verify_read(&self.chain, head, height, single)?.0,
-            };
-            Ok(read.get(key).map_err(Fault::lie)?.cloned())
-        })
+        self.sources
+            .first(async |archive| {
+                let read = match archive.ask_shared(head.height(), height, key).await? {
+                    Response::SharedRead(summary, proof) => proof
+                        .verify(&self.chain.params.scheme(), &digest_of(head, height, &summary)?)
+                        .map_err(Fault::lie)?,
+                    single => verify_read(&self.chain, head, height, single)?.0,
+                };
+                Ok(read.get(key).map_err(Fault::lie)?.cloned())
+            })
+            .await
     }
 
     /// An account's balance at `height`, or `None` if it is proved absent. It reads as [`get`](Self::get) does.
-    pub fn get_balance(
+    pub async fn get_balance(
         &mut self,
         head: &Head,
         height: Height,
         address: &Address,
     ) -> Result<Option<Amount>, ClientError> {
-        Ok(self.get(head, height, &bank::account_key(address))?.and_then(|value| bank::balance(Some(&value))))
+        Ok(self
+            .get(head, height, &bank::account_key(address))
+            .await?
+            .and_then(|value| bank::balance(Some(&value))))
     }
 
     /// [`get`](Self::get) with a proof of its own, which no other reader sees.
-    pub fn value(
+    pub async fn value(
         &mut self,
         head: &Head,
         height: Height,
@@ -65,62 +76,74 @@ impl Client {
     ) -> Result<Proven<Option<Value>>, ClientError> {
         check_past(head, height)?;
         let request = Request::Value { head: head.height(), height, key: key.clone() };
-        self.sources.first(|archive| {
-            let (read, proof) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
-            Ok(Proven { value: read.get(key).map_err(Fault::lie)?.cloned(), height, proof })
-        })
+        self.sources
+            .first(async |archive| {
+                let (read, proof) = verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
+                Ok(Proven { value: read.get(key).map_err(Fault::lie)?.cloned(), height, proof })
+            })
+            .await
     }
 
     /// The value of each of `keys` at the head. For three keys or more it is cheaper than asking for each.
-    pub fn values(&mut self, head: &Head, keys: &[Key]) -> Result<Vec<Option<Value>>, ClientError> {
+    pub async fn values(&mut self, head: &Head, keys: &[Key]) -> Result<Vec<Option<Value>>, ClientError> {
         let (height, mut values) = (head.height(), Vec::new());
         for keys in keys.chunks(MAX_BATCH) {
             let request = Request::Values { head: height, height, keys: keys.to_vec() };
-            values.extend(self.sources.first(|archive| {
-                let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
-                keys.iter()
-                    .map(|key| Ok(read.get(key).map_err(Fault::lie)?.cloned()))
-                    .collect::<Result<Vec<_>, _>>()
-            })?);
+            values.extend(
+                self.sources
+                    .first(async |archive| {
+                        let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
+                        keys.iter()
+                            .map(|key| Ok(read.get(key).map_err(Fault::lie)?.cloned()))
+                            .collect::<Result<Vec<_>, _>>()
+                    })
+                    .await?,
+            );
         }
         Ok(values)
     }
 
     /// Asks the index of the module with this `prefix`. `verify` takes the answer, or says how it lies.
-    pub(crate) fn ask_module<R: BorshDeserialize, T>(
+    pub(crate) async fn ask_module<R: BorshDeserialize, T>(
         &mut self,
         prefix: u8,
         query: &impl BorshSerialize,
         verify: impl Fn(R) -> Result<T, &'static str>,
     ) -> Result<T, ClientError> {
         let request = Request::Module { prefix, query: codec::encode(query) };
-        self.sources.first(|archive| match archive.ask(&request)? {
-            Response::Bytes(bytes) => {
-                verify(codec::decode(&bytes, bytes.len()).map_err(Fault::lie)?).map_err(Fault::lie)
-            }
-            _ => Err(Fault::off_topic()),
-        })
+        self.sources
+            .first(async |archive| match archive.ask(&request).await? {
+                Response::Bytes(bytes) => {
+                    verify(codec::decode(&bytes, bytes.len()).map_err(Fault::lie)?).map_err(Fault::lie)
+                }
+                _ => Err(Fault::off_topic()),
+            })
+            .await
     }
 
     /// A module's record under `key` at the head, or `None` if it is proved absent.
-    pub fn record<T: BorshDeserialize>(&mut self, head: &Head, key: &Key) -> Result<Option<T>, ClientError> {
-        let value = self.get(head, head.height(), key)?;
+    pub async fn record<T: BorshDeserialize>(
+        &mut self,
+        head: &Head,
+        key: &Key,
+    ) -> Result<Option<T>, ClientError> {
+        let value = self.get(head, head.height(), key).await?;
         value.map(|value| read_record(&value).ok_or(ClientError::UnknownRecord)).transpose()
     }
 
     /// [`get_balance`](Self::get_balance) with a proof of its own, which no other reader sees.
-    pub fn balance(
+    pub async fn balance(
         &mut self,
         head: &Head,
         height: Height,
         address: &Address,
     ) -> Result<Proven<Option<Amount>>, ClientError> {
-        let Proven { value, height, proof } = self.value(head, height, &bank::account_key(address))?;
+        let Proven { value, height, proof } = self.value(head, height, &bank::account_key(address)).await?;
         Ok(Proven { value: value.and_then(|value| bank::balance(Some(&value))), height, proof })
     }
 
     /// Every entry under `prefix` at `height`, with none left out, unless there are over `limit`.
-    pub fn list(
+    pub async fn list(
         &mut self,
         head: &Head,
         height: Height,
@@ -137,10 +160,13 @@ impl Client {
                 start: start.clone(),
                 limit: MAX_LISTING as u16,
             };
-            let page = self.sources.first(|archive| {
-                let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request)?)?;
-                read.list(prefix, &start, MAX_LISTING).map_err(Fault::lie)
-            })?;
+            let page = self
+                .sources
+                .first(async |archive| {
+                    let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
+                    read.list(prefix, &start, MAX_LISTING).map_err(Fault::lie)
+                })
+                .await?;
             entries.extend(page.entries);
             if entries.len() > limit {
                 return Err(ClientError::TooManyEntries(limit));
@@ -151,11 +177,13 @@ impl Client {
     }
 
     /// The blob with this hash. The hash should come from a verified value.
-    pub fn blob(&mut self, hash: Hash) -> Result<Vec<u8>, ClientError> {
-        self.sources.first(|archive| match archive.ask(&Request::Blob { hash })? {
-            Response::Bytes(blob) if blob_hash(&blob) == hash => Ok(blob),
-            _ => Err(Fault::lie("the blob does not have that hash")),
-        })
+    pub async fn blob(&mut self, hash: Hash) -> Result<Vec<u8>, ClientError> {
+        self.sources
+            .first(async |archive| match archive.ask(&Request::Blob { hash }).await? {
+                Response::Bytes(blob) if blob_hash(&blob) == hash => Ok(blob),
+                _ => Err(Fault::lie("the blob does not have that hash")),
+            })
+            .await
     }
 }
 

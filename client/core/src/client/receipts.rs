@@ -9,7 +9,8 @@ use tamandua_ledger::{
 };
 
 use super::{Client, ClientError, Fault, Head};
-use crate::protocol::{MAX_BATCH, Request, Response};
+use crate::Host;
+use tamandua_protocol::{MAX_BATCH, Request, Response};
 
 /// A verified receipt.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -48,9 +49,9 @@ impl TxStatus {
     }
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// The receipts that one archive shows for `ids`, each once. It may hide some, but cannot make any up.
-    pub fn receipts(&mut self, head: &Head, ids: &[TxId]) -> Result<Vec<Landed>, ClientError> {
+    pub async fn receipts(&mut self, head: &Head, ids: &[TxId]) -> Result<Vec<Landed>, ClientError> {
         // The order is kept: ids that were given block by block cost the archive the fewest trees.
         let mut seen = BTreeSet::new();
         let distinct: Vec<TxId> = ids.iter().copied().filter(|id| seen.insert(*id)).collect();
@@ -59,10 +60,13 @@ impl Client {
             // A reply may stop early, so only an empty one says that there are no more.
             while !ids.is_empty() {
                 let request = Request::Receipts { head: head.height(), ids: ids.clone() };
-                let found = self.sources.first(|archive| match archive.ask(&request)? {
-                    Response::Receipts(blocks) => verify_receipts(head, &ids, blocks),
-                    _ => Err(Fault::off_topic()),
-                })?;
+                let found = self
+                    .sources
+                    .first(async |archive| match archive.ask(&request).await? {
+                        Response::Receipts(blocks) => verify_receipts(head, &ids, blocks),
+                        _ => Err(Fault::off_topic()),
+                    })
+                    .await?;
                 if found.is_empty() {
                     break;
                 }
@@ -75,34 +79,37 @@ impl Client {
     }
 
     /// The receipt of `id`, if any archive shows one.
-    pub fn receipt(&mut self, head: &Head, id: TxId) -> Result<Option<Landed>, ClientError> {
-        let mut found = self.receipts(head, &[id])?.pop();
+    pub async fn receipt(&mut self, head: &Head, id: TxId) -> Result<Option<Landed>, ClientError> {
+        let mut found = self.receipts(head, &[id]).await?.pop();
         for _ in 1..self.sources.len() {
             if found.is_none() {
                 self.sources.rotate();
-                found = self.receipts(head, &[id])?.pop();
+                found = self.receipts(head, &[id]).await?.pop();
             }
         }
         Ok(found)
     }
 
     /// Where `transaction` stands at `head`. Once its range is over, the answer is never `Pending`.
-    pub fn status(&mut self, head: &Head, transaction: &Transaction) -> Result<TxStatus, ClientError> {
+    pub async fn status(&mut self, head: &Head, transaction: &Transaction) -> Result<TxStatus, ClientError> {
         let (id, body) = (transaction.id(), transaction.body());
         if head.height() < body.last {
-            return Ok(self.receipt(head, id)?.map_or(TxStatus::Pending, TxStatus::Landed));
+            return Ok(self.receipt(head, id).await?.map_or(TxStatus::Pending, TxStatus::Landed));
         }
         let mut first = body.first;
         while first <= body.last {
             let last = first.plus(MAX_BATCH as u64 - 1).min(body.last);
             let request = Request::Fate { head: head.height(), id, first, last };
-            let step = self.sources.first(|archive| match archive.ask(&request)? {
-                Response::Receipts(blocks) => {
-                    verify_receipts(head, &[id], blocks)?.pop().map(Break).ok_or_else(Fault::off_topic)
-                }
-                Response::Absent(blocks) => verify_absence(head, id, first, last, &blocks).map(Continue),
-                _ => Err(Fault::off_topic()),
-            })?;
+            let step = self
+                .sources
+                .first(async |archive| match archive.ask(&request).await? {
+                    Response::Receipts(blocks) => {
+                        verify_receipts(head, &[id], blocks)?.pop().map(Break).ok_or_else(Fault::off_topic)
+                    }
+                    Response::Absent(blocks) => verify_absence(head, id, first, last, &blocks).map(Continue),
+                    _ => Err(Fault::off_topic()),
+                })
+                .await?;
             match step {
                 Break(landed) => return Ok(TxStatus::Landed(landed)),
                 Continue(unproved) => first = unproved,

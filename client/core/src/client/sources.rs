@@ -1,7 +1,7 @@
 //! Which archive or validator to ask, and what to do when it does not deliver.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use borsh::BorshDeserialize;
 use tamandua_dictionary::Key;
@@ -9,9 +9,9 @@ use tamandua_ledger::{Chain, Height};
 use tamandua_primitives::{Hash, codec};
 
 use super::{ClientError, Complaint, Fault};
-use crate::Clock;
-use crate::light::LightError;
-use crate::protocol::{MAX_REPLY_BYTES, Query, Refusal, Request, Response, Transport, ValidatorLink};
+use crate::{ArchiveLink, Host, ValidatorLink};
+use tamandua_protocol::light::LightError;
+use tamandua_protocol::{MAX_REPLY_BYTES, Query, Refusal, Request, Response};
 
 /// While an archive is busy or a little behind, all are asked again four times a block: for three blocks, and for
 /// at least three seconds.
@@ -33,36 +33,38 @@ pub(super) struct Peer<T> {
     cannot_share: AtomicBool,
 }
 
-pub(super) type Archive = Peer<Arc<dyn Transport>>;
-pub(super) type Validator = Peer<Arc<dyn ValidatorLink>>;
-
 fn decode<T: BorshDeserialize>(reply: Result<Vec<u8>, String>) -> Result<T, Fault> {
     let reply = codec::decode::<Result<T, Refusal>>(&reply.map_err(Fault::Silent)?, MAX_REPLY_BYTES);
     reply.map_err(|error| Fault::Unreadable(error.to_string()))?.map_err(Fault::Refused)
 }
 
-impl Archive {
-    pub(super) fn ask(&self, request: &Request) -> Result<Response, Fault> {
-        decode(self.link.call(&codec::encode(&(self.chain, request))))
+impl<T: ArchiveLink> Peer<T> {
+    pub(super) async fn ask(&self, request: &Request) -> Result<Response, Fault> {
+        decode(self.link.call(&codec::encode(&(self.chain, request))).await)
     }
 
     /// Asks for a proof that may be shared, or for a single one if this archive knows no other.
-    pub(super) fn ask_shared(&self, head: Height, height: Height, key: &Key) -> Result<Response, Fault> {
+    pub(super) async fn ask_shared(
+        &self,
+        head: Height,
+        height: Height,
+        key: &Key,
+    ) -> Result<Response, Fault> {
         if !self.cannot_share.load(Ordering::Relaxed) {
-            match self.ask(&Request::SharedValue { head, height, key: key.clone() }) {
+            match self.ask(&Request::SharedValue { head, height, key: key.clone() }).await {
                 Err(Fault::Refused(Refusal::BadRequest(_))) => {
                     self.cannot_share.store(true, Ordering::Relaxed)
                 }
                 answer => return answer,
             }
         }
-        self.ask(&Request::Value { head, height, key: key.clone() })
+        self.ask(&Request::Value { head, height, key: key.clone() }).await
     }
 }
 
-impl Validator {
-    pub(super) fn ask<T: BorshDeserialize>(&self, query: Query) -> Result<T, Fault> {
-        decode(self.link.query(&codec::encode(&(self.chain, query))))
+impl<T: ValidatorLink> Peer<T> {
+    pub(super) async fn query<R: BorshDeserialize>(&self, query: Query) -> Result<R, Fault> {
+        decode(self.link.query(&codec::encode(&(self.chain, query))).await)
     }
 }
 
@@ -71,25 +73,20 @@ struct Source<T> {
     lie: Option<Fault>,
 }
 
-pub(super) struct Sources<T> {
+pub(super) struct Sources<H, T> {
     role: Role,
     pause: Duration,
-    clock: Arc<dyn Clock>,
+    host: H,
     /// The first is asked first.
     list: Vec<Source<T>>,
 }
 
-impl<T> Sources<T> {
-    pub(super) fn new(
-        role: Role,
-        chain: &Chain,
-        links: impl Iterator<Item = (String, T)>,
-        clock: Arc<dyn Clock>,
-    ) -> Self {
+impl<H: Host, T> Sources<H, T> {
+    pub(super) fn new(role: Role, chain: &Chain, links: impl Iterator<Item = (String, T)>, host: H) -> Self {
         let peer =
             |(name, link)| Peer { name, link, chain: chain.hash, cannot_share: AtomicBool::new(false) };
         let source = |link| Source { peer: peer(link), lie: None };
-        Self { role, pause: chain.params.block_time() / 4, clock, list: links.map(source).collect() }
+        Self { role, pause: chain.params.block_time() / 4, host, list: links.map(source).collect() }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -127,19 +124,19 @@ impl<T> Sources<T> {
     }
 
     /// Runs `attempt` on one archive after another, and stays with the first on which it succeeds.
-    pub(super) fn first<A>(
+    pub(super) async fn first<A>(
         &mut self,
-        mut attempt: impl FnMut(&Peer<T>) -> Result<A, Fault>,
+        mut attempt: impl AsyncFnMut(&Peer<T>) -> Result<A, Fault>,
     ) -> Result<A, ClientError> {
         let mut faults: Vec<Option<Fault>> = self.list.iter().map(|source| source.lie.clone()).collect();
         for round in 0..=ROUNDS.max(MIN_PATIENCE_MS / self.pause.as_millis()) {
             let open: Vec<_> =
                 (0..faults.len()).filter(|&place| faults[place].as_ref().is_none_or(may_pass)).collect();
             if round > 0 && !open.is_empty() {
-                self.clock.sleep(self.pause);
+                self.host.sleep(self.pause).await;
             }
             for place in open {
-                match attempt(&self.list[place].peer) {
+                match attempt(&self.list[place].peer).await {
                     Ok(answer) => {
                         self.list.rotate_left(place);
                         return Ok(answer);

@@ -8,7 +8,8 @@ use tamandua_ledger::{Address, Amount, Height, Outcome, TxId};
 use tamandua_primitives::Hash;
 
 use super::{Client, ClientError, Fault, Head, Landed};
-use crate::protocol::{MAX_BATCH, Request, Response};
+use crate::Host;
+use tamandua_protocol::{MAX_BATCH, Request, Response};
 
 const MAX_TRANSACTIONS: usize = 500_000;
 
@@ -54,39 +55,39 @@ impl Statement {
     }
 }
 
-impl Client {
+impl<H: Host> Client<H> {
     /// The history of `address` from `since_ms` to the head. If one archive's does not add up, the others are
     /// asked; if none does, the last is given.
-    pub fn statement(
+    pub async fn statement(
         &mut self,
         head: &Head,
         address: &Address,
         since_ms: u64,
     ) -> Result<Statement, ClientError> {
-        let mut earliest = self.earliest(head)?;
-        let mut before = self.last_before(head, earliest, since_ms)?;
+        let mut earliest = self.earliest(head).await?;
+        let mut before = self.last_before(head, earliest, since_ms).await?;
         // One archive's word on where history starts must not hide what another holds.
         for _ in 1..self.sources.len() {
             if before.is_none() && earliest > Height(0) {
                 self.sources.rotate();
-                let lower = self.earliest(head)?;
-                if lower < earliest && self.get_balance(head, lower, address).is_ok() {
-                    (earliest, before) = (lower, self.last_before(head, lower, since_ms)?);
+                let lower = self.earliest(head).await?;
+                if lower < earliest && self.get_balance(head, lower, address).await.is_ok() {
+                    (earliest, before) = (lower, self.last_before(head, lower, since_ms).await?);
                 }
             }
         }
-        let mut balance = |height| {
-            self.get_balance(head, height, address).map(|balance| (height, balance.unwrap_or_default()))
+        let mut balance = async |height| {
+            self.get_balance(head, height, address).await.map(|balance| (height, balance.unwrap_or_default()))
         };
         let mut statement = Statement {
-            opening: balance(before.unwrap_or(earliest))?,
-            closing: balance(head.height())?,
+            opening: balance(before.unwrap_or(earliest)).await?,
+            closing: balance(head.height()).await?,
             entries: Vec::new(),
             is_cut_short: before.is_none() && earliest > Height(0),
         };
         for _ in 0..self.sources.len() {
-            let ids = self.activity(address, statement.opening.0, head.height())?;
-            let mut receipts = self.receipts(head, &ids)?;
+            let ids = self.activity(address, statement.opening.0, head.height()).await?;
+            let mut receipts = self.receipts(head, &ids).await?;
             receipts.retain(|landed| landed.height > statement.opening.0);
             receipts.sort_by_key(|landed| (landed.height, landed.receipt.id));
             statement.entries = receipts.iter().flat_map(|landed| entries(address, landed)).collect();
@@ -98,32 +99,35 @@ impl Client {
         Ok(statement)
     }
 
-    fn earliest(&mut self, head: &Head) -> Result<Height, ClientError> {
-        self.sources.first(|archive| match archive.ask(&Request::Earliest)? {
-            Response::Earliest(height) => Ok(height.min(head.height())),
-            _ => Err(Fault::off_topic()),
-        })
+    async fn earliest(&mut self, head: &Head) -> Result<Height, ClientError> {
+        self.sources
+            .first(async |archive| match archive.ask(&Request::Earliest).await? {
+                Response::Earliest(height) => Ok(height.min(head.height())),
+                _ => Err(Fault::off_topic()),
+            })
+            .await
     }
 
     /// The last block from `earliest` on that is dated before `time_ms`.
-    fn last_before(
+    async fn last_before(
         &mut self,
         head: &Head,
         earliest: Height,
         time_ms: u64,
     ) -> Result<Option<Height>, ClientError> {
-        if self.summary(head, earliest)?.time_ms >= time_ms {
+        if self.summary(head, earliest).await?.time_ms >= time_ms {
             return Ok(None);
         }
         let (mut before, mut beyond) = (earliest, head.height().next());
         while before.next() < beyond {
             let middle = Height(before.0.midpoint(beyond.0));
-            *if self.summary(head, middle)?.time_ms < time_ms { &mut before } else { &mut beyond } = middle;
+            *if self.summary(head, middle).await?.time_ms < time_ms { &mut before } else { &mut beyond } =
+                middle;
         }
         Ok(Some(before))
     }
 
-    fn activity(
+    async fn activity(
         &mut self,
         address: &Address,
         opening: Height,
@@ -132,12 +136,15 @@ impl Client {
         let (mut ids, mut after) = (Vec::new(), (opening, TxId(Hash([0xff; 32]))));
         loop {
             let request = Request::Activity { address: *address, after, last };
-            let page = self.sources.first(|archive| match archive.ask(&request)? {
-                Response::Activity(page) if [after].iter().chain(&page).is_sorted_by(|a, b| a < b) => {
-                    Ok(page)
-                }
-                _ => Err(Fault::off_topic()),
-            })?;
+            let page = self
+                .sources
+                .first(async |archive| match archive.ask(&request).await? {
+                    Response::Activity(page) if [after].iter().chain(&page).is_sorted_by(|a, b| a < b) => {
+                        Ok(page)
+                    }
+                    _ => Err(Fault::off_topic()),
+                })
+                .await?;
             ids.extend(page.iter().map(|(_, id)| *id));
             match page.last() {
                 _ if ids.len() > MAX_TRANSACTIONS => return Err(ClientError::LongHistory(MAX_TRANSACTIONS)),

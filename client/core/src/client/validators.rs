@@ -4,24 +4,26 @@ use tamandua_ledger::Rules;
 use tamandua_ledger::modules::validators::{self, Ballot};
 
 use super::{Client, ClientError, Head};
+use crate::Host;
 
 const MAX_BALLOTS: usize = 10_000;
 
-impl Client {
+impl<H: Host> Client<H> {
     /// The validators, the price and the pending upgrade at `head`.
-    pub fn rules(&mut self, head: &Head) -> Result<Rules, ClientError> {
+    pub async fn rules(&mut self, head: &Head) -> Result<Rules, ClientError> {
         let hash = head.summary().rules;
         self.ask_module(validators::PREFIX, &hash, |rules: Rules| {
             (rules.hash() == hash)
                 .then_some(rules)
                 .ok_or("the validator set is not the one in the signed history")
         })
+        .await
     }
 
     /// Every ballot that is open at `head`, whose rules are `rules`.
-    pub fn ballots(&mut self, head: &Head, rules: &Rules) -> Result<Vec<Ballot>, ClientError> {
+    pub async fn ballots(&mut self, head: &Head, rules: &Rules) -> Result<Vec<Ballot>, ClientError> {
         let prefix = validators::ballots_prefix(rules.set_version);
-        let entries = self.list(head, head.height(), &prefix, MAX_BALLOTS)?;
+        let entries = self.list(head, head.height(), &prefix, MAX_BALLOTS).await?;
         Ok(entries.iter().filter_map(|(_, value)| Ballot::of_value(value)).collect())
     }
 }

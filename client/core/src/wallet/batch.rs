@@ -4,7 +4,6 @@
 //! row is signed anew only once the journal's transaction is proved expired or failed. So at any moment a row has
 //! at most one transaction that can still pay it. An outcome that a crash keeps from the journal is proved again.
 
-use std::fs::File;
 use std::path::PathBuf;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -12,9 +11,8 @@ use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Action, Address, Amount, Height, InvalidTransaction, Outcome, Transaction, TxId};
 use tamandua_primitives::{Hash, SigningKey};
 
-use super::{Wallet, WalletError, stored};
-use crate::files::FileError;
-use crate::{Head, Landed, TxStatus};
+use super::{Folder, Wallet, WalletError, stored};
+use crate::{Client, Files, Head, Host, Landed, TxStatus};
 
 /// How many rows are signed at once. Later ones wait, so that their ranges do not run out in a queue.
 const WAVE: usize = 1000;
@@ -106,7 +104,7 @@ struct Journal {
 }
 
 /// A batch with its journal. While it is open, nobody else can open it.
-pub struct Batch {
+pub struct Batch<H: Files> {
     id: String,
     payer: Address,
     payments: Vec<Payment>,
@@ -114,10 +112,10 @@ pub struct Batch {
     journal: Journal,
     path: PathBuf,
     has_sent: bool,
-    _lock: File,
+    _lock: H::Lock,
 }
 
-impl Batch {
+impl<H: Host> Batch<H> {
     /// Its id.
     pub fn id(&self) -> &str {
         &self.id
@@ -143,17 +141,26 @@ impl Batch {
         self.has_sent || self.journal.rows.iter().any(|row| matches!(row, RowStatus::Pending(_)))
     }
 
+    /// The amounts and the fees of the rows that are neither paid nor on their way.
+    pub fn cost(&self, client: &Client<H>, head: &Head) -> (Amount, Amount) {
+        let owed = self.rows().filter(|(_, status)| status.is_owed());
+        owed.fold((Amount::ZERO, Amount::ZERO), |(amounts, fees), (payment, _)| {
+            let fee = client.body(head, self.payer, payment.actions(), [0; 16]).fee;
+            (amounts.saturating_add(payment.amount), fees.saturating_add(fee))
+        })
+    }
+
     fn places(&self, wanted: impl Fn(&RowStatus) -> bool) -> Vec<usize> {
         (0..self.payments.len()).filter(|&place| wanted(&self.journal.rows[place])).collect()
     }
 
-    fn save(&self) -> Result<(), WalletError> {
-        stored::write(&self.path, &self.journal)?;
+    async fn save(&self, files: &H) -> Result<(), WalletError> {
+        stored::write(files, &self.path, &self.journal).await?;
         // The folders may be new too, and a journal that vanished with them would have every row paid again.
-        let sync = |folder| {
-            File::open(folder).and_then(|file| file.sync_all()).map_err(|e| FileError::new("sync", folder, e))
-        };
-        Ok(self.path.ancestors().skip(2).take(2).try_for_each(sync)?)
+        for folder in self.path.ancestors().skip(2).take(2) {
+            files.sync_folder(folder).await?;
+        }
+        Ok(())
     }
 }
 
@@ -163,84 +170,76 @@ fn is_valid_id(id: &str) -> bool {
         && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
-impl Wallet {
+impl<H: Host> Folder<'_, H> {
     /// Opens the batch `id`, new or begun. With no id it takes one from the payer and the rows, so that the same
     /// file is the same batch. Nothing is recorded until it is run.
-    pub fn batch(
+    pub async fn batch(
         &self,
         id: Option<&str>,
         payer: Address,
         payments: Vec<Payment>,
-    ) -> Result<Batch, WalletError> {
-        let chain = self.client.chain();
-        let digest = Hash::of("tamandua/wallet/batch", &(chain.hash, payer, &payments));
+    ) -> Result<Batch<H>, WalletError> {
+        let digest = Hash::of("tamandua/wallet/batch", &(self.chain.hash, payer, &payments));
         let id = id.map_or_else(|| hex::encode(&digest.0[..8]), str::to_owned);
         if !is_valid_id(&id) {
             return Err(WalletError::BadBatchId);
         }
         let total = payments.iter().try_fold(Amount::ZERO, |sum, payment| sum.checked_add(payment.amount));
         let total = total.ok_or(WalletError::BatchTooLarge)?;
-        let folder = self.dir.join("batches").join(stored::tag(chain));
-        let lock = stored::try_lock(&folder.join(format!("{id}.lock")))?;
+        let folder = self.dir.join("batches").join(self.tag());
+        let lock = self.host.try_lock(&folder.join(format!("{id}.lock"))).await?;
         let lock = lock.ok_or_else(|| WalletError::BatchInUse(id.clone()))?;
         let path = folder.join(format!("{id}.journal"));
         let fresh = || Journal { digest, rows: vec![RowStatus::Unsent; payments.len()], fees: Amount::ZERO };
-        let journal = stored::read(&path, MAX_JOURNAL_BYTES)?.unwrap_or_else(fresh);
+        let journal = stored::read(self.host, &path, MAX_JOURNAL_BYTES).await?.unwrap_or_else(fresh);
         if journal.digest != digest || journal.rows.len() != payments.len() {
             return Err(WalletError::BatchChanged(id));
         }
         Ok(Batch { id, payer, payments, total, journal, path, has_sent: false, _lock: lock })
     }
+}
 
-    /// The amounts and the fees of the rows that are neither paid nor on their way.
-    pub fn batch_cost(&self, head: &Head, batch: &Batch) -> (Amount, Amount) {
-        let owed = batch.rows().filter(|(_, status)| status.is_owed());
-        owed.fold((Amount::ZERO, Amount::ZERO), |(amounts, fees), (payment, _)| {
-            let fee = self.client.body(head, batch.payer, payment.actions(), [0; 16]).fee;
-            (amounts.saturating_add(payment.amount), fees.saturating_add(fee))
-        })
-    }
-
-    /// Proves that the payer has enough for [`batch_cost`](Self::batch_cost).
-    pub fn check_batch(&mut self, head: &Head, batch: &Batch) -> Result<(), WalletError> {
-        let (amounts, fees) = self.batch_cost(head, batch);
-        self.check_affordable(head, batch.payer, amounts.saturating_add(fees))
+impl<H: Host> Wallet<'_, H> {
+    /// Proves that the payer has enough for the batch's [cost](Batch::cost).
+    pub async fn check_batch(&mut self, head: &Head, batch: &Batch<H>) -> Result<(), WalletError> {
+        let (amounts, fees) = batch.cost(self.client, head);
+        self.check_affordable(head, batch.payer, amounts.saturating_add(fees)).await
     }
 
     /// Settles what an earlier run left open, then pays the rest. A row that fails is left to the next run,
     /// since each attempt costs a fee. `progress` hears of each row that is paid.
-    pub fn run_batch(
+    pub async fn run_batch(
         &mut self,
-        batch: &mut Batch,
+        batch: &mut Batch<H>,
         key: &SigningKey,
         mut progress: impl FnMut(),
     ) -> Result<(), WalletError> {
         if key.public_key() != batch.payer.0 {
             return Err(InvalidTransaction::Signer.into());
         }
-        self.settle_rows(batch, &mut progress)?;
+        self.settle_rows(batch, &mut progress).await?;
         let mut owed = batch.places(RowStatus::is_owed);
         if !owed.is_empty() {
-            let head = self.head()?;
-            self.check_batch(&head, batch)?;
+            let head = self.head().await?;
+            self.check_batch(&head, batch).await?;
         }
         for _ in 0..ATTEMPTS {
             for wave in owed.chunks(WAVE) {
-                self.sign_rows(batch, key, wave)?;
-                self.settle_rows(batch, &mut progress)?;
+                self.sign_rows(batch, key, wave).await?;
+                self.settle_rows(batch, &mut progress).await?;
             }
             owed = batch.places(|row| matches!(row, RowStatus::Expired { .. }));
         }
         Ok(())
     }
 
-    fn sign_rows(
+    async fn sign_rows(
         &mut self,
-        batch: &mut Batch,
+        batch: &mut Batch<H>,
         key: &SigningKey,
         places: &[usize],
     ) -> Result<(), WalletError> {
-        let head = self.wait_for(Height(0), |_| ())?;
+        let head = self.wait_for(Height(0), |_| ()).await?;
         for &place in places {
             let body = self.body(&head, batch.payer, batch.payments[place].actions())?;
             batch.journal.rows[place] = RowStatus::Pending(body.sign(self.client.chain(), key)?);
@@ -249,7 +248,11 @@ impl Wallet {
     }
 
     /// Sends the pending rows, and waits for the proof of what became of each.
-    fn settle_rows(&mut self, batch: &mut Batch, progress: &mut impl FnMut()) -> Result<(), WalletError> {
+    async fn settle_rows(
+        &mut self,
+        batch: &mut Batch<H>,
+        progress: &mut impl FnMut(),
+    ) -> Result<(), WalletError> {
         let pending = batch.journal.rows.iter().enumerate().filter_map(|(place, row)| match row {
             RowStatus::Pending(transaction) => Some((place, transaction.clone())),
             _ => None,
@@ -258,20 +261,23 @@ impl Wallet {
         if places.is_empty() {
             return Ok(());
         }
-        batch.save()?;
+        batch.save(self.client.host()).await?;
         batch.has_sent = true;
         let journal = &mut batch.journal;
-        let result = self.client.deliver(&transactions, |index, status| {
-            if let TxStatus::Landed(landed) = &status {
-                journal.fees = journal.fees.saturating_add(landed.receipt.fee);
-            }
-            let row = RowStatus::of(&transactions[index], status);
-            if matches!(row, RowStatus::Committed { .. }) {
-                progress();
-            }
-            journal.rows[places[index]] = row;
-        });
-        let saved = batch.save();
-        self.after_delivery(result).and(saved)
+        let result = self
+            .client
+            .deliver(&transactions, |index, status| {
+                if let TxStatus::Landed(landed) = &status {
+                    journal.fees = journal.fees.saturating_add(landed.receipt.fee);
+                }
+                let row = RowStatus::of(&transactions[index], status);
+                if matches!(row, RowStatus::Committed { .. }) {
+                    progress();
+                }
+                journal.rows[places[index]] = row;
+            })
+            .await;
+        let saved = batch.save(self.client.host()).await;
+        self.after_delivery(result).await.and(saved)
     }
 }

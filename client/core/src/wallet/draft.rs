@@ -10,7 +10,7 @@ use tamandua_ledger::{Action, Address, Body, Chain, Height, Skip, Transaction};
 use tamandua_primitives::{Signature, SigningKey, codec};
 
 use super::{Wallet, WalletError, stored};
-use crate::Head;
+use crate::{Files, Head, Host};
 
 const KIND: &str = "transaction file";
 
@@ -35,8 +35,8 @@ const NO_SIGNATURE: Signature = Signature([0; 64]);
 
 impl Draft {
     /// Reads what [`save`](Self::save) wrote.
-    pub fn load(path: &Path) -> Result<Self, WalletError> {
-        let file: File = stored::import(path, KIND, 2 * MAX_TRANSACTION_BYTES + 4096)?;
+    pub async fn load(files: &impl Files, path: &Path) -> Result<Self, WalletError> {
+        let file: File = stored::import(files, path, KIND, 2 * MAX_TRANSACTION_BYTES + 4096).await?;
         let body =
             codec::decode(&file.body, MAX_TRANSACTION_BYTES).map_err(|error| stored::damaged(path, error))?;
         let signature = file.signature.try_into().map_or(NO_SIGNATURE, Signature);
@@ -44,13 +44,13 @@ impl Draft {
     }
 
     /// Writes it as JSON.
-    pub fn save(&self, path: &Path) -> Result<(), WalletError> {
+    pub async fn save(&self, files: &impl Files, path: &Path) -> Result<(), WalletError> {
         // A transaction's encoding ends with its signature.
         let encoded = codec::encode(&self.transaction);
         let signature = encoded.last_chunk::<64>().filter(|bytes| **bytes != NO_SIGNATURE.0);
         let (body, signature) =
             (codec::encode(self.body()), signature.map_or(Vec::new(), |bytes| bytes.to_vec()));
-        stored::export(path, KIND, &File { chain: self.chain.clone(), body, signature })
+        stored::export(files, path, KIND, &File { chain: self.chain.clone(), body, signature }).await
     }
 
     /// The chain that the file names. A signature covers its hash alone.
@@ -68,11 +68,26 @@ impl Draft {
         self.transaction = self.body().clone().sign(&self.chain, key)?;
         Ok(())
     }
+
+    /// The transaction in it, if that is signed and is for `chain`.
+    pub fn signed(&self, chain: &Chain) -> Result<Transaction, WalletError> {
+        if self.chain.hash != chain.hash {
+            return Err(WalletError::WrongChain { expected: chain.hash, found: self.chain.hash });
+        }
+        if !Transaction::are_signed(chain, [&self.transaction]) {
+            return Err(WalletError::Unsigned);
+        }
+        let length = self.body().last.0 - self.body().first.0;
+        if length >= chain.params.tau() {
+            return Err(WalletError::Unusable(Skip::RangeTooLong(chain.params.tau())));
+        }
+        Ok(self.transaction.clone())
+    }
 }
 
-impl Wallet {
+impl<H: Host> Wallet<'_, H> {
     /// An unsigned transaction that is valid for τ blocks from `first`, or from the next block if that is later.
-    pub fn prepare(
+    pub async fn prepare(
         &mut self,
         head: &Head,
         payer: Address,
@@ -83,23 +98,7 @@ impl Wallet {
         let first = first.max(body.first);
         let body = Body { first, last: first.plus(body.last.0 - body.first.0), ..body };
         let transaction = Transaction::new(body, NO_SIGNATURE)?;
-        self.check_affordable(head, payer, transaction.least_cost())?;
+        self.check_affordable(head, payer, transaction.least_cost()).await?;
         Ok(Draft { chain: self.client.chain().clone(), transaction })
-    }
-
-    /// The transaction of a draft that is signed, and is for this wallet's chain.
-    pub fn signed(&self, draft: &Draft) -> Result<Transaction, WalletError> {
-        let chain = self.client.chain();
-        if draft.chain.hash != chain.hash {
-            return Err(WalletError::WrongChain { expected: chain.hash, found: draft.chain.hash });
-        }
-        if !Transaction::are_signed(chain, [&draft.transaction]) {
-            return Err(WalletError::Unsigned);
-        }
-        let length = draft.body().last.0 - draft.body().first.0;
-        if length >= chain.params.tau() {
-            return Err(WalletError::Unusable(Skip::RangeTooLong(chain.params.tau())));
-        }
-        Ok(draft.transaction.clone())
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use tamandua_ledger::{Address, Amount, InvalidTransaction, Skip};
 use tamandua_primitives::Hash;
 
-use crate::files::FileError;
 use crate::{ClientError, WatchError};
+use tamandua_error::FileError;
 
 /// Why a wallet did not do as asked.
 #[derive(Debug, thiserror::Error)]

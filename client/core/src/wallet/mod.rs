@@ -1,210 +1,146 @@
-//! A wallet's folder, and the client that works from it.
-//!
-//! ```text
-//! keys/                  the keystore
-//! connection.json        the chain, its archives and its validators
-//! trust.json             the newest verified header
-//! sent/<id>              each transaction, saved before it leaves
-//! batches/<chain>/<id>   each batch's journal
-//! watch-<chain>          the watched slots with their proofs
-//! conflict-<chain>.json  two signed headers of one height; while it is there, the wallet is stopped
-//! ```
+//! What a wallet signs, and what it saves before that leaves.
 
 mod batch;
-mod connection;
-mod discovery;
 mod draft;
 mod error;
+mod folder;
 mod request;
+pub mod settings;
 mod stored;
 mod watching;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
 use tamandua_ledger::{Action, Address, Amount, Body, Height, Transaction, TxId};
-use tamandua_primitives::{Hash, SigningKey};
+use tamandua_primitives::SigningKey;
+use tamandua_protocol::light::Trust;
 
 pub use self::batch::{Batch, Payment, RowStatus};
-pub use self::connection::Connection;
 pub use self::draft::Draft;
 pub use self::error::WalletError;
+pub use self::folder::Folder;
 pub use self::request::PaymentRequest;
 pub use self::watching::Synced;
-use crate::keystore::Keystore;
-use crate::light::Trust;
-use crate::{Client, ClientError, Head, TxStatus};
+use crate::{Client, ClientError, Head, Host, TxStatus};
 
-/// A connected wallet. Any number of processes may use one folder at once.
-pub struct Wallet {
-    dir: PathBuf,
-    client: Client,
-    /// The height of the trust that is on disk, as far as this process knows.
-    saved_height: u64,
-    salts: Option<Box<dyn Fn() -> [u8; 16] + Send + Sync>>,
+/// Gives the salt of each transaction. Two payments that get the same may be taken for one.
+pub type Salts = dyn Fn() -> [u8; 16] + Send + Sync;
+
+/// A client at work on a wallet's folder. Any number of them may use one folder at once.
+pub struct Wallet<'a, H: Host> {
+    client: &'a mut Client<H>,
+    dir: &'a Path,
+    salts: Option<&'a Salts>,
 }
 
-impl Wallet {
-    /// Where a Tamandua home keeps its wallet.
-    pub fn dir(home: &Path) -> PathBuf {
-        home.join("wallet")
-    }
-
-    /// The keys of the wallet in `dir`, which need no connection.
-    pub fn keystore(dir: &Path) -> Keystore {
-        Keystore::new(dir.join("keys"))
-    }
-
-    /// Opens the wallet in `dir`, which a [`Connection`] was saved to.
-    pub fn open(dir: &Path) -> Result<Self, WalletError> {
-        let (connection, trust) = Connection::load(dir)?;
-        Self::with_client(dir, connection.client(trust))
-    }
-
-    /// The wallet in `dir`, working through a client of the caller's making.
-    pub fn with_client(dir: &Path, client: Client) -> Result<Self, WalletError> {
-        let wallet = Self { dir: dir.to_owned(), saved_height: client.trust().height(), client, salts: None };
-        wallet.check_not_stopped()?;
-        Ok(wallet)
-    }
-
-    /// Takes salts from `salts` instead of the system, so that a simulation can be repeated. Two payments that
-    /// get the same salt may be taken for one.
-    #[doc(hidden)]
-    pub fn with_salts(self, salts: impl Fn() -> [u8; 16] + Send + Sync + 'static) -> Self {
-        Self { salts: Some(Box::new(salts)), ..self }
+impl<'a, H: Host> Wallet<'a, H> {
+    /// The wallet in `dir`. Its salts are random, unless a simulation gives its own.
+    pub fn new(client: &'a mut Client<H>, dir: &'a Path, salts: Option<&'a Salts>) -> Self {
+        client.keep_trust_in(dir);
+        Self { client, dir, salts }
     }
 
     /// Tries a client for the wallet in `dir`, and gives its head with the trust to save. It saves nothing
     /// itself but a conflict.
-    #[doc(hidden)]
-    pub fn probe(dir: &Path, client: Client) -> Result<(Head, Trust), WalletError> {
-        let mut wallet = Self { saved_height: u64::MAX, ..Self::with_client(dir, client)? };
-        Ok((wallet.head()?, wallet.client.trust().clone()))
+    pub async fn probe(mut client: Client<H>, dir: &Path) -> Result<(Head, Trust), WalletError> {
+        Folder::of(&client, dir).check_not_stopped().await?;
+        client.keep_conflict_in(dir);
+        let head = Wallet::new(&mut client, dir, None).head().await?;
+        Ok((head, client.trust().clone()))
     }
 
-    /// Its client, for reads.
-    pub fn client(&mut self) -> &mut Client {
-        &mut self.client
+    fn folder(&self) -> Folder<'_, H> {
+        Folder::of(self.client, self.dir)
     }
 
     /// Verifies the newest header, and remembers it. So the wallet never again shows an older state as the
     /// present, and its trust stays fresh.
-    pub fn head(&mut self) -> Result<Head, WalletError> {
-        let head = self.client.head();
-        self.save_trust()?;
+    pub async fn head(&mut self) -> Result<Head, WalletError> {
+        let head = self.client.archives_head().await;
+        self.client.save_trust().await?;
         Ok(head?)
     }
 
     /// Signs `actions` with the fee that they cost now, once a proof shows that the signer can afford them.
-    pub fn sign(&mut self, key: &SigningKey, actions: Vec<Action>) -> Result<Transaction, WalletError> {
-        let (head, payer) = (self.head()?, Address(key.public_key()));
+    pub async fn sign(&mut self, key: &SigningKey, actions: Vec<Action>) -> Result<Transaction, WalletError> {
+        let (head, payer) = (self.head().await?, Address(key.public_key()));
         let transaction = self.body(&head, payer, actions)?.sign(self.client.chain(), key)?;
-        self.check_affordable(&head, payer, transaction.least_cost())?;
+        self.check_affordable(&head, payer, transaction.least_cost()).await?;
         Ok(transaction)
     }
 
     fn body(&self, head: &Head, payer: Address, actions: Vec<Action>) -> Result<Body, WalletError> {
         let mut salt = [0; 16];
-        match &self.salts {
+        match self.salts {
             Some(salts) => salt = salts(),
-            None => crate::fill_random(&mut salt).map_err(WalletError::Randomness)?,
+            None => self.client.host().fill_random(&mut salt).map_err(WalletError::Randomness)?,
         }
         Ok(self.client.body(head, payer, actions, salt))
     }
 
-    fn check_affordable(&mut self, head: &Head, payer: Address, needed: Amount) -> Result<(), WalletError> {
-        let balance = self.client.get_balance(head, head.height(), &payer)?.unwrap_or_default();
+    async fn check_affordable(
+        &mut self,
+        head: &Head,
+        payer: Address,
+        needed: Amount,
+    ) -> Result<(), WalletError> {
+        let balance = self.client.get_balance(head, head.height(), &payer).await?.unwrap_or_default();
         (balance >= needed).then_some(()).ok_or(WalletError::InsufficientFunds { payer, balance, needed })
     }
 
-    /// Saves a transaction, so that [`status`](Self::status) can prove its expiry. Do it before sending.
-    pub fn record(&self, transaction: &Transaction) -> Result<(), WalletError> {
-        stored::write(&self.record_path(transaction.id()), &(self.client.chain().hash, transaction))
-    }
-
     /// Waits until the next block is `height` or a later one. `waiting` hears of each head before that.
-    pub fn wait_for(&mut self, height: Height, mut waiting: impl FnMut(&Head)) -> Result<Head, WalletError> {
-        let mut answered_ms = self.client.clock().now_ms();
+    pub async fn wait_for(
+        &mut self,
+        height: Height,
+        mut waiting: impl FnMut(&Head),
+    ) -> Result<Head, WalletError> {
+        let mut answered_ms = self.client.host().now_ms();
         loop {
-            match self.head() {
+            match self.head().await {
                 Ok(head) if head.height().next() >= height => return Ok(head),
                 Ok(head) => {
                     waiting(&head);
-                    answered_ms = self.client.clock().now_ms();
+                    answered_ms = self.client.host().now_ms();
                 }
                 Err(WalletError::Client(error))
                     if error.is_of_archives() && self.has_patience(answered_ms) => {}
                 Err(error) => return Err(error),
             }
-            self.client.clock().sleep(self.client.chain().params.block_time() / 2);
+            self.client.host().sleep(self.client.chain().params.block_time() / 2).await;
         }
     }
 
     /// Whether a wait that last saw progress at `since_ms` should go on.
     fn has_patience(&self, since_ms: u64) -> bool {
         let patience = crate::client::STANDSTILL.max(self.client.chain().params.block_time() * 10);
-        self.client.clock().now_ms() < since_ms + patience.as_millis() as u64
+        self.client.host().now_ms() < since_ms + patience.as_millis() as u64
     }
 
     /// Sends a transaction, and waits until it has landed or expired. After an error it may still land.
-    pub fn deliver(&mut self, transaction: &Transaction) -> Result<TxStatus, WalletError> {
+    pub async fn deliver(&mut self, transaction: &Transaction) -> Result<TxStatus, WalletError> {
         let mut outcome = TxStatus::Pending;
-        let result = self.client.deliver(std::slice::from_ref(transaction), |_, status| outcome = status);
-        self.after_delivery(result).map(|()| outcome)
+        let result =
+            self.client.deliver(std::slice::from_ref(transaction), |_, status| outcome = status).await;
+        self.after_delivery(result).await.map(|()| outcome)
     }
 
     /// Where `id` stands at `head`. `None` means that no archive shows a receipt and this wallet did not
     /// send it, so its range is unknown.
-    pub fn status(&mut self, head: &Head, id: TxId) -> Result<Option<TxStatus>, WalletError> {
-        Ok(match self.recorded(id)? {
-            Some(transaction) => Some(self.client.status(head, &transaction)?),
-            None => self.client.receipt(head, id)?.map(TxStatus::Landed),
+    pub async fn status(&mut self, head: &Head, id: TxId) -> Result<Option<TxStatus>, WalletError> {
+        Ok(match self.folder().recorded(id).await? {
+            Some(transaction) => Some(self.client.status(head, &transaction).await?),
+            None => self.client.receipt(head, id).await?.map(TxStatus::Landed),
         })
     }
 
     /// A verified outcome must reach the caller, whatever becomes of the disk.
-    fn after_delivery(&mut self, result: Result<(), ClientError>) -> Result<(), WalletError> {
-        match (self.save_trust(), result) {
+    async fn after_delivery(&mut self, result: Result<(), ClientError>) -> Result<(), WalletError> {
+        match (self.client.save_trust().await, result) {
             (Err(conflict @ WalletError::Conflict(_)), Err(_)) => Err(conflict),
             (saved, result) => {
                 saved.unwrap_or_else(|error| tracing::warn!("{error}"));
                 Ok(result?)
             }
         }
-    }
-
-    fn recorded(&self, id: TxId) -> Result<Option<Transaction>, WalletError> {
-        let path = self.record_path(id);
-        match stored::read::<(Hash, Transaction)>(&path, MAX_TRANSACTION_BYTES + 32)? {
-            Some((_, transaction)) if transaction.id() != id => {
-                Err(WalletError::Damaged { path, reason: "it holds another transaction".into() })
-            }
-            Some((chain, transaction)) if chain == self.client.chain().hash => Ok(Some(transaction)),
-            _ => Ok(None),
-        }
-    }
-
-    fn record_path(&self, id: TxId) -> PathBuf {
-        self.dir.join("sent").join(id.to_string())
-    }
-
-    /// A conflict that any process saw stops them all.
-    fn check_not_stopped(&self) -> Result<(), WalletError> {
-        let path = connection::conflict_path(&self.dir, self.client.chain());
-        if path.exists() { Err(WalletError::Conflict(path)) } else { Ok(()) }
-    }
-
-    fn save_trust(&mut self) -> Result<(), WalletError> {
-        if let Some(headers) = self.client.conflict() {
-            connection::save_conflict(&self.dir, self.client.chain(), headers)?;
-        }
-        self.check_not_stopped()?;
-        let trust = self.client.trust();
-        if trust.height() > self.saved_height {
-            connection::save_trust(&self.dir, self.client.chain(), trust)?;
-            self.saved_height = trust.height();
-        }
-        Ok(())
     }
 }

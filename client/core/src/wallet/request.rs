@@ -8,6 +8,7 @@ use tamandua_ledger::{Address, Height};
 use tamandua_primitives::Hash;
 
 use super::{WalletError, stored};
+use crate::Files;
 
 const KIND: &str = "payment request";
 const MAX_FILE_BYTES: usize = 16 << 10;
@@ -30,17 +31,17 @@ pub struct PaymentRequest {
 
 impl PaymentRequest {
     /// Reads what [`save`](Self::save) wrote.
-    pub fn load(path: &Path) -> Result<Self, WalletError> {
-        let File { chain, address, witness } = stored::import(path, KIND, MAX_FILE_BYTES)?;
+    pub async fn load(files: &impl Files, path: &Path) -> Result<Self, WalletError> {
+        let File { chain, address, witness } = stored::import(files, path, KIND, MAX_FILE_BYTES).await?;
         let witness =
             Witness::decode(&witness, &KeySet::default(), 1).map_err(|error| stored::damaged(path, error))?;
         Ok(Self { chain, address, witness })
     }
 
     /// Writes it as JSON.
-    pub fn save(&self, path: &Path) -> Result<(), WalletError> {
+    pub async fn save(&self, files: &impl Files, path: &Path) -> Result<(), WalletError> {
         let witness = self.witness.encode(&KeySet::default());
-        stored::export(path, KIND, &File { chain: self.chain, address: self.address, witness })
+        stored::export(files, path, KIND, &File { chain: self.chain, address: self.address, witness }).await
     }
 
     /// The payee, if the request is for the chain with this genesis hash.

@@ -5,48 +5,59 @@ use std::{io::ErrorKind, path::Path};
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tamandua_ledger::Chain;
 
 use super::WalletError;
-use crate::files;
+use crate::Files;
 use crate::stored::{HEADER_BYTES, decode, encode};
-pub(super) use crate::stored::{lock, try_lock};
 
 const DOMAIN: &str = "tamandua/wallet/file";
 /// Of the files that it exchanges.
 const FORMAT: u32 = 1;
 
-/// Keeps apart the files of different chains, since a wallet can be connected to another and back.
-pub(super) fn tag(chain: &Chain) -> String {
-    hex::encode(&chain.hash.0[..8])
-}
-
 pub(super) fn damaged(path: &Path, reason: impl ToString) -> WalletError {
     WalletError::Damaged { path: path.to_owned(), reason: reason.to_string() }
 }
 
-pub(super) fn write(path: &Path, content: &impl BorshSerialize) -> Result<(), WalletError> {
-    Ok(files::write_atomic(path, encode(DOMAIN, content))?)
+pub(super) async fn write(
+    files: &impl Files,
+    path: &Path,
+    content: &impl BorshSerialize,
+) -> Result<(), WalletError> {
+    Ok(files.write(path, &encode(DOMAIN, content)).await?)
 }
 
 /// The content of one of the wallet's own files, unless there is no such file.
-pub(super) fn read<T: BorshDeserialize>(path: &Path, limit: usize) -> Result<Option<T>, WalletError> {
-    match files::read_limited(path, limit + HEADER_BYTES) {
+pub(super) async fn read<T: BorshDeserialize>(
+    files: &impl Files,
+    path: &Path,
+    limit: usize,
+) -> Result<Option<T>, WalletError> {
+    match files.read(path, limit + HEADER_BYTES).await {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         bytes => decode(DOMAIN, &bytes?, "").map(Some).map_err(|reason| damaged(path, reason)),
     }
 }
 
-pub(super) fn export(path: &Path, kind: &str, content: &impl Serialize) -> Result<(), WalletError> {
+pub(super) async fn export(
+    files: &impl Files,
+    path: &Path,
+    kind: &str,
+    content: &impl Serialize,
+) -> Result<(), WalletError> {
     let mut fields = json!(content);
     (fields["kind"], fields["format"]) = (json!(kind), json!(FORMAT));
-    Ok(files::write_atomic(path, format!("{fields:#}\n"))?)
+    Ok(files.write(path, format!("{fields:#}\n").as_bytes()).await?)
 }
 
-pub(super) fn import<T: DeserializeOwned>(path: &Path, kind: &str, limit: usize) -> Result<T, WalletError> {
+pub(super) async fn import<T: DeserializeOwned>(
+    files: &impl Files,
+    path: &Path,
+    kind: &str,
+    limit: usize,
+) -> Result<T, WalletError> {
     let other = |cause: String| damaged(path, format!("it is not a {kind}{cause}"));
     let malformed = |error: serde_json::Error| other(format!(": {error}"));
-    let fields: Value = serde_json::from_str(&files::read_text(path, limit)?).map_err(malformed)?;
+    let fields: Value = serde_json::from_str(&files.read_text(path, limit).await?).map_err(malformed)?;
     if fields["kind"] != kind {
         return Err(other(String::new()));
     }

@@ -13,30 +13,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod audit;
-mod error;
-mod history;
-mod labels;
-mod memory;
-mod messages;
-mod monitor;
 mod reader;
 mod service;
-mod verify;
 
+pub use tamandua_client_core::modules::directory::{
+    Account, Answer, Audit, DeviceKey, DirectoryError, Event, EventKind, Expected, FRESH_BLOCKS, Finding,
+    History, InvalidKey, KeyVersion, Lie, MAX_UPDATES, Query, Report, Status, Update, UpdateResult,
+};
+#[doc(hidden)]
+pub use tamandua_client_core::modules::directory::{AccountId, DeviceList, Known, PeriodProof};
 pub use tamandua_ozks::{Device, InvalidName, Username};
 
-pub use self::audit::Audit;
-pub use self::error::{DirectoryError, Lie};
-pub use self::history::{Event, EventKind, History};
-pub use self::labels::{DeviceKey, InvalidKey};
-pub use self::messages::{Answer, MAX_UPDATES, Query, Update, UpdateResult};
-pub use self::monitor::{Expected, Finding, Report};
-pub use self::reader::{Directory, FRESH_BLOCKS};
+pub use self::reader::Directory;
 pub use self::service::{Operator, Progress, Service};
-pub use self::verify::{Account, KeyVersion, Status};
-#[doc(hidden)]
-pub use self::{
-    labels::{AccountId, DeviceList},
-    messages::{Known, PeriodProof},
-};

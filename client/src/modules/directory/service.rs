@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tamandua_client_core::modules::directory::MAX_ANSWER_BYTES;
+use tamandua_fetch::Http;
 use tamandua_ledger::modules::{Label, directory::State};
 use tamandua_primitives::Hash;
 use ureq::http::Uri;
 
-use super::messages::MAX_ANSWER_BYTES;
 use super::{Answer, DirectoryError, Query, Update, UpdateResult};
-use crate::http::Http;
 
 /// Longer than a service lets an update wait for its epoch.
 const TIMEOUT: Duration = Duration::from_secs(75);

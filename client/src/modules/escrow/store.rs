@@ -7,11 +7,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use tamandua_ledger::modules::Label;
+use tamandua_os::files;
 use tamandua_verenc::{KeyFileError, PublicKey, Secret};
 use zeroize::Zeroizing;
 
 use super::{EscrowError, entropy};
-use crate::files;
 
 /// The keys that open backups. They belong to no one chain.
 #[derive(Clone, Debug)]

@@ -18,26 +18,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod error;
-mod fetch;
 mod profile;
-mod report;
 mod reporter;
-mod state;
-mod token;
-mod upload;
-#[doc(hidden)]
-pub mod wire;
 
-pub use self::error::TelemetryError;
-pub use self::fetch::Credential;
+pub use tamandua_client_core::modules::telemetry::wire::{Fetch, Issued};
+pub use tamandua_client_core::modules::telemetry::{
+    Flushed, InvalidReport, MAX_REPORT_BYTES, Policy, Stock, TelemetryError,
+};
+#[doc(hidden)]
+pub use tamandua_client_core::modules::telemetry::{Order, Report, Token, wire};
+
 pub use self::profile::Profile;
-#[doc(hidden)]
-pub use self::report::Report;
-pub use self::report::{InvalidReport, MAX_REPORT_BYTES};
-pub use self::reporter::{Policy, Reporter, Stock};
-#[doc(hidden)]
-pub use self::token::{Order, Token};
-pub use self::upload::Flushed;
-#[doc(inline)]
-pub use self::wire::{Fetch, Issued};
+pub use self::reporter::{Credential, Reporter};

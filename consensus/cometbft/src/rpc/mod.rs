@@ -9,10 +9,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tamandua_ledger::limits::MAX_VALIDATORS;
 use tamandua_primitives::Hash;
+pub use tamandua_protocol::Broadcast;
 
 use self::transport::Transport;
-use crate::light::{LightBlock, Validators, time_to_ms};
-use crate::text::printable;
+use tamandua_error::printable;
+use tamandua_protocol::light::{LightBlock, Validators, time_to_ms};
 
 /// The largest page that CometBFT serves.
 const VALIDATORS_PER_PAGE: usize = 100;
@@ -86,29 +87,6 @@ pub struct Peer {
     pub moniker: String,
     /// The address that it is seen at.
     pub ip: String,
-}
-
-/// What a node's mempool did with an item.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Broadcast {
-    /// It passed CheckTx.
-    Accepted,
-    /// It failed CheckTx, or is [too large](Self::TOO_LARGE).
-    Refused {
-        /// The application's code.
-        code: u32,
-        /// The application's words.
-        log: String,
-    },
-    /// The same bytes are pending or were recently committed.
-    AlreadyKnown,
-    /// There is no room, or the mempool is still being rechecked. Try again.
-    MempoolFull,
-}
-
-impl Broadcast {
-    /// The code of an item that is refused for its size, before the application sees it.
-    pub const TOO_LARGE: u32 = u32::MAX;
 }
 
 /// A blocking client of one node. Clones share their connections.
@@ -191,14 +169,14 @@ impl Rpc {
     }
 
     /// The items of the block at `height`.
-    pub(crate) fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, RpcError> {
+    pub fn items(&self, height: u64) -> Result<Vec<Vec<u8>>, RpcError> {
         let reply: replies::BlockReply = self.0.call("block", json!({ "height": height.to_string() }))?;
         let decode = |item| BASE64_STANDARD.decode(item).map_err(|error| self.0.malformed(error));
         reply.block.data.txs.into_iter().flatten().map(decode).collect()
     }
 
     /// Asks the node's application, which gives its answer or says why it has none.
-    pub(crate) fn abci_query(&self, path: &str, data: &[u8]) -> Result<Result<Vec<u8>, String>, RpcError> {
+    pub fn abci_query(&self, path: &str, data: &[u8]) -> Result<Result<Vec<u8>, String>, RpcError> {
         let params = json!({ "path": path, "data": hex::encode(data) });
         let replies::Query { response } = self.0.call("abci_query", params)?;
         let value = BASE64_STANDARD.decode(response.value.unwrap_or_default());

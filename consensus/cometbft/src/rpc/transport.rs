@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use ureq::{Agent, http::Uri};
 
 use super::RpcError;
-use crate::text::printable;
+use tamandua_error::printable;
 
 /// Room for a block's worth of bytes in base64.
 const MAX_RESPONSE_BYTES: u64 = 16 << 20;

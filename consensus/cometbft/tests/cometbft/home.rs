@@ -1,15 +1,25 @@
 use std::{
     fs,
     os::unix::fs::{PermissionsExt, symlink},
+    path::{Path, PathBuf},
     thread,
     time::Duration,
 };
 
-use tamandua_primitives::Hash;
-use tamandua_replica::cometbft::{CometError, Keys, Settings, locate_in};
+use tamandua_cometbft::{CometError, Keys, Settings, locate_in};
+use tamandua_primitives::{Hash, SigningKey};
 use tempfile::{TempDir, tempdir};
 
-use crate::toy::{CHAIN, GENESIS_MS, fixture, key};
+const CHAIN: &str = "toy";
+const GENESIS_MS: u64 = 1_700_000_000_000;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cometbft/fixtures").join(name)
+}
+
+fn key(seed: u8) -> SigningKey {
+    SigningKey::from_seed(&[seed; 32])
+}
 
 /// A folder to search, with these names for these fixtures.
 fn bin(programs: &[(&str, &str)]) -> TempDir {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use tamandua_client::rpc::{Broadcast, Rpc, RpcError};
+use tamandua_cometbft::rpc::{Broadcast, Rpc, RpcError};
 
 /// A client of a server that gives these responses, one a connection.
 fn serving(responses: Vec<String>) -> Rpc {
@@ -80,7 +80,7 @@ fn an_answer_that_is_not_cometbfts_or_is_too_large_is_malformed() {
 #[test]
 fn a_query_that_is_refused_without_a_reason_still_has_a_message() {
     let rpc = serving(vec![result(json!({ "response": { "code": 7, "log": "" } }))]);
-    assert!(tamandua_client::protocol::ValidatorLink::query(&rpc, &[]).unwrap_err().contains("code 7"));
+    assert!(rpc.abci_query("/any", &[]).unwrap().unwrap_err().contains("code 7"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use tamandua_primitives::Hash;
 
 use super::{
@@ -13,7 +14,10 @@ use super::{
 /// Twice what it takes to bisect any range of heights down to one change of validators.
 const MAX_FETCHES: usize = 128;
 
-type Fetch<'a> = dyn FnMut(u64) -> Option<LightBlock> + 'a;
+/// Asks a source for its block at a height.
+trait Fetch: AsyncFnMut(u64) -> Option<LightBlock> {}
+
+impl<F: AsyncFnMut(u64) -> Option<LightBlock>> Fetch for F {}
 
 /// The bounds that a light client puts on time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,17 +99,27 @@ impl LightClient {
         now_ms: u64,
         fetch: &mut dyn FnMut(u64) -> Option<LightBlock>,
     ) -> Result<VerifiedHeader, LightError> {
+        let verified = self.follow(block, now_ms, &mut async |height| fetch(height)).now_or_never();
+        verified.expect("`fetch` answers at once")
+    }
+
+    async fn follow(
+        &mut self,
+        block: LightBlock,
+        now_ms: u64,
+        fetch: &mut impl Fetch,
+    ) -> Result<VerifiedHeader, LightError> {
         self.check_chain(&block)?;
         let (height, trusted) = (block.height(), self.trust.height());
         if height < trusted {
             return Err(LightError::Behind { height, trusted });
         }
-        self.resolve_pin(&block, fetch)?;
+        self.resolve_pin(&block, fetch).await?;
         self.check_not_expired(now_ms)?;
         match self.trust.block().filter(|trusted| trusted.height() == height) {
             Some(trusted) if trusted.hash() == block.hash() => self.check_not_future(&block, now_ms)?,
             Some(trusted) => return Err(verify::contradiction(trusted, &block)),
-            None => self.bisect(block.clone(), now_ms, fetch)?,
+            None => self.bisect(block.clone(), now_ms, fetch).await?,
         }
         let age = elapsed(block.time_ms(), now_ms);
         if age > self.options.max_header_age {
@@ -119,38 +133,14 @@ impl LightClient {
         })
     }
 
-    /// Whether enough of the trusted block's validators signed `block` to be held to it.
-    pub(crate) fn is_signed(&self, block: &LightBlock) -> bool {
-        let verdict = self.trust.block().map(|trusted| verify::contradiction(trusted, block));
-        matches!(verdict, Some(LightError::Conflict { .. }))
-    }
-
-    /// Checks that two sources' blocks of one height, the trusted height or an earlier one, are the same.
-    pub(crate) fn compare(&self, ours: &LightBlock, other: &LightBlock) -> Result<(), LightError> {
-        self.check_chain(ours).and(self.check_chain(other))?;
-        let missing = LightError::Missing { height: ours.height() };
-        let trusted =
-            self.trust.block().filter(|_| ours.height() == other.height()).ok_or(missing.clone())?;
-        if ours.hash() == other.hash() {
-            return Ok(());
-        }
-        if ours.hash() == trusted.hash() {
-            return Err(verify::contradiction(trusted, other));
-        }
-        // Neither is verified. If the trusted validators did not sign both, either source may be the liar.
-        Err(match self.is_signed(ours) && self.is_signed(other) {
-            true => LightError::Conflict { trusted: ours.clone(), other: other.clone() },
-            false => missing,
-        })
-    }
-
     /// Trades a pinned hash for the block that has it.
-    fn resolve_pin(&mut self, newest: &LightBlock, fetch: &mut Fetch<'_>) -> Result<(), LightError> {
+    async fn resolve_pin(&mut self, newest: &LightBlock, fetch: &mut impl Fetch) -> Result<(), LightError> {
         let Anchor::Pinned { height, hash } = self.trust.anchor else { return Ok(()) };
         if height == 0 {
             return Err(LightError::BadTrust("no header has height 0".to_owned()));
         }
-        let block = if newest.height() == height { newest.clone() } else { self.fetch(height, fetch)? };
+        let block =
+            if newest.height() == height { newest.clone() } else { self.fetch(height, fetch).await? };
         if block.hash() != hash {
             return Err(LightError::NotPinned { height });
         }
@@ -160,7 +150,12 @@ impl LightClient {
     }
 
     /// Trusts `target`, by way of the block half way there whenever a jump is too long.
-    fn bisect(&mut self, target: LightBlock, now_ms: u64, fetch: &mut Fetch<'_>) -> Result<(), LightError> {
+    async fn bisect(
+        &mut self,
+        target: LightBlock,
+        now_ms: u64,
+        fetch: &mut impl Fetch,
+    ) -> Result<(), LightError> {
         let mut pending = vec![target];
         let mut fetches = 0;
         while let Some(block) = pending.pop() {
@@ -177,7 +172,7 @@ impl LightClient {
             }
             fetches += 1;
             // The very next height always gets a verdict, so the middle lies strictly between the two.
-            let middle = self.fetch(reached.midpoint(block.height()), fetch)?;
+            let middle = self.fetch(reached.midpoint(block.height()), fetch).await?;
             pending.extend([block, middle]);
         }
         Ok(())
@@ -195,8 +190,8 @@ impl LightClient {
         }
     }
 
-    fn fetch(&self, height: u64, fetch: &mut Fetch<'_>) -> Result<LightBlock, LightError> {
-        let block = fetch(height).ok_or(LightError::Missing { height })?;
+    async fn fetch(&self, height: u64, fetch: &mut impl Fetch) -> Result<LightBlock, LightError> {
+        let block = fetch(height).await.ok_or(LightError::Missing { height })?;
         if block.height() != height {
             return Err(LightError::Forged { height, reason: format!("it has height {}", block.height()) });
         }
@@ -204,7 +199,7 @@ impl LightClient {
         Ok(block)
     }
 
-    fn check_chain(&self, block: &LightBlock) -> Result<(), LightError> {
+    pub(super) fn check_chain(&self, block: &LightBlock) -> Result<(), LightError> {
         let (expected, found) = (self.trust.chain_id(), block.chain_id());
         if found != expected {
             return Err(LightError::WrongChain { expected: expected.to_owned(), found: found.to_owned() });
@@ -231,6 +226,16 @@ impl LightClient {
         }
         Ok(())
     }
+}
+
+/// [`LightClient::advance`] for a source whose blocks must be waited for.
+pub async fn advance(
+    light: &mut LightClient,
+    block: LightBlock,
+    now_ms: u64,
+    mut fetch: impl AsyncFnMut(u64) -> Option<LightBlock>,
+) -> Result<VerifiedHeader, LightError> {
+    light.follow(block, now_ms, &mut fetch).await
 }
 
 fn elapsed(from_ms: u64, to_ms: u64) -> Duration {

@@ -1,6 +1,7 @@
 //! What a light client remembers.
 
 use serde::{Deserialize, Serialize};
+use tamandua_ledger::Genesis;
 use tamandua_primitives::{Hash, PublicKey};
 
 use super::LightBlock;
@@ -29,6 +30,11 @@ impl Trust {
             chain_id: chain_id.into(),
             anchor: Anchor::Genesis { time_ms, validators: validators.to_vec() },
         }
+    }
+
+    /// Trust in the first validators of `genesis`.
+    pub fn of_genesis(genesis: &Genesis) -> Self {
+        Self::genesis(&genesis.chain().id, genesis.summary().time_ms, &genesis.snapshot().rules.powers())
     }
 
     /// Trust in the header that has this height and hash.

@@ -7,7 +7,7 @@ use tamandua_ledger::modules::log::MAX_LEAVES;
 use tamandua_primitives::rfc6962::{Checkpoint, Tree, leaf_hash};
 use tamandua_primitives::{Hash, codec};
 
-use crate::protocol::MAX_BATCH;
+use crate::MAX_BATCH;
 
 const MAX_PATH: usize = 64;
 const FULL_BYTES: usize = 2 << 20;
@@ -57,10 +57,9 @@ pub struct Included {
     pub path: Vec<Hash>,
 }
 
+/// The answer to [`Ask::Inclusion`].
 #[derive(BorshDeserialize)]
-pub(super) struct Inclusions(
-    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] pub(super) Vec<Included>,
-);
+pub struct Inclusions(#[borsh(deserialize_with = "codec::bounded::<_, _, MAX_BATCH>")] pub Vec<Included>);
 
 /// An earlier tree, and the proof that the later one extends it.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]

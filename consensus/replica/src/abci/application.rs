@@ -45,7 +45,7 @@ impl Application for Replica {
     }
 
     fn query(&self, request: RequestQuery) -> ResponseQuery {
-        if request.path == tamandua_client::protocol::QUERY_PATH {
+        if request.path == tamandua_protocol::QUERY_PATH {
             return ResponseQuery { value: self.answer(&request.data).into(), ..Default::default() };
         }
         ResponseQuery {

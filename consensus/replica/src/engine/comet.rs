@@ -6,10 +6,8 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tamandua_client::{
-    light::LightBlock,
-    rpc::{Broadcast, Rpc, RpcError},
-};
+use tamandua_cometbft::rpc::{Broadcast, Rpc, RpcError};
+use tamandua_protocol::light::LightBlock;
 
 use super::{Engine, EngineError, check_size};
 

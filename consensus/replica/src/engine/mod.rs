@@ -3,8 +3,8 @@
 mod comet;
 mod sequencer;
 
-use tamandua_client::light::LightBlock;
 use tamandua_ledger::limits::MAX_ITEM_BYTES;
+use tamandua_protocol::light::LightBlock;
 
 pub use self::{
     comet::CometEngine,
@@ -32,7 +32,7 @@ pub enum EngineError {
     /// The item failed CheckTx, or is over [`MAX_ITEM_BYTES`].
     #[error("refused with code {code}: {log}")]
     Refused {
-        /// The application's code, or [`Broadcast::TOO_LARGE`](tamandua_client::rpc::Broadcast::TOO_LARGE).
+        /// The application's code, or [`Broadcast::TOO_LARGE`](tamandua_cometbft::rpc::Broadcast::TOO_LARGE).
         code: u32,
         /// The reason in words.
         log: String,
@@ -57,7 +57,7 @@ pub enum EngineError {
 fn check_size(item: &[u8]) -> Result<(), EngineError> {
     if item.len() > MAX_ITEM_BYTES {
         let log = format!("{} bytes is over the limit of {MAX_ITEM_BYTES}", item.len());
-        return Err(EngineError::Refused { code: tamandua_client::rpc::Broadcast::TOO_LARGE, log });
+        return Err(EngineError::Refused { code: tamandua_cometbft::rpc::Broadcast::TOO_LARGE, log });
     }
     Ok(())
 }

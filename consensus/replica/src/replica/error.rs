@@ -3,7 +3,7 @@
 use tamandua_ledger::{PROTOCOL_VERSION, SnapshotError, UpgradeNeeded};
 use tamandua_primitives::Hash;
 
-use crate::store::StoreError;
+use tamandua_store::StoreError;
 
 /// Why a replica cannot start or go on.
 #[derive(Debug, thiserror::Error)]

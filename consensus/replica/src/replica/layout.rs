@@ -20,7 +20,7 @@ use tamandua_ledger::{BlockRecord, Genesis, Ledger, Rules, Snapshot, SnapshotErr
 use tamandua_primitives::{Hash, codec};
 
 use super::ReplicaError;
-use crate::store::{Batch, Direction, Step, Store};
+use tamandua_store::{Batch, Direction, Step, Store};
 
 const IDENTITY: u8 = 0;
 const HEAD: u8 = 1;

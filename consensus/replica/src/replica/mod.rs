@@ -27,7 +27,7 @@ pub use self::recent::RecentTrees;
 pub(crate) use self::sync::{Applied, FORMAT as SNAPSHOT_FORMAT, Offer};
 use self::{mempool::Mempool, metrics::Metrics};
 use crate::halt::Halt;
-use crate::store::{Batch, Store};
+use tamandua_store::{Batch, Store};
 
 /// A wallet's newest verified height is one or two below the replica's.
 const RECENT_TREES: usize = 4;
@@ -180,7 +180,7 @@ impl Replica {
     }
 
     /// Whether it is an archive that has yet to get its state from others.
-    pub(crate) fn lacks_state(&self) -> bool {
+    pub fn lacks_state(&self) -> bool {
         self.0.extension.as_ref().is_some_and(|extension| !extension.has_state())
     }
 
@@ -189,7 +189,7 @@ impl Replica {
     }
 
     /// Lets the engine prune the blocks before `height`.
-    pub(crate) fn retain_from(&self, height: Height) {
+    pub fn retain_from(&self, height: Height) {
         *self.0.retained.lock() = height;
     }
 

@@ -7,16 +7,16 @@
 use std::{collections::BTreeMap, ops::Bound};
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_client::protocol::{MAX_QUERY_BYTES, Query, RECORD_PART_BYTES, Refusal};
 use tamandua_dictionary::{Slot, SlotIndex};
 use tamandua_ledger::{BlockRecord, Height, SummaryProof};
 use tamandua_primitives::merkle::MerklePath;
 use tamandua_primitives::vector::{Point, Scalar};
 use tamandua_primitives::{Hash, codec, history};
+use tamandua_protocol::{MAX_QUERY_BYTES, Query, RECORD_PART_BYTES, Refusal};
 
 use super::Replica;
 use super::layout::{TAIL, WINDOW, key};
-use crate::store::{Direction, Step};
+use tamandua_store::{Direction, Step};
 
 /// The most bytes of block records that one query goes back through.
 const MAX_UNDONE_BYTES: usize = 64 << 20;

@@ -10,7 +10,7 @@ use tamandua_ledger::{Height, Ledger, Snapshot};
 use tamandua_primitives::{Hash, Hasher, codec};
 
 use super::{Replica, ReplicaError, State, Tip, layout};
-use crate::progress;
+use tamandua_os::progress;
 
 /// The version of a snapshot's encoding.
 pub(crate) const FORMAT: u32 = 1;

@@ -9,10 +9,11 @@ use tamandua_replica::{
     abci::server::{MAX_CONNECTIONS, Server},
     halt::Halt,
 };
+use tamandua_testing::wait_for;
 use tendermint_abci::{Application, Client, ClientBuilder};
 use tendermint_proto::v0_38::abci::*;
 
-use crate::toy::{Toy, wait_for};
+use crate::toy::Toy;
 
 /// Fails every commit: by raising the halt if it has it, and otherwise by panicking.
 #[derive(Clone)]

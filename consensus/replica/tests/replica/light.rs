@@ -1,9 +1,9 @@
 use std::time::Duration;
 
-use tamandua_client::light::{
+use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::light::{
     LightBlock, LightClient, LightError, Options, Trust, Validators, VerifiedHeader,
 };
-use tamandua_primitives::{Hash, codec};
 use tamandua_replica::engine::{Engine, Sequencer};
 use tendermint::block::{CommitSig, signed_header::SignedHeader};
 

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use tamandua_ledger::*;
 use tamandua_primitives::{Hash, Hasher, codec};
-use tamandua_replica::store::{Batch, MemoryStore, Store};
 use tamandua_replica::{Replica, ReplicaError};
+use tamandua_store::{Batch, MemoryStore, Store};
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::response_apply_snapshot_chunk::Result as Applied;
 use tendermint_proto::v0_38::abci::{self, RequestApplySnapshotChunk, RequestOfferSnapshot};

@@ -3,12 +3,7 @@
 //! Its app hash chains every item. `[b'v', seed, power]` updates a validator, an item that starts with
 //! `bad` fails CheckTx, and one that starts with `poison` fails ProcessProposal.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tamandua_primitives::{Hash, SigningKey};
@@ -89,19 +84,4 @@ pub(crate) fn key(seed: u8) -> SigningKey {
 pub(crate) fn sequencer(seeds: &[u8], apps: &[Toy]) -> Sequencer {
     let validators = seeds.iter().map(|seed| (key(*seed), 10)).collect();
     Sequencer::new(CHAIN, GENESIS_MS, validators, apps.to_vec()).unwrap()
-}
-
-pub(crate) fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/replica/fixtures").join(name)
-}
-
-pub(crate) fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(value) = condition() {
-            return value;
-        }
-        assert!(start.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
-        thread::sleep(Duration::from_millis(5));
-    }
 }

@@ -1,14 +1,13 @@
 //! RFC 9497's vectors, and the `voprf` crate on either side of an exchange.
 
 use std::convert::Infallible;
-use std::io::{self, Write};
-use std::path::Path;
 
 use rand::{Rng, TryCryptoRng, TryRng};
 use rand_chacha::ChaCha20Rng;
 use serde_json::Value;
 use tamandua_credentials::Element;
 use tamandua_credentials::voprf::{Blinded, Proof, SecretKey};
+use tamandua_vectors::vector_test;
 use voprf::{BlindedElement, EvaluationElement, Group, Ristretto255, VoprfClient, VoprfServer};
 
 use crate::rng;
@@ -72,37 +71,31 @@ fn element(bytes: &[u8]) -> Element {
     Element::from_bytes(bytes.try_into().unwrap()).unwrap()
 }
 
-#[test]
-fn every_published_vector_of_the_verifiable_mode_is_reproduced() {
-    const VECTORS: &str = "../shared/vectors/rfc9497-ristretto255-sha512.json";
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(VECTORS);
-    if !path.exists() {
-        // The harness hides what a passing test prints with `eprintln!`.
-        writeln!(io::stderr(), "SKIPPED the RFC 9497 test vectors: {VECTORS} is absent").unwrap();
-        return;
-    }
-    let file: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    let suite = file["suites"].as_array().unwrap().iter().find(|suite| suite["mode"] == 1).unwrap();
-    let seed = list(&suite["seed"]).concat().try_into().unwrap();
-    let key = SecretKey::from_seed(&seed, &list(&suite["keyInfo"])[0]).unwrap();
-    assert_eq!(encoded(&[*key.public()]), list(&suite["pkSm"]));
+vector_test! {
+    fn every_published_vector_of_the_verifiable_mode_is_reproduced() {
+        let file = tamandua_vectors::read("rfc9497-ristretto255-sha512.json");
+        let suite = file["suites"].as_array().unwrap().iter().find(|suite| suite["mode"] == 1).unwrap();
+        let seed = list(&suite["seed"]).concat().try_into().unwrap();
+        let key = SecretKey::from_seed(&seed, &list(&suite["keyInfo"])[0]).unwrap();
+        assert_eq!(encoded(&[*key.public()]), list(&suite["pkSm"]));
 
-    let vectors = suite["vectors"].as_array().unwrap();
-    assert_eq!(vectors.len(), 3);
-    for vector in vectors {
-        let inputs = list(&vector["Input"]);
-        let blinded = Blinded::new(&inputs, &mut Scripted(list(&vector["Blind"]).into_iter())).unwrap();
-        assert_eq!(encoded(blinded.elements()), list(&vector["BlindedElement"]));
-        let nonce = &mut Scripted(list(&vector["Proof"]["r"]).into_iter());
-        let (evaluated, proof) = key.evaluate_blinded(blinded.elements(), nonce).unwrap();
-        assert_eq!(encoded(&evaluated), list(&vector["EvaluationElement"]));
-        assert_eq!(proof.0[..], list(&vector["Proof"]["proof"])[0]);
-        let outputs = blinded.finalize(key.public(), &evaluated, &proof).unwrap();
-        assert_eq!(
-            outputs.iter().map(|output| output.as_bytes().to_vec()).collect::<Vec<_>>(),
-            list(&vector["Output"])
-        );
-        assert_eq!(outputs, inputs.iter().map(|input| key.evaluate(input).unwrap()).collect::<Vec<_>>());
+        let vectors = suite["vectors"].as_array().unwrap();
+        assert_eq!(vectors.len(), 3);
+        for vector in vectors {
+            let inputs = list(&vector["Input"]);
+            let blinded = Blinded::new(&inputs, &mut Scripted(list(&vector["Blind"]).into_iter())).unwrap();
+            assert_eq!(encoded(blinded.elements()), list(&vector["BlindedElement"]));
+            let nonce = &mut Scripted(list(&vector["Proof"]["r"]).into_iter());
+            let (evaluated, proof) = key.evaluate_blinded(blinded.elements(), nonce).unwrap();
+            assert_eq!(encoded(&evaluated), list(&vector["EvaluationElement"]));
+            assert_eq!(proof.0[..], list(&vector["Proof"]["proof"])[0]);
+            let outputs = blinded.finalize(key.public(), &evaluated, &proof).unwrap();
+            assert_eq!(
+                outputs.iter().map(|output| output.as_bytes().to_vec()).collect::<Vec<_>>(),
+                list(&vector["Output"])
+            );
+            assert_eq!(outputs, inputs.iter().map(|input| key.evaluate(input).unwrap()).collect::<Vec<_>>());
+        }
     }
 }
 

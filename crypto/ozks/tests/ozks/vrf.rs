@@ -1,34 +1,26 @@
 //! RFC 9381's vectors, and what it says to refuse.
 
-use std::io::{self, Write};
-use std::path::Path;
-
 use curve25519_dalek::{Scalar, constants::EIGHT_TORSION};
-use serde_json::Value;
 use tamandua_ozks::{VrfKey, VrfProof, VrfPublicKey};
 use tamandua_primitives::codec::{decode, encode};
+use tamandua_vectors::vector_test;
 
 use crate::support::flips;
 
-#[test]
-fn the_published_vectors_pass() {
-    const VECTORS: &str = "../shared/vectors/rfc9381-ecvrf-edwards25519.json";
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(VECTORS);
-    let Ok(file) = std::fs::read(path) else {
-        writeln!(io::stderr(), "SKIPPED the RFC 9381 test vectors: {VECTORS} is absent").unwrap();
-        return;
-    };
-    let file: Value = serde_json::from_slice(&file).unwrap();
-    let cases = file["ECVRF-EDWARDS25519-SHA512-ELL2"].as_array().unwrap();
-    assert_eq!(cases.len(), 3);
-    for case in cases {
-        let field = |name: &str| hex::decode(case[name].as_str().unwrap()).unwrap();
-        let (key, alpha) = (VrfKey::from_seed(&field("SK").try_into().unwrap()), field("alpha"));
-        let (output, proof) = key.prove(&alpha);
-        assert_eq!(key.public_key().0[..], field("PK"));
-        assert_eq!((output.to_vec(), encode(&proof)), (field("beta"), field("pi")));
-        assert_eq!(key.outputs([&alpha]), [output]);
-        assert_eq!(key.public_key().verify(&alpha, &proof), Some(output));
+vector_test! {
+    fn the_published_vectors_pass() {
+        let file = tamandua_vectors::read("rfc9381-ecvrf-edwards25519.json");
+        let cases = file["ECVRF-EDWARDS25519-SHA512-ELL2"].as_array().unwrap();
+        assert_eq!(cases.len(), 3);
+        for case in cases {
+            let field = |name: &str| hex::decode(case[name].as_str().unwrap()).unwrap();
+            let (key, alpha) = (VrfKey::from_seed(&field("SK").try_into().unwrap()), field("alpha"));
+            let (output, proof) = key.prove(&alpha);
+            assert_eq!(key.public_key().0[..], field("PK"));
+            assert_eq!((output.to_vec(), encode(&proof)), (field("beta"), field("pi")));
+            assert_eq!(key.outputs([&alpha]), [output]);
+            assert_eq!(key.public_key().verify(&alpha, &proof), Some(output));
+        }
     }
 }
 

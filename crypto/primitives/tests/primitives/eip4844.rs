@@ -8,8 +8,9 @@ use ark_serialize::CanonicalDeserialize;
 use c_kzg::{Blob, FIELD_ELEMENTS_PER_BLOB};
 use serde_json::Value;
 use tamandua_primitives::vector::{Commitment, Kzg, Opening, Point, Scalar, VectorCommitment};
+use tamandua_vectors::vector_test;
 
-use crate::support::{Seeded, vectors};
+use crate::support::Seeded;
 
 /// The vector's polynomial as EIP-4844 gives it: its values over 4,096 roots, in bit-reversed order.
 fn blob(values: &[Scalar]) -> Blob {
@@ -81,12 +82,13 @@ fn verdict(input: &Value) -> Option<bool> {
     Some(Kzg::verify_evaluation(commitment, scalar("z")?, scalar("y")?, opening))
 }
 
-#[test]
-fn every_published_case_gets_its_verdict() {
-    let Some(file) = vectors("eip4844-verify-kzg-proof.json") else { return };
-    let cases = file["cases"].as_array().unwrap();
-    assert!(!cases.is_empty());
-    for case in cases {
-        assert_eq!(verdict(&case["input"]), case["output"].as_bool(), "{}", case["name"]);
+vector_test! {
+    fn every_published_case_gets_its_verdict() {
+        let file = tamandua_vectors::read("eip4844-verify-kzg-proof.json");
+        let cases = file["cases"].as_array().unwrap();
+        assert!(!cases.is_empty());
+        for case in cases {
+            assert_eq!(verdict(&case["input"]), case["output"].as_bool(), "{}", case["name"]);
+        }
     }
 }

@@ -7,8 +7,7 @@ use sha2::Sha256;
 use tamandua_primitives::Hash;
 use tamandua_primitives::history::NodeId;
 use tamandua_primitives::rfc6962::*;
-
-use crate::support::vectors;
+use tamandua_vectors::vector_test;
 
 struct Log {
     nodes: BTreeMap<NodeId, Hash>,
@@ -41,34 +40,35 @@ fn spoiled(path: &[Hash]) -> Vec<Vec<Hash>> {
     within.chain([spliced(path.len(), 0, &[Hash([7; 32])])]).collect()
 }
 
-#[test]
-fn agrees_with_the_published_vectors() {
-    let Some(file) = vectors("rfc6962-merkle.json") else { return };
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let hash = |value: &Value| value.as_str().unwrap().parse::<Hash>().unwrap();
-    let hashes = |value: &Value| list(value).iter().map(hash).collect::<Vec<_>>();
-    let checkpoint =
-        |size: &Value, root: &Value| Checkpoint { size: size.as_u64().unwrap(), root: hash(root) };
-    let leaves: Vec<_> =
-        list(&file["leaves"]).iter().map(|leaf| hex::decode(leaf.as_str().unwrap()).unwrap()).collect();
-    let log = Log::of(&leaves);
-    assert_eq!(
-        Vec::from_iter(log.checkpoints.iter().map(|checkpoint| checkpoint.root)),
-        hashes(&file["roots_by_size"])
-    );
+vector_test! {
+    fn agrees_with_the_published_vectors() {
+        let file = tamandua_vectors::read("rfc6962-merkle.json");
+        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+        let hash = |value: &Value| value.as_str().unwrap().parse::<Hash>().unwrap();
+        let hashes = |value: &Value| list(value).iter().map(hash).collect::<Vec<_>>();
+        let checkpoint =
+            |size: &Value, root: &Value| Checkpoint { size: size.as_u64().unwrap(), root: hash(root) };
+        let leaves: Vec<_> =
+            list(&file["leaves"]).iter().map(|leaf| hex::decode(leaf.as_str().unwrap()).unwrap()).collect();
+        let log = Log::of(&leaves);
+        assert_eq!(
+            Vec::from_iter(log.checkpoints.iter().map(|checkpoint| checkpoint.root)),
+            hashes(&file["roots_by_size"])
+        );
 
-    let (inclusions, consistencies) = (list(&file["inclusion"]), list(&file["consistency"]));
-    assert!(!inclusions.is_empty() && !consistencies.is_empty());
-    for case in inclusions {
-        let (index, tree) = (case["leafIdx"].as_u64().unwrap(), checkpoint(&case["treeSize"], &case["root"]));
-        assert_eq!(inclusion_path(index, tree.size, log.stored()), Ok(hashes(&case["proof"])));
-        assert!(tree.includes(index, hash(&case["leafHash"]), &hashes(&case["proof"])));
-    }
-    for case in consistencies {
-        let (old, new) =
-            (checkpoint(&case["size1"], &case["root1"]), checkpoint(&case["size2"], &case["root2"]));
-        assert_eq!(consistency_path(old.size, new.size, log.stored()), Ok(hashes(&case["proof"])));
-        assert!(new.extends(&old, &hashes(&case["proof"])));
+        let (inclusions, consistencies) = (list(&file["inclusion"]), list(&file["consistency"]));
+        assert!(!inclusions.is_empty() && !consistencies.is_empty());
+        for case in inclusions {
+            let (index, tree) = (case["leafIdx"].as_u64().unwrap(), checkpoint(&case["treeSize"], &case["root"]));
+            assert_eq!(inclusion_path(index, tree.size, log.stored()), Ok(hashes(&case["proof"])));
+            assert!(tree.includes(index, hash(&case["leafHash"]), &hashes(&case["proof"])));
+        }
+        for case in consistencies {
+            let (old, new) =
+                (checkpoint(&case["size1"], &case["root1"]), checkpoint(&case["size2"], &case["root2"]));
+            assert_eq!(consistency_path(old.size, new.size, log.stored()), Ok(hashes(&case["proof"])));
+            assert!(new.extends(&old, &hashes(&case["proof"])));
+        }
     }
 }
 

@@ -1,22 +1,9 @@
-//! Seeded inputs, and published ones.
-
-use std::io::{self, Write};
-use std::{fs, path::Path};
+//! Seeded inputs.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use tamandua_primitives::Hash;
 use tamandua_primitives::vector::{Change, Claim, Evidence, Query, Scalar, VectorCommitment};
-
-pub(crate) fn vectors(name: &str) -> Option<serde_json::Value> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/vectors").join(name);
-    if !path.exists() {
-        // The harness hides what a passing test prints with `eprintln!`.
-        io::stderr().write_all(format!("SKIPPED: ../shared/vectors/{name} is absent\n").as_bytes()).unwrap();
-        return None;
-    }
-    Some(serde_json::from_slice(&fs::read(path).unwrap()).unwrap())
-}
 
 pub(crate) struct Seeded(ChaCha8Rng);
 

@@ -21,7 +21,7 @@ use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Set, State};
 use tamandua_ozks::Entry;
 use tamandua_primitives::{Hash, codec};
-use tamandua_replica::store::{Batch, Direction, Step, Store};
+use tamandua_store::{Batch, Direction, Step, Store};
 
 pub(crate) use self::secrets::{Lifetime, Secrets};
 pub(crate) use self::table::Table;

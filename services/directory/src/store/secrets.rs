@@ -6,8 +6,8 @@
 use std::{fs, path::PathBuf};
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_client::files::{self, FileError};
 use tamandua_ledger::modules::directory::{Set, State};
+use tamandua_os::files::{self, FileError};
 use zeroize::Zeroizing;
 
 use crate::{Folder, ServiceError};

@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use tamandua_ledger::modules::directory::Set;
 use tamandua_ozks::{Entry, Error};
-use tamandua_replica::store::{Direction, Step, Store};
+use tamandua_store::{Direction, Step, Store};
 
 use super::{ENTRIES, decode};
 use crate::ServiceError;

@@ -1,6 +1,6 @@
 //! The start of a period: each open account's list and keys become version 1 in new trees (§5).
 
-use tamandua_client::modules::directory::{AccountId, DeviceList};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList};
 use tamandua_ledger::modules::directory::Set;
 
 use crate::ServiceError;

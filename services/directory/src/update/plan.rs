@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use tamandua_client::modules::directory::{AccountId, Device, DeviceKey, DeviceList, Update, Username};
+use tamandua_client::modules::directory::{Device, DeviceKey, Update, Username};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList};
 use tamandua_ledger::modules::directory::Set;
 use tamandua_ozks::MAX_VERSIONS;
 use zeroize::Zeroizing;

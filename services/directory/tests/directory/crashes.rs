@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tamandua_client::modules::directory::*;
 use tamandua_directory::{Folder, Running, ServiceError, backup, restore};
 use tamandua_primitives::SigningKey;
-use tamandua_replica::store::{Fault, MemoryStore};
+use tamandua_store::{Fault, MemoryStore};
 
 use crate::world::*;
 

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use tamandua_client::modules::directory::*;
 use tamandua_directory::ServiceError;
 use tamandua_ledger::modules::directory::Set;
-use tamandua_replica::store::{Direction, MemoryStore, Step, Store};
+use tamandua_store::{Direction, MemoryStore, Step, Store};
 
 use crate::world::*;
 

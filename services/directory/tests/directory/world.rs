@@ -1,8 +1,5 @@
 //! A chain with a directory on it.
 
-#[path = "../../../tests/wait.rs"]
-mod wait;
-
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,17 +7,17 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tamandua_archive::Embedded;
 use tamandua_client::Wallet;
-use tamandua_client::files::write_secret;
 use tamandua_client::modules::directory::*;
 use tamandua_directory::{Config, Folder, Row, Running, ServiceError, Source, TokenKind, create};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Action, Sets};
 use tamandua_ledger::{Address, Amount, ChainParams};
+use tamandua_os::files::write_secret;
 use tamandua_ozks::Anchor;
 use tamandua_primitives::{Hash, SigningKey};
 use tempfile::TempDir;
 
-pub(crate) use self::wait::wait_for;
+pub(crate) use tamandua_testing::wait_for;
 
 pub(crate) const FOR_EVER_MS: u64 = u64::MAX;
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{iter, thread, time::Duration};
 
-use tamandua_client::files;
-use tamandua_client::http::{Http, HttpError};
 use tamandua_client::modules::telemetry::Profile;
-use tamandua_client::modules::telemetry::wire::{self, MAX_BATCH, Shown};
+use tamandua_client_core::modules::telemetry::wire::{self, MAX_BATCH, Shown};
+use tamandua_fetch::{Http, HttpError};
+use tamandua_os::files;
 use tokio::sync::oneshot;
 use zeroize::Zeroizing;
 

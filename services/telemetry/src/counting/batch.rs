@@ -16,7 +16,7 @@ use tamandua_client::TxStatus;
 use tamandua_ledger::modules::telemetry::{self, Count, Verdict};
 use tamandua_ledger::{Action, Outcome, Transaction};
 use tamandua_primitives::codec;
-use tamandua_replica::store::{self, Direction, Step, Store};
+use tamandua_store::{Direction, Step, Store};
 
 use super::{Reply, Row, Scope};
 use crate::Error;
@@ -77,7 +77,7 @@ impl Batch {
         self.rows.iter().any(Option::is_some)
     }
 
-    pub(super) fn journal(&self, writes: &mut store::Batch) {
+    pub(super) fn journal(&self, writes: &mut tamandua_store::Batch) {
         if self.has_rows() {
             writes.put(self.key(), codec::encode(&(FORMAT, &self.transaction, &self.rows)));
         }
@@ -99,7 +99,7 @@ impl Batch {
     }
 
     /// Moves the rows that were counted from the journal into the store.
-    pub(super) fn close(&self, verdicts: &[Verdict], writes: &mut store::Batch) {
+    pub(super) fn close(&self, verdicts: &[Verdict], writes: &mut tamandua_store::Batch) {
         let counted = self.rows.iter().zip(verdicts).filter(|(_, verdict)| **verdict == Verdict::Counted);
         for (key, value) in counted.filter_map(|(row, _)| row.clone()) {
             writes.put(key, value);

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tamandua_client::{Head, TxStatus, Wallet};
 use tamandua_ledger::modules::telemetry::{Action, Count, Counts, MAX_COUNTS, Verdict};
 use tamandua_ledger::{Height, TxId};
-use tamandua_replica::store::{self, Store};
+use tamandua_store::Store;
 
 use super::batch::Batch;
 use super::memory::{Memory, read_counter};
@@ -139,13 +139,13 @@ impl Worker {
             return Err(Refusal::Unavailable("the service's account cannot pay the chain's fees"));
         }
         let (batch, mut writes) =
-            (Batch::new(transaction, rows).ok_or(Refusal::Internal)?, store::Batch::default());
+            (Batch::new(transaction, rows).ok_or(Refusal::Internal)?, tamandua_store::Batch::default());
         batch.journal(&mut writes);
         self.write(writes).map_err(Refusal::internal)?;
         Ok(batch)
     }
 
-    fn write(&self, writes: store::Batch) -> Result<(), Error> {
+    fn write(&self, writes: tamandua_store::Batch) -> Result<(), Error> {
         if writes.is_empty() { Ok(()) } else { Ok(self.shared.store.write(writes)?) }
     }
 
@@ -182,7 +182,7 @@ impl Worker {
                 fates.extend(client.status(head, &batch.transaction).ok().map(|status| (*id, status)));
             }
         }
-        let (mut closed, mut writes) = (Vec::new(), store::Batch::default());
+        let (mut closed, mut writes) = (Vec::new(), tamandua_store::Batch::default());
         for (id, batch, status) in
             fates.iter().filter_map(|(id, status)| Some((id, self.open.get(id)?, status)))
         {

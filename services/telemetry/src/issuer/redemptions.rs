@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::extract::{Path, State};
 use axum::{Json, body::Bytes, http::HeaderMap};
 use serde::{Deserialize, Serialize};
-use tamandua_client::modules::telemetry::wire::{Hex, MAX_BATCH, Shown};
+use tamandua_client_core::modules::telemetry::wire::{Hex, MAX_BATCH, Shown};
 use tamandua_http::ApiError;
 
 use super::{Issuer, Keys};

@@ -11,12 +11,12 @@ use axum::{Json, body::Bytes};
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde_json::{Value, json};
 use tamandua_client::modules::telemetry::Profile;
-use tamandua_client::modules::telemetry::wire::{ClientId, MAX_BATCH, RosterChange};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::wire::{ClientId, MAX_BATCH, RosterChange};
 use tamandua_http::{ApiError, Caller};
 use tamandua_ledger::modules::Label;
 use tamandua_primitives::{Signature, codec};
-use tamandua_replica::store::{Batch, Direction, Step, Store};
+use tamandua_store::{Batch, Direction, Step, Store};
 
 use super::Issuer;
 use crate::Error;
@@ -110,7 +110,12 @@ fn apply(issuer: &Issuer, profile: &Profile, change: &RosterChange) -> Result<Va
     if change.clients.len() > MAX_BATCH {
         return Err(Refusal::BadRequest(format!("a change names at most {MAX_BATCH} clients")));
     }
-    if !profile.settings.owner.0.verify(&change.digest(profile).0, &Signature(change.signature.0)) {
+    if !profile
+        .settings
+        .owner
+        .0
+        .verify(&change.digest(profile.chain, &profile.name).0, &Signature(change.signature.0))
+    {
         return Err(Refusal::Unauthorized("the change is not signed by the tenant's owner"));
     }
     if change.time_ms > SystemClock.now_ms().saturating_add(MAX_AHEAD_MS) {

@@ -7,8 +7,8 @@ use axum::http::{HeaderMap, header};
 use axum::{Json, body::Bytes};
 use rand::SeedableRng;
 use rand_chacha::ChaCha20Rng;
-use tamandua_client::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, MAX_BATCH};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, MAX_BATCH};
 use tamandua_credentials::Element;
 use tamandua_http::{ApiError, Caller};
 use tamandua_ledger::modules::telemetry::{Count, Verdict};
@@ -97,7 +97,10 @@ fn authenticate<'a>(
     let client = match (&fetch.client, &fetch.signature) {
         (Some(client @ ClientId::User(_)), _) if is_backend => client,
         (Some(client @ ClientId::Key(address)), Some(signature))
-            if address.0.verify(&fetch.digest(&served.profile).0, &Signature(signature.0)) =>
+            if address.0.verify(
+                &fetch.digest(served.profile.chain, &served.profile.name).0,
+                &Signature(signature.0),
+            ) =>
         {
             client
         }

@@ -1,9 +1,9 @@
 //! Who gets tokens.
 
 use serde_json::json;
-use tamandua_client::modules::telemetry::wire::{ClientId, Fetch, Hex};
-use tamandua_client::modules::telemetry::{Order, Token};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::wire::{ClientId, Fetch, Hex};
+use tamandua_client_core::modules::telemetry::{Order, Token};
 use tamandua_credentials::voprf::Output;
 use voprf::{EvaluationElement, Group, Proof, Ristretto255, VoprfClient};
 

@@ -1,8 +1,5 @@
 //! A chain, an issuer and two collectors, each with a home of its own, and the tenant `app`.
 
-#[path = "../../../tests/wait.rs"]
-mod wait;
-
 use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -14,10 +11,13 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use tamandua_archive::Embedded;
-use tamandua_client::http::{Http, HttpError};
-use tamandua_client::modules::telemetry::wire::{self, ClientId, Fetch, Hex, Issued, RosterChange, Upload};
-use tamandua_client::modules::telemetry::{Order, Profile, Token};
+use tamandua_client::modules::telemetry::Profile;
 use tamandua_client::{Client, Clock, SystemClock, TxStatus};
+use tamandua_client_core::modules::telemetry::wire::{
+    self, ClientId, Fetch, Hex, Issued, RosterChange, Upload,
+};
+use tamandua_client_core::modules::telemetry::{Order, Token};
+use tamandua_fetch::{Http, HttpError};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{
     Action, Counts, Epoch, Field, FieldType, Settings, Site, Tally, epoch_key,
@@ -28,7 +28,7 @@ use tamandua_replica::engine::Block;
 use tamandua_telemetry::{Config, Folder, Reports, Role, Service, Setup, Stored, collector, issuer};
 use tempfile::TempDir;
 
-pub(crate) use self::wait::wait_for;
+pub(crate) use tamandua_testing::wait_for;
 
 pub(crate) const OWNER: u8 = 1;
 pub(crate) const CLIENT: u8 = 9;
@@ -57,7 +57,7 @@ pub(crate) fn fresh<const N: usize>() -> [u8; N] {
 }
 
 pub(crate) fn http(url: &str) -> Http {
-    Http::new(url, None, wait::DEADLINE).unwrap()
+    Http::new(url, None, tamandua_testing::DEADLINE).unwrap()
 }
 
 /// The answer, or the refusal's code.
@@ -267,12 +267,12 @@ impl Network {
         client: ClientId,
     ) -> Result<Value, String> {
         let change = RosterChange { time_ms, enrolled, clients: vec![client], signature: Hex([0; 64]) };
-        let signature = Hex(key(signer).sign(&change.digest(&self.profile(name)).0).0);
+        let signature = Hex(key(signer).sign(&change.digest(self.profile(name).chain, name).0).0);
         post(&http(&self.issuer_url()), name, "roster", &RosterChange { signature, ..change })
     }
 
     pub(crate) fn signed(&self, name: &Label, client: u8, fetch: Fetch) -> Fetch {
-        let signature = Hex(key(client).sign(&fetch.digest(&self.profile(name)).0).0);
+        let signature = Hex(key(client).sign(&fetch.digest(self.profile(name).chain, name).0).0);
         Fetch { client: Some(ClientId::Key(address(client))), signature: Some(signature), ..fetch }
     }
 
@@ -284,7 +284,7 @@ impl Network {
     pub(crate) fn fetch(&self, name: &Label, client: u8, count: usize) -> Result<Vec<Token>, String> {
         let order = Order::new(1, count, fresh());
         let issued = self.ask(name, &self.signed(name, client, order.request(name)))?;
-        Ok(order.finalize(&self.profile(name), None, &issued).unwrap())
+        Ok(order.finalize(name, &self.profile(name).master_key, None, &issued).unwrap())
     }
 
     pub(crate) fn tokens(&self, count: usize) -> Vec<Token> {

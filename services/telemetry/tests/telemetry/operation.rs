@@ -4,10 +4,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::{fs, process::Command};
 
 use serde_json::json;
-use tamandua_client::http::HttpError;
-use tamandua_client::modules::telemetry::wire::ClientId;
 use tamandua_client::modules::telemetry::{Credential, Policy, Reporter, TelemetryError};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::wire::ClientId;
+use tamandua_fetch::HttpError;
 use tamandua_http::Tls;
 use tamandua_ledger::modules::telemetry::FieldType;
 use tamandua_telemetry::{Backup, Error, collector, issuer};

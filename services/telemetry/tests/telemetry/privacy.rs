@@ -6,7 +6,7 @@ use std::{fs, path::Path};
 
 use parking_lot::Mutex;
 use serde_json::json;
-use tamandua_client::modules::telemetry::Order;
+use tamandua_client_core::modules::telemetry::Order;
 use tamandua_ledger::modules::telemetry::Tally;
 use tracing_subscriber::EnvFilter;
 
@@ -62,7 +62,7 @@ fn nothing_kept_has_an_address_on_the_collectors_side_or_ties_an_issuance_to_a_u
     let order = Order::new(1, 3, fresh());
     let fetch = network.signed(&app(), CLIENT, order.request(&app()));
     let issued = network.ask(&app(), &fetch).unwrap();
-    let tokens = order.finalize(&network.profile(&app()), None, &issued).unwrap();
+    let tokens = order.finalize(&app(), &network.profile(&app()).master_key, None, &issued).unwrap();
     let uploads: Vec<_> = tokens.iter().map(|token| upload(token, json!({ "event": EVENT }))).collect();
     let (agent, host) = (
         ureq::Agent::config_builder().proxy(None).build().new_agent(),

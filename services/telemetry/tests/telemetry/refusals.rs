@@ -1,8 +1,8 @@
 //! What is refused, each with its own error, and at no cost in fees.
 
 use serde_json::json;
-use tamandua_client::modules::telemetry::wire::{Hex, Shown, Upload};
-use tamandua_client::modules::telemetry::{Order, Token};
+use tamandua_client_core::modules::telemetry::wire::{Hex, Shown, Upload};
+use tamandua_client_core::modules::telemetry::{Order, Token};
 use tamandua_credentials::voprf::Output;
 use tamandua_ledger::modules::telemetry::Tally;
 

@@ -1,6 +1,6 @@
 use std::{fs, io::ErrorKind, os::unix::fs::PermissionsExt};
 
-use tamandua_client::files::{create_secret, read_limited, read_text, write_atomic, write_secret};
+use tamandua_os::files::{create_secret, read_limited, read_text, write_atomic, write_secret};
 
 #[test]
 fn a_write_replaces_the_file_and_leaves_nothing_beside_it() {

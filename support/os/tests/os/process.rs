@@ -1,23 +1,26 @@
 use std::{
     env, fs,
     os::unix::process::ExitStatusExt,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
     thread,
     time::Duration,
 };
 
 use rustix::process::{Pid, Signal, test_kill_process};
-use tamandua_replica::process::{Child, Launch, ProcessError, tether};
-
-use crate::toy::{fixture, wait_for};
+use tamandua_os::process::{Child, Launch, ProcessError, tether};
+use tamandua_testing::wait_for;
 
 const STUBBORN: &str = "trap '' TERM; echo ready $$; exec sleep 600";
 const OBEDIENT: &str = "echo ready $$; exec sleep 600";
 
+fn beside(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/os").join(name)
+}
+
 fn shell(script: &str, log: &Path) -> Child {
     let launch = Launch {
-        launcher: fixture("launcher"),
+        launcher: beside("launcher"),
         program: "sh".into(),
         args: vec!["-c".into(), script.into()],
         env: vec![("TEST_BINARY".into(), env::current_exe().unwrap().into())],
@@ -101,6 +104,6 @@ fn a_child_dies_with_a_parent_that_is_killed() {
 
 #[test]
 fn a_missing_launcher_is_named() {
-    let outcome = Child::spawn(&Launch { launcher: fixture("absent"), ..Launch::default() });
-    assert!(matches!(outcome, Err(ProcessError::File(error)) if error.path() == fixture("absent")));
+    let outcome = Child::spawn(&Launch { launcher: beside("absent"), ..Launch::default() });
+    assert!(matches!(outcome, Err(ProcessError::File(error)) if error.path() == beside("absent")));
 }

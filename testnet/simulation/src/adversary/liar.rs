@@ -1,9 +1,9 @@
 //! An archive that lies. It has an honest one behind it, so its lies are made of true proofs.
 
-use tamandua_client::protocol::{Admission, Reply, Request, Response};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Height, Transaction, TxId};
 use tamandua_primitives::codec;
+use tamandua_protocol::{Admission, Reply, Request, Response};
 
 use crate::cast::{self, ATTACKER};
 use crate::network::decode;

@@ -1,11 +1,12 @@
 //! A request of every kind, with its reply.
 
-use tamandua_client::modules::log::{self, Ask};
-use tamandua_client::protocol::{Query, Reply, Request};
+use tamandua_client::modules::log;
 use tamandua_dictionary::Key;
 use tamandua_ledger::modules::{bank, telemetry};
 use tamandua_ledger::{Action, Height, Item, TxId, blob_hash};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::modules::log::Ask;
+use tamandua_protocol::{Query, Reply, Request};
 
 use super::host::Host;
 use super::story::address;

@@ -8,14 +8,14 @@ use std::time::Duration;
 use tamandua_archive::{Archive, Config, Service};
 use tamandua_client::light::LightBlock;
 use tamandua_client::protocol::ValidatorLink;
-use tamandua_client::rpc::Broadcast;
 use tamandua_client::{Clock, SystemClock};
+use tamandua_cometbft::rpc::Broadcast;
+use tamandua_node::{ConfigFile, Home};
 use tamandua_primitives::SigningKey;
 use tamandua_replica::Replica;
 use tamandua_replica::engine::{Block, Engine, Sequencer};
-use tamandua_replica::node::{ConfigFile, Home};
 
-use crate::frozen::{ARCHIVE, Frozen};
+use crate::format1::frozen::{ARCHIVE, Frozen};
 
 /// Empty blocks are rare, so that the chain stays short.
 const IDLE_MS: u64 = 1000;

@@ -13,7 +13,7 @@ use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::RequestLoadSnapshotChunk;
 
 use self::host::Host;
-use crate::frozen::{ARCHIVE, Frozen, copy, data};
+use crate::format1::frozen::{ARCHIVE, Frozen, copy, data};
 use crate::harness::Home;
 
 /// The start of 2021.

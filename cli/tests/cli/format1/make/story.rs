@@ -10,7 +10,7 @@ use tamandua_ledger::{Address, Amount, Bundle, Item};
 use tamandua_testnet::{account_key, test_key};
 
 use super::host::{Host, Running};
-use crate::frozen::{Frozen, PASSPHRASE, Process};
+use crate::format1::frozen::{Frozen, PASSPHRASE, Process};
 use crate::harness::{free_port, text, wait_for};
 
 pub(super) fn address(name: &str) -> Address {

@@ -6,7 +6,7 @@ use tamandua_primitives::codec;
 
 use super::reader::record_at;
 use super::{Directory, DirectoryError};
-use crate::{Client, ClientError};
+use crate::{Client, ClientError, Host};
 
 /// What an audit went through.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,9 +25,9 @@ pub struct Audit {
 impl Directory {
     /// Replays every epoch after `since`, newest first, from the record that the chain had one block before it.
     /// `audited` hears of each.
-    pub fn audit(
+    pub async fn audit(
         &self,
-        client: &mut Client,
+        client: &mut Client<impl Host>,
         since: u64,
         mut audited: impl FnMut(u64),
     ) -> Result<Audit, DirectoryError> {
@@ -41,13 +41,15 @@ impl Directory {
                 cause @ ClientError::Refused(_) => DirectoryError::Unavailable { epoch, cause },
                 error => error.into(),
             };
-            let blob =
-                client.blob(record.step.ok_or_else(|| wrong("it names no step"))?).map_err(unavailable)?;
+            let blob = client
+                .blob(record.step.ok_or_else(|| wrong("it names no step"))?)
+                .await
+                .map_err(unavailable)?;
             let step: Step =
                 codec::decode(&blob, MAX_ITEM_BYTES).map_err(|error| wrong(&error.to_string()))?;
-            let time_ms = client.summary(head, height).map_err(unavailable)?.time_ms;
+            let time_ms = client.summary(head, height).await.map_err(unavailable)?.time_ms;
             let mut replayed = step.audit(height, time_ms).map_err(|failure| wrong(&failure.to_string()))?;
-            let mut before = record_at(client, head, height.minus(1), self.name())?;
+            let mut before = record_at(client, head, height.minus(1), self.name()).await?;
             // The operator may move at any time.
             (replayed.url, before.url) = (record.url.clone(), step.before.url.clone());
             if replayed != record || before != step.before {

@@ -3,8 +3,8 @@
 use tamandua_ledger::modules::Label;
 
 use crate::ClientError;
-use crate::files::FileError;
-use crate::http::HttpError;
+use tamandua_error::FileError;
+use tamandua_error::HttpError;
 
 /// Why a directory gave no verified answer.
 #[derive(Debug, thiserror::Error)]

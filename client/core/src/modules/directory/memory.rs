@@ -13,7 +13,8 @@ use tamandua_ozks::{Username, Version};
 use tamandua_primitives::{Hash, codec};
 
 use super::Known;
-use crate::files::{self, FileError};
+use crate::Files;
+use tamandua_error::FileError;
 
 const FORMAT: u8 = 1;
 const MAX_FILE_BYTES: usize = 1 << 18;
@@ -67,11 +68,16 @@ impl Memory {
         self.folder = Some(wallet_dir.join("directories"));
     }
 
-    pub(super) fn get(&self, purpose: Purpose, user: &Username) -> Result<Option<Seen>, FileError> {
+    pub(super) async fn get(
+        &self,
+        files: &impl Files,
+        purpose: Purpose,
+        user: &Username,
+    ) -> Result<Option<Seen>, FileError> {
         let Some(path) = self.path(purpose, user) else {
             return Ok(self.held[purpose as usize].get(user).cloned());
         };
-        let bytes = match files::read_limited(&path, MAX_FILE_BYTES) {
+        let bytes = match files.read(&path, MAX_FILE_BYTES).await {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes?,
         };
@@ -85,9 +91,15 @@ impl Memory {
         }
     }
 
-    pub(super) fn put(&mut self, purpose: Purpose, user: &Username, seen: Seen) -> Result<(), FileError> {
+    pub(super) async fn put(
+        &mut self,
+        files: &impl Files,
+        purpose: Purpose,
+        user: &Username,
+        seen: Seen,
+    ) -> Result<(), FileError> {
         if let Some(path) = self.path(purpose, user) {
-            return files::write_secret(path, codec::encode(&(FORMAT, seen)));
+            return files.write_secret(&path, &codec::encode(&(FORMAT, seen))).await;
         }
         if self.held[Purpose::Lookup as usize].len() >= MAX_CACHED {
             self.held[Purpose::Lookup as usize].clear();

@@ -15,7 +15,7 @@ use super::{DeviceKey, DeviceList, DirectoryError};
 /// The most updates in one request.
 pub const MAX_UPDATES: usize = 1000;
 /// Room for two periods of the longest history.
-pub(super) const MAX_ANSWER_BYTES: usize = 24 << 20;
+pub const MAX_ANSWER_BYTES: usize = 24 << 20;
 const MAX_PROVED_DEVICES: usize = 1024;
 const FORMAT: u8 = 1;
 
@@ -90,7 +90,7 @@ impl Query {
     }
 }
 
-/// The proofs for a [`Query`], all of one epoch. An [`Operator`](super::Operator) makes one from its text.
+/// The proofs for a [`Query`], all of one epoch. An `Operator` makes one from its text.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Answer {
     /// That epoch.

@@ -9,8 +9,8 @@ use tamandua_ozks::{Device, Username};
 
 use super::memory::{Memory, Purpose, Seen};
 use super::verify::Proved;
-use super::{Account, DirectoryError, Expected, History, Lie, Operator, Query, Report, Service};
-use crate::{Client, ClientError, Head};
+use super::{Account, Answer, DirectoryError, Expected, History, Lie, Query, Report};
+use crate::{Client, ClientError, Head, Host};
 
 /// For how many blocks an answer is still taken once its epoch is superseded, unless a client says otherwise.
 /// Replicas learn of an epoch a moment after the chain.
@@ -18,36 +18,33 @@ pub const FRESH_BLOCKS: u64 = 30;
 /// For how many blocks an operator and an archive may disagree on the newest epoch.
 const PATIENCE_BLOCKS: u32 = 5;
 
+/// Whatever gives a directory's answers, unverified.
+pub trait Operator: AsyncFnMut(&Query) -> Result<Answer, DirectoryError> {}
+
+impl<F: AsyncFnMut(&Query) -> Result<Answer, DirectoryError>> Operator for F {}
+
 /// A directory on a chain.
 pub struct Directory {
     name: Label,
     head: Head,
     record: Record,
     read_ms: u64,
-    /// With none given, the one at the record's URL, from its first use.
-    operator: Option<Box<dyn Operator>>,
     fresh_blocks: u64,
     memory: Memory,
 }
 
 impl Directory {
     /// Reads the directory `name` from the chain.
-    pub fn open(client: &mut Client, name: Label) -> Result<Self, DirectoryError> {
-        let head = client.head()?;
+    pub async fn open(client: &mut Client<impl Host>, name: Label) -> Result<Self, DirectoryError> {
+        let head = client.head().await?;
         Ok(Self {
-            record: record_at(client, &head, head.height(), &name)?,
-            read_ms: client.clock().now_ms(),
+            record: record_at(client, &head, head.height(), &name).await?,
+            read_ms: client.host().now_ms(),
             memory: Memory::new(client.chain().hash, &name),
-            operator: None,
             fresh_blocks: FRESH_BLOCKS,
             name,
             head,
         })
-    }
-
-    /// Asks `operator`, instead of the URL on chain.
-    pub fn through(self, operator: impl Operator + 'static) -> Self {
-        Self { operator: Some(Box::new(operator)), ..self }
     }
 
     /// Keeps what it has verified in a wallet's folder, instead of in memory.
@@ -77,93 +74,108 @@ impl Directory {
     }
 
     /// Reads the record again.
-    pub fn refresh(&mut self, client: &mut Client) -> Result<(), DirectoryError> {
-        let head = client.head()?;
+    pub async fn refresh(&mut self, client: &mut Client<impl Host>) -> Result<(), DirectoryError> {
+        let head = client.head().await?;
         if head.height() != self.head.height() {
-            let record = record_at(client, &head, head.height(), &self.name)?;
+            let record = record_at(client, &head, head.height(), &self.name).await?;
             (self.record, self.head) = (record, head);
         }
-        self.read_ms = client.clock().now_ms();
+        self.read_ms = client.host().now_ms();
         Ok(())
     }
 
     /// The newest keys of all of a user's devices or of one, or the proof that there are none.
-    pub fn lookup(
+    pub async fn lookup(
         &mut self,
-        client: &mut Client,
+        client: &mut Client<impl Host>,
+        operator: impl Operator,
         user: &Username,
         device: Option<&Device>,
     ) -> Result<Account, DirectoryError> {
-        let before = self.memory.get(Purpose::Lookup, user)?;
+        let before = self.memory.get(client.host(), Purpose::Lookup, user).await?;
         let query = Query { device: device.cloned(), ..Query::new(user.clone()) };
-        let proved = self.ask(client, query, before.as_ref())?;
+        let proved = self.ask(client, operator, query, before.as_ref()).await?;
         if !proved.is_whole() {
             return Err(Lie::Dropped.into());
         }
         if let Some(seen) = proved.seen(before.as_ref()).filter(|seen| before.as_ref() != Some(seen)) {
             // The answer is good without the cache.
-            self.memory.put(Purpose::Lookup, user, seen).unwrap_or_else(|error| tracing::warn!("{error}"));
+            self.memory
+                .put(client.host(), Purpose::Lookup, user, seen)
+                .await
+                .unwrap_or_else(|error| tracing::warn!("{error}"));
         }
         Ok(proved.account())
     }
 
     /// Every key that a user has had in this period and the one before.
-    pub fn history(&mut self, client: &mut Client, user: &Username) -> Result<History, DirectoryError> {
-        Ok(History::new(&self.ask(client, Query { history: true, ..Query::new(user.clone()) }, None)?, None))
+    pub async fn history(
+        &mut self,
+        client: &mut Client<impl Host>,
+        operator: impl Operator,
+        user: &Username,
+    ) -> Result<History, DirectoryError> {
+        Ok(History::new(
+            &self.ask(client, operator, Query { history: true, ..Query::new(user.clone()) }, None).await?,
+            None,
+        ))
     }
 
     /// Compares all that has happened to an account since the last check that passed with what its user expects.
-    pub fn monitor(
+    pub async fn monitor(
         &mut self,
-        client: &mut Client,
+        client: &mut Client<impl Host>,
+        operator: impl Operator,
         user: &Username,
         expected: &Expected,
     ) -> Result<Report, DirectoryError> {
-        let before = self.memory.get(Purpose::Monitor, user)?;
-        let proved =
-            self.ask(client, Query { history: true, ..Query::new(user.clone()) }, before.as_ref())?;
+        let before = self.memory.get(client.host(), Purpose::Monitor, user).await?;
+        let proved = self
+            .ask(client, operator, Query { history: true, ..Query::new(user.clone()) }, before.as_ref())
+            .await?;
         let history = History::new(&proved, before.as_ref());
         let report = Report::new(history, expected, before.map(|before| before.period));
         if let Some(seen) = proved.seen(None).filter(|_| report.findings.is_empty() || expected.accept) {
-            self.memory.put(Purpose::Monitor, user, seen)?;
+            self.memory.put(client.host(), Purpose::Monitor, user, seen).await?;
         }
         Ok(report)
     }
 
-    fn ask(
+    async fn ask(
         &mut self,
-        client: &mut Client,
+        client: &mut Client<impl Host>,
+        mut operator: impl Operator,
         query: Query,
         seen: Option<&Seen>,
     ) -> Result<Proved, DirectoryError> {
         let (query, block_time) =
             (Query { known: seen.map(Seen::known), ..query }, client.chain().params.block_time());
-        let operator = match &mut self.operator {
-            Some(operator) => operator,
-            none => none.insert(Box::new(Service::new(self.record.url.as_str(), None)?)),
-        };
         // The last answer may have come from a replica that was ahead of this one.
         let (mut answer, least, mut tries) =
-            (operator.ask(&query)?, seen.map_or(0, |seen| seen.epoch), 0..PATIENCE_BLOCKS);
+            (operator(&query).await?, seen.map_or(0, |seen| seen.epoch), 0..PATIENCE_BLOCKS);
         while answer.epoch < least {
             tries.next().ok_or(Lie::Rollback { epoch: answer.epoch, seen: least })?;
-            client.clock().sleep(block_time);
-            answer = operator.ask(&query)?;
+            client.host().sleep(block_time).await;
+            answer = operator(&query).await?;
         }
-        let age_ms = client.clock().now_ms().abs_diff(self.read_ms);
+        let age_ms = client.host().now_ms().abs_diff(self.read_ms);
         if answer.epoch != self.record.state.epoch || u128::from(age_ms) >= block_time.as_millis() {
-            self.refresh(client)?;
+            self.refresh(client).await?;
         }
-        Ok(Proved::new(self.state_of(client, answer.epoch)?, &query, seen, &answer)?)
+        Ok(Proved::new(self.state_of(client, answer.epoch).await?, &query, seen, &answer)?)
     }
 
     /// The state of `epoch`, if it is on chain and fresh.
-    fn state_of(&mut self, client: &mut Client, epoch: u64) -> Result<State, DirectoryError> {
+    async fn state_of(
+        &mut self,
+        client: &mut Client<impl Host>,
+        epoch: u64,
+    ) -> Result<State, DirectoryError> {
         let mut tries = 0..PATIENCE_BLOCKS;
         while epoch > self.record.state.epoch {
             tries.next().ok_or(Lie::Unpublished { epoch, latest: self.record.state.epoch })?;
-            client.clock().sleep(client.chain().params.block_time());
-            self.refresh(client)?;
+            client.host().sleep(client.chain().params.block_time()).await;
+            self.refresh(client).await?;
         }
         let (mut state, mut since) = (self.record.state, self.record.height);
         while state.epoch > epoch {
@@ -172,20 +184,20 @@ impl Directory {
                     Lie::Stale { epoch, latest: self.record.state.epoch, blocks: self.fresh_blocks }.into()
                 );
             }
-            let before = record_at(client, &self.head, since.minus(1), &self.name)?;
+            let before = record_at(client, &self.head, since.minus(1), &self.name).await?;
             (state, since) = (before.state, before.height);
         }
         Ok(state)
     }
 }
 
-pub(super) fn record_at(
-    client: &mut Client,
+pub(super) async fn record_at(
+    client: &mut Client<impl Host>,
     head: &Head,
     height: Height,
     name: &Label,
 ) -> Result<Record, DirectoryError> {
-    let value = client.get(head, height, &record_key(name))?;
+    let value = client.get(head, height, &record_key(name)).await?;
     let value = value.ok_or_else(|| DirectoryError::NoSuchDirectory(name.clone()))?;
     Ok(read_record(&value).ok_or(ClientError::UnknownRecord)?)
 }

@@ -7,11 +7,12 @@ use tamandua_verenc::{Binding, Claim, PublicKey, Scheme, Sealed, Secret};
 use zeroize::Zeroizing;
 
 use super::EscrowError;
+use crate::Host;
 
-/// Fresh bytes from the system, for a key, a proof or a subset.
-pub fn entropy() -> Result<Zeroizing<[u8; 32]>, EscrowError> {
+/// Fresh bytes from the host, for a key, a proof or a subset.
+pub fn entropy(host: &impl Host) -> Result<Zeroizing<[u8; 32]>, EscrowError> {
     let mut bytes = Zeroizing::new([0; 32]);
-    crate::fill_random(&mut *bytes).map_err(EscrowError::Randomness)?;
+    host.fill_random(&mut *bytes).map_err(EscrowError::Randomness)?;
     Ok(bytes)
 }
 
@@ -25,6 +26,7 @@ pub fn register(chain: &Chain, owner: &Address, name: &Label, key: &Secret) -> R
 
 /// Seals `secret` for an [`Action::Deposit`] by `owner`. What the chain would not take is refused before any work.
 pub fn deposit(
+    host: &impl Host,
     chain: &Chain,
     owner: &Address,
     secret: &Secret,
@@ -35,5 +37,5 @@ pub fn deposit(
     let binding = Binding::new(label)?.on_chain(chain.hash.0, owner.0.0);
     let claim = Claim { scheme, statement: secret.statement(&binding, &receiver)?, binding, receiver };
     escrow::deposit_weight(&claim).map_err(EscrowError::OfflineOnly)?;
-    Ok(Sealed::new(secret, claim.receiver, scheme, claim.binding, &*entropy()?)?)
+    Ok(Sealed::new(secret, claim.receiver, scheme, claim.binding, &*entropy(host)?)?)
 }

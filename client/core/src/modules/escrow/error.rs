@@ -7,7 +7,7 @@ use tamandua_ledger::modules::escrow::{DepositId, OfflineOnly};
 use tamandua_verenc::KeyFileError;
 
 use crate::ClientError;
-use crate::files::FileError;
+use tamandua_error::FileError;
 
 /// Why a key could not be kept, deposited or recovered. No message holds a secret.
 #[derive(Debug, thiserror::Error)]

@@ -1,20 +1,16 @@
 //! Reading a transparency log. The chain vouches for its checkpoint, and the checkpoint for every leaf.
 
 mod bindings;
-mod messages;
 
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::log::{self, Settings};
 use tamandua_primitives::Hash;
-pub use tamandua_primitives::rfc6962::Checkpoint;
-use tamandua_primitives::rfc6962::{Tree, leaf_hash};
+use tamandua_primitives::rfc6962::{Checkpoint, Tree, leaf_hash};
 
 pub use self::bindings::Version;
-pub use self::messages::Included;
-#[doc(hidden)]
-pub use self::messages::{Ask, Consistency, Page, Query, is_full};
-use crate::protocol::MAX_BATCH;
-use crate::{Client, ClientError, Head};
+use crate::{Client, ClientError, Head, Host};
+use tamandua_protocol::MAX_BATCH;
+use tamandua_protocol::modules::log::{Ask, Consistency, Included, Inclusions, Page, Query, is_full};
 
 const TRICKLE: &str = "it sent fewer leaves than an answer holds";
 
@@ -36,45 +32,50 @@ pub enum LogError {
 }
 
 /// One log, as of one head.
-pub struct Log<'a> {
-    client: &'a mut Client,
+pub struct Log<'a, H: Host> {
+    client: &'a mut Client<H>,
     head: Head,
     name: Label,
 }
 
-impl<'a> Log<'a> {
+impl<'a, H: Host> Log<'a, H> {
     /// The log `name`. Nothing is asked yet.
-    pub fn new(client: &'a mut Client, head: Head, name: Label) -> Self {
+    pub fn new(client: &'a mut Client<H>, head: Head, name: Label) -> Self {
         Self { client, head, name }
     }
 
     /// Its size and root.
-    pub fn checkpoint(&mut self) -> Result<Checkpoint, LogError> {
-        let tree: Option<Tree> = self.client.record(&self.head, &log::tree_key(&self.name))?;
+    pub async fn checkpoint(&mut self) -> Result<Checkpoint, LogError> {
+        let tree: Option<Tree> = self.client.record(&self.head, &log::tree_key(&self.name)).await?;
         tree.map(|tree| tree.checkpoint()).ok_or_else(|| self.missing())
     }
 
     /// Its owner and writers.
-    pub fn settings(&mut self) -> Result<Settings, LogError> {
-        self.client.record(&self.head, &log::settings_key(&self.name))?.ok_or_else(|| self.missing())
+    pub async fn settings(&mut self) -> Result<Settings, LogError> {
+        self.client.record(&self.head, &log::settings_key(&self.name)).await?.ok_or_else(|| self.missing())
     }
 
     /// The tree of the first `size` leaves of `tree`, with the proof that `tree` extends it.
-    pub fn earlier(&mut self, tree: Checkpoint, size: u64) -> Result<(Checkpoint, Vec<Hash>), LogError> {
+    pub async fn earlier(
+        &mut self,
+        tree: Checkpoint,
+        size: u64,
+    ) -> Result<(Checkpoint, Vec<Hash>), LogError> {
         check_range("size", size, size <= tree.size, tree)?;
         self.ask(tree, Ask::Consistency { old: size }, |Consistency { root, path }| {
             let old = Checkpoint { size, root };
             tree.extends(&old, &path).then_some((old, path)).ok_or("its consistency proof does not hold")
         })
+        .await
     }
 
     /// The leaves of `tree` at `indexes`, each with its audit path.
-    pub fn prove(&mut self, tree: Checkpoint, indexes: &[u64]) -> Result<Vec<Included>, LogError> {
+    pub async fn prove(&mut self, tree: Checkpoint, indexes: &[u64]) -> Result<Vec<Included>, LogError> {
         indexes.iter().try_for_each(|&index| check_range("index", index, index < tree.size, tree))?;
         let mut proved = Vec::new();
         while proved.len() < indexes.len() {
             let asked: Vec<_> = indexes[proved.len()..].iter().copied().take(MAX_BATCH).collect();
-            let verify = |messages::Inclusions(found)| {
+            let verify = |Inclusions(found)| {
                 let holds = |(found, &index): (&Included, _)| {
                     tree.includes(index, leaf_hash(&found.leaf), &found.path)
                 };
@@ -86,13 +87,13 @@ impl<'a> Log<'a> {
                 let is_true = found.len() <= asked.len() && found.iter().zip(&asked).all(holds);
                 is_true.then_some(found).ok_or("its inclusion proof does not hold")
             };
-            proved.extend(self.ask(tree, Ask::Inclusion { indexes: asked.clone() }, verify)?);
+            proved.extend(self.ask(tree, Ask::Inclusion { indexes: asked.clone() }, verify).await?);
         }
         Ok(proved)
     }
 
     /// Consecutive leaves of `tree` from `first` on: up to its end, or 10,000 of them, or 2 MiB.
-    pub fn leaves(&mut self, tree: Checkpoint, first: u64) -> Result<Vec<Vec<u8>>, LogError> {
+    pub async fn leaves(&mut self, tree: Checkpoint, first: u64) -> Result<Vec<Vec<u8>>, LogError> {
         check_range("index", first, first < tree.size, tree)?;
         self.ask(tree, Ask::Leaves { first }, |page: Page| {
             if page.is_short(tree) {
@@ -100,16 +101,17 @@ impl<'a> Log<'a> {
             }
             page.is_of(tree, first).then_some(page.leaves).ok_or("its leaves are not the log's")
         })
+        .await
     }
 
-    fn ask<R: borsh::BorshDeserialize, T>(
+    async fn ask<R: borsh::BorshDeserialize, T>(
         &mut self,
         tree: Checkpoint,
         ask: Ask,
         verify: impl Fn(R) -> Result<T, &'static str>,
     ) -> Result<T, LogError> {
         let query = Query { log: self.name.clone(), height: self.head.height(), size: tree.size, ask };
-        Ok(self.client.ask_module(log::PREFIX, &query, verify)?)
+        Ok(self.client.ask_module(log::PREFIX, &query, verify).await?)
     }
 
     fn missing(&self) -> LogError {

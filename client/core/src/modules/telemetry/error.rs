@@ -6,8 +6,8 @@ use tamandua_ledger::modules::Label;
 
 use super::InvalidReport;
 use crate::ClientError;
-use crate::files::FileError;
-use crate::http::HttpError;
+use tamandua_error::FileError;
+use tamandua_error::HttpError;
 
 /// Why no tokens came, or a report was not queued or not uploaded.
 #[derive(Debug, thiserror::Error)]

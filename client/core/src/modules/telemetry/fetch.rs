@@ -6,75 +6,78 @@ use tamandua_ledger::Address;
 use tamandua_ledger::modules::telemetry::{Epoch, epoch_key};
 use tamandua_primitives::SigningKey;
 
-use super::reporter::rng;
 use super::state::{Cached, MAX_TOKENS};
 use super::wire::{ClientId, Fetch, Hex, Issued};
 use super::{Order, Profile, Reporter, TelemetryError};
-use crate::Client;
-use crate::http::HttpError;
+use crate::{Client, Host};
+use tamandua_error::HttpError;
 
 /// A full batch and the longest key's proof, in hex.
 const MAX_ANSWER_BYTES: usize = 256 << 10;
 
 /// How a client shows the issuer that it is real.
-#[non_exhaustive]
-pub enum Credential<'a> {
-    /// An enrolled ledger key. It needs no account.
+pub enum Credential<'a, B> {
+    /// An enrolled ledger key.
     Key(&'a SigningKey),
-    /// A call to the tenant's backend, over the app's own session. The backend names the client, passes the
-    /// request to the issuer, and hands back the answer.
-    Backend(&'a (dyn Fn(&Fetch) -> Result<Issued, HttpError> + Sync)),
+    /// The word of the tenant's backend.
+    Backend(B),
 }
 
-impl Reporter {
+/// A call to the tenant's backend, which names the client and passes the request on to the issuer.
+pub trait Backend: AsyncFn(&Fetch) -> Result<Issued, HttpError> {}
+
+impl<F: AsyncFn(&Fetch) -> Result<Issued, HttpError>> Backend for F {}
+
+impl<H: Host> Reporter<H> {
     /// Fetches `count` tokens now, or as many as the cache has room for, and tells how many came. A fetch
     /// that had no answer before is finished first, whatever its size.
-    pub fn fetch(
+    pub async fn fetch(
         &self,
-        client: &mut Client,
-        credential: &Credential<'_>,
+        client: &mut Client<H>,
+        credential: &Credential<'_, impl Backend>,
         count: usize,
     ) -> Result<usize, TelemetryError> {
-        let profile = self.refresh(client)?;
-        self.fetch_from(client, &profile, credential, count)
+        let profile = self.refresh(client).await?;
+        self.fetch_from(client, &profile, credential, count).await
     }
 
-    pub(super) fn fetch_from(
+    pub(super) async fn fetch_from(
         &self,
-        client: &mut Client,
+        client: &mut Client<H>,
         profile: &Profile,
-        credential: &Credential<'_>,
+        credential: &Credential<'_, impl Backend>,
         count: usize,
     ) -> Result<usize, TelemetryError> {
-        let count = count.min(self.update(|state| Ok(MAX_TOKENS.saturating_sub(state.tokens.len())))?);
+        let count = count.min(self.update(|state| Ok(MAX_TOKENS.saturating_sub(state.tokens.len()))).await?);
         let mut fetched = 0;
         while fetched < count {
-            let fresh = Order::new(profile.epoch(), count - fetched, rng()?.random());
-            let order = self.update(|state| Ok(state.order.get_or_insert(fresh).clone()))?;
-            match self.ask(profile, credential, order.request(&self.name)) {
-                Ok(issued) => fetched += self.keep(client, profile, &order, &issued)?,
-                Err(error) => return self.give_up(profile, &order, error),
+            let fresh = Order::new(profile.epoch(), count - fetched, self.rng()?.random());
+            let order = self.update(|state| Ok(state.order.get_or_insert(fresh).clone())).await?;
+            match self.ask(profile, credential, order.request(&self.name)).await {
+                Ok(issued) => fetched += self.keep(client, profile, &order, &issued).await?,
+                Err(error) => return self.give_up(profile, &order, error).await,
             }
         }
         Ok(fetched)
     }
 
-    fn ask(
+    async fn ask(
         &self,
         profile: &Profile,
-        credential: &Credential<'_>,
+        credential: &Credential<'_, impl Backend>,
         mut request: Fetch,
     ) -> Result<Issued, TelemetryError> {
         let key = match credential {
             Credential::Key(key) => key,
-            Credential::Backend(forward) => return Ok(forward(&request)?),
+            Credential::Backend(forward) => return Ok(forward(&request).await?),
         };
         request.client = Some(ClientId::Key(Address(key.public_key())));
-        request.signature = Some(Hex(key.sign(&request.digest(profile).0).0));
+        request.signature = Some(Hex(key.sign(&request.digest(profile.chain, &profile.name).0).0));
         let (mut issuers, mut answer) = (profile.settings.issuers.clone(), Err(TelemetryError::Unreadable));
-        issuers.shuffle(&mut rng()?);
+        issuers.shuffle(&mut self.rng()?);
         for issuer in issuers {
-            answer = self.post(&issuer.url, "tokens", &request, MAX_ANSWER_BYTES);
+            let posted = self.post_each(&issuer.url, "tokens", [&request], MAX_ANSWER_BYTES).await.pop();
+            answer = posted.ok_or(TelemetryError::Unreadable)?.map_err(TelemetryError::from);
             if answer.as_ref().err().is_none_or(is_final) {
                 break;
             }
@@ -82,18 +85,25 @@ impl Reporter {
         serde_json::from_slice(&answer?).map_err(|_| TelemetryError::Unreadable)
     }
 
-    fn keep(
+    async fn keep(
         &self,
-        client: &mut Client,
+        client: &mut Client<H>,
         profile: &Profile,
         order: &Order,
         issued: &Issued,
     ) -> Result<usize, TelemetryError> {
         // This client's archive may be out of reach, or a block behind the issuer's.
-        let head = client.head().ok();
-        let epoch =
-            head.and_then(|head| client.record::<Epoch>(&head, &epoch_key(&self.name, order.epoch)).ok()?);
-        let tokens = order.finalize(profile, epoch.as_ref().map(|epoch| epoch.key), issued)?;
+        let read = async {
+            let head = client.head().await.ok()?;
+            client.record::<Epoch>(&head, &epoch_key(&self.name, order.epoch)).await.ok()?
+        };
+        let epoch = read.await;
+        let tokens = order.finalize(
+            &profile.name,
+            &profile.master_key,
+            epoch.as_ref().map(|epoch| epoch.key),
+            issued,
+        )?;
         let (count, limit) = (tokens.len(), epoch.map_or(profile.settings.reuse, |epoch| epoch.reuse));
         self.update(|state| {
             // Another process may have finished the same order.
@@ -103,10 +113,11 @@ impl Reporter {
             }
             Ok(count)
         })
+        .await
     }
 
     /// An order that may have been counted is kept for the next try.
-    fn give_up(
+    async fn give_up(
         &self,
         profile: &Profile,
         order: &Order,
@@ -120,7 +131,8 @@ impl Reporter {
                 state.fetched = (order.epoch, gone.max(state.gone_in(order.epoch)));
             }
             Ok(())
-        })?;
+        })
+        .await?;
         Err(error)
     }
 }

@@ -8,11 +8,10 @@ use tamandua_ledger::modules::{Label, read_record};
 use tamandua_primitives::{Hash, codec};
 
 use super::TelemetryError;
-use crate::{Client, ClientError, Head};
+use crate::{Client, ClientError, Head, Host};
 
 /// A tenant's record and its two blobs, all verified.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
-#[non_exhaustive]
 pub struct Profile {
     /// The hash of the chain's genesis.
     pub chain: Hash,
@@ -32,20 +31,19 @@ pub struct Profile {
 
 impl Profile {
     /// Reads the tenant `name` at `head`. Blobs that `known` has are not fetched again.
-    pub fn read(
-        client: &mut Client,
+    pub async fn read(
+        client: &mut Client<impl Host>,
         head: &Head,
         name: &Label,
         known: Option<&Self>,
     ) -> Result<Self, TelemetryError> {
-        let record = client.value(head, head.height(), &tenant_key(name))?.value;
-        Self::of_record(client, head, (name, record), known)
+        let record = client.value(head, head.height(), &tenant_key(name)).await?.value;
+        Self::of_record(client, head, (name, record), known).await
     }
 
     /// [`read`](Self::read), for a caller that has read the tenant's key at `head` along with others.
-    #[doc(hidden)]
-    pub fn of_record(
-        client: &mut Client,
+    pub async fn of_record(
+        client: &mut Client<impl Host>,
         head: &Head,
         (name, record): (&Label, Option<Value>),
         known: Option<&Self>,
@@ -54,12 +52,12 @@ impl Profile {
         let tenant: Tenant = read_record(&record).ok_or(ClientError::UnknownRecord)?;
         let settings = match known.filter(|known| known.tenant.settings == tenant.settings) {
             Some(known) => known.settings.clone(),
-            None => codec::decode(&client.blob(tenant.settings)?, Settings::MAX_BYTES)
+            None => codec::decode(&client.blob(tenant.settings).await?, Settings::MAX_BYTES)
                 .map_err(|_| ClientError::UnknownRecord)?,
         };
         let master_key = match known.filter(|known| known.tenant.master_key == tenant.master_key) {
             Some(known) => known.master_key.clone(),
-            None => client.blob(tenant.master_key)?,
+            None => client.blob(tenant.master_key).await?,
         };
         let (chain, height, time_ms) = (client.chain().hash, head.height(), head.summary().time_ms);
         Ok(Self { chain, name: name.clone(), tenant, settings, master_key, height, time_ms })

@@ -1,7 +1,7 @@
 //! An app's side of one tenant: its queue, and when things happen.
 
 use std::path::{Path, PathBuf};
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -10,9 +10,9 @@ use serde_json::Value;
 use tamandua_ledger::modules::Label;
 
 use super::state::{MAX_QUEUED, Queued, State};
-use super::{Credential, Profile, Report, TelemetryError};
-use crate::http::{Http, HttpError};
-use crate::{Client, Clock, SystemClock};
+use super::{Backend, Credential, Profile, Report, TelemetryError};
+use crate::{Client, Host, Post};
+use tamandua_error::HttpError;
 
 /// Above the time that a service waits for the chain.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -60,17 +60,17 @@ enum Task {
 }
 
 /// Tokens and queued reports in a folder, which any number of threads and processes may use at once.
-pub struct Reporter {
+pub struct Reporter<H> {
+    host: H,
     dir: PathBuf,
     pub(super) name: Label,
     pub(super) policy: Policy,
-    pub(super) clock: Arc<dyn Clock>,
 }
 
-impl Reporter {
+impl<H: Host> Reporter<H> {
     /// The reporter for the tenant `name`. It keeps its files in the folder of that name in `dir`.
-    pub fn new(dir: &Path, name: Label) -> Self {
-        Self { dir: dir.join(name.as_str()), name, policy: Policy::default(), clock: Arc::new(SystemClock) }
+    pub fn new(host: H, dir: &Path, name: Label) -> Self {
+        Self { host, dir: dir.join(name.as_str()), name, policy: Policy::default() }
     }
 
     /// With another policy.
@@ -78,20 +78,14 @@ impl Reporter {
         Self { policy, ..self }
     }
 
-    /// With another clock.
-    #[doc(hidden)]
-    pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
-        Self { clock, ..self }
+    /// On another host.
+    pub fn with_host(self, host: H) -> Self {
+        Self { host, ..self }
     }
 
-    /// Queues a report, durably and with no network. It is checked against the fields as they were last read.
-    pub fn report(&self, report: &Value) -> Result<(), TelemetryError> {
-        self.report_all(std::slice::from_ref(report))
-    }
-
-    /// Queues all of `reports`, or none.
-    pub fn report_all(&self, reports: &[Value]) -> Result<(), TelemetryError> {
-        let rng = &mut rng()?;
+    /// Queues all of `reports` or none, durably and with no network.
+    pub async fn report_all(&self, reports: &[Value]) -> Result<(), TelemetryError> {
+        let rng = &mut self.rng()?;
         self.update(|state| {
             if state.queue.len() + reports.len() > MAX_QUEUED {
                 return Err(TelemetryError::QueueFull(MAX_QUEUED));
@@ -113,29 +107,37 @@ impl Reporter {
             }
             Ok(())
         })
+        .await
     }
 
     /// What it holds now.
-    pub fn stock(&self) -> Result<Stock, TelemetryError> {
+    pub async fn stock(&self) -> Result<Stock, TelemetryError> {
         self.update(|state| {
             let tokens = state.tokens.iter().filter(|cached| cached.uses == 0).count();
             Ok(Stock { tokens, queued: state.queue.len() })
         })
+        .await
     }
 
     /// Reads the tenant from the chain. If no archive can help, it gives the tenant as it was last read.
-    pub fn refresh(&self, client: &mut Client) -> Result<Profile, TelemetryError> {
-        let known = self.update(|state| Ok(state.profile.clone()))?;
+    pub async fn refresh(&self, client: &mut Client<H>) -> Result<Profile, TelemetryError> {
+        let known = self.update(|state| Ok(state.profile.clone())).await?;
         let known = known.filter(|known| known.chain == client.chain().hash);
-        let head = client.head().map_err(TelemetryError::from);
-        match (head.and_then(|head| Profile::read(client, &head, &self.name, known.as_ref())), known) {
-            (Ok(profile), _) => self.update(|state| {
-                state.learn(profile.clone());
-                Ok(profile)
-            }),
+        let read = async {
+            let head = client.head().await?;
+            Profile::read(client, &head, &self.name, known.as_ref()).await
+        };
+        match (read.await, known) {
+            (Ok(profile), _) => {
+                self.update(|state| {
+                    state.learn(profile.clone());
+                    Ok(profile)
+                })
+                .await
+            }
             // Its epochs go on by this computer's clock.
             (Err(TelemetryError::Client(error)), Some(known)) if error.is_of_archives() => {
-                Ok(Profile { time_ms: known.time_ms.max(self.clock.now_ms()), ..known })
+                Ok(Profile { time_ms: known.time_ms.max(self.host.now_ms()), ..known })
             }
             (Err(error), _) => Err(error),
         }
@@ -145,22 +147,30 @@ impl Reporter {
     /// that is due by then gets a new random time: after a pause it would go in one burst, which a fetch would sign.
     ///
     /// Being offline or refused is no error here. It is logged, and tried again at a random later time.
-    pub fn tick(&self, client: &mut Client, credential: &Credential<'_>) -> Result<Duration, TelemetryError> {
-        let (now_ms, rng) = (self.clock.now_ms(), &mut rng()?);
-        let task = self.update(|state| {
-            self.plan(state, rng);
-            let report = state
-                .queue
-                .iter()
-                .filter(|queued| queued.due_ms <= now_ms)
-                .min_by_key(|queued| queued.due_ms);
-            let prefetch = state.prefetch_ms.filter(|due_ms| *due_ms <= now_ms).map(|_| Task::Prefetch);
-            // By lot, so that one which keeps failing cannot starve the other.
-            let due: Vec<_> =
-                report.map(|queued| Task::Upload(queued.id)).into_iter().chain(prefetch).collect();
-            Ok(due.choose(rng).copied())
-        })?;
-        if let Some(Err(error)) = task.map(|task| self.work(client, credential, task)) {
+    pub async fn tick(
+        &self,
+        client: &mut Client<H>,
+        credential: &Credential<'_, impl Backend>,
+    ) -> Result<Duration, TelemetryError> {
+        let (now_ms, rng) = (self.host.now_ms(), &mut self.rng()?);
+        let task = self
+            .update(|state| {
+                self.plan(state, rng);
+                let report = state
+                    .queue
+                    .iter()
+                    .filter(|queued| queued.due_ms <= now_ms)
+                    .min_by_key(|queued| queued.due_ms);
+                let prefetch = state.prefetch_ms.filter(|due_ms| *due_ms <= now_ms).map(|_| Task::Prefetch);
+                // By lot, so that one which keeps failing cannot starve the other.
+                let due: Vec<_> =
+                    report.map(|queued| Task::Upload(queued.id)).into_iter().chain(prefetch).collect();
+                Ok(due.choose(rng).copied())
+            })
+            .await?;
+        if let Some(task) = task
+            && let Err(error) = self.work(client, credential, task).await
+        {
             // Being offline is usual. Being refused may last until someone acts.
             if matches!(error, TelemetryError::Http(HttpError::Refused { status: 400..500, .. })) {
                 tracing::warn!("telemetry for {} waits: {error}", self.name);
@@ -168,28 +178,30 @@ impl Reporter {
                 tracing::debug!("telemetry for {} waits: {error}", self.name);
             }
         }
-        let done_ms = if task.is_some() { self.clock.now_ms().max(now_ms) } else { now_ms };
-        let next_ms = self.update(|state| {
-            state.prefetch_ms.take_if(|due_ms| *due_ms <= done_ms);
-            let overdue = state.queue.iter_mut().filter(|queued| queued.due_ms <= done_ms);
-            overdue.for_each(|queued| queued.due_ms = self.within(self.policy.dither, rng));
-            Ok(self.plan(state, rng))
-        })?;
-        Ok(Duration::from_millis(next_ms.saturating_sub(self.clock.now_ms())).min(self.policy.jitter))
+        let done_ms = if task.is_some() { self.host.now_ms().max(now_ms) } else { now_ms };
+        let next_ms = self
+            .update(|state| {
+                state.prefetch_ms.take_if(|due_ms| *due_ms <= done_ms);
+                let overdue = state.queue.iter_mut().filter(|queued| queued.due_ms <= done_ms);
+                overdue.for_each(|queued| queued.due_ms = self.within(self.policy.dither, rng));
+                Ok(self.plan(state, rng))
+            })
+            .await?;
+        Ok(Duration::from_millis(next_ms.saturating_sub(self.host.now_ms())).min(self.policy.jitter))
     }
 
-    fn work(
+    async fn work(
         &self,
-        client: &mut Client,
-        credential: &Credential<'_>,
+        client: &mut Client<H>,
+        credential: &Credential<'_, impl Backend>,
         task: Task,
     ) -> Result<(), TelemetryError> {
-        let profile = self.refresh(client)?;
+        let profile = self.refresh(client).await?;
         let Task::Upload(id) = task else {
-            let wanted = self.update(|state| Ok(self.wanted(state, &profile, profile.epoch())))?;
-            return self.fetch_from(client, &profile, credential, wanted as usize).map(drop);
+            let wanted = self.update(|state| Ok(self.wanted(state, &profile, profile.epoch()))).await?;
+            return self.fetch_from(client, &profile, credential, wanted as usize).await.map(drop);
         };
-        let flushed = self.upload(&profile, Some(id))?;
+        let flushed = self.upload(&profile, Some(id)).await?;
         flushed
             .discarded
             .iter()
@@ -201,7 +213,7 @@ impl Reporter {
     fn plan(&self, state: &mut State, rng: &mut ChaCha20Rng) -> u64 {
         let jitter = match &state.profile {
             Some(profile) => {
-                let epoch = profile.tenant.schedule.epoch_at(self.clock.now_ms());
+                let epoch = profile.tenant.schedule.epoch_at(self.host.now_ms());
                 let half_epoch = Duration::from_secs(profile.settings.epoch_seconds.into()) / 2;
                 (self.wanted(state, profile, epoch) > 0).then_some(self.policy.jitter.min(half_epoch))
             }
@@ -224,32 +236,34 @@ impl Reporter {
     /// A random time after now, and at most `span` later.
     fn within(&self, span: Duration, rng: &mut ChaCha20Rng) -> u64 {
         let span_ms = u64::try_from(span.as_millis()).unwrap_or(u64::MAX).max(1);
-        self.clock.now_ms().saturating_add(rng.random_range(1..=span_ms))
+        self.host.now_ms().saturating_add(rng.random_range(1..=span_ms))
     }
 
-    pub(super) fn update<T>(
+    pub(super) async fn update<T>(
         &self,
         change: impl FnOnce(&mut State) -> Result<T, TelemetryError>,
     ) -> Result<T, TelemetryError> {
-        State::update(&self.dir, change)
+        State::update(&self.host, &self.dir, change).await
     }
 
-    /// Posts over a connection, and a TLS session, that nothing else has used or will.
-    pub(super) fn post(
+    /// Posts each of `bodies` to the tenant's `resource` at the service `url`.
+    pub(super) async fn post_each(
         &self,
         url: &str,
         resource: &str,
-        body: &impl serde::Serialize,
-        limit: usize,
-    ) -> Result<Vec<u8>, TelemetryError> {
-        let http = Http::new(url, self.policy.authorities.as_deref(), TIMEOUT)?;
-        let body = serde_json::to_vec(body).expect("it has a JSON form");
-        Ok(http.post(&super::wire::path(&self.name, resource), "application/json", &body, limit)?)
+        bodies: impl IntoIterator<Item = impl serde::Serialize>,
+        limit_bytes: usize,
+    ) -> Vec<Result<Vec<u8>, HttpError>> {
+        let json = |body| serde_json::to_vec(&body).expect("it has a JSON form");
+        let (path, authorities) =
+            (&super::wire::path(&self.name, resource), self.policy.authorities.as_deref());
+        let post = Post { url, path, authorities, timeout: TIMEOUT, limit_bytes };
+        self.host.post_each(&post, &Vec::from_iter(bodies.into_iter().map(json))).await
     }
-}
 
-pub(super) fn rng() -> Result<ChaCha20Rng, TelemetryError> {
-    let mut seed = [0; 32];
-    crate::fill_random(&mut seed).map_err(TelemetryError::Randomness)?;
-    Ok(ChaCha20Rng::from_seed(seed))
+    pub(super) fn rng(&self) -> Result<ChaCha20Rng, TelemetryError> {
+        let mut seed = [0; 32];
+        self.host.fill_random(&mut seed).map_err(TelemetryError::Randomness)?;
+        Ok(ChaCha20Rng::from_seed(seed))
+    }
 }

@@ -9,7 +9,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use zeroize::Zeroizing;
 
 use super::{Order, Profile, TelemetryError, Token};
-use crate::{files, stored};
+use crate::{Files, stored};
 
 const DOMAIN: &str = "tamandua/telemetry/state";
 /// Above a full queue and a full cache.
@@ -55,12 +55,13 @@ pub(super) struct Queued {
 
 impl State {
     /// Reads the state in `dir`, lets `change` at it, and saves it if it is no longer the same.
-    pub(super) fn update<T>(
+    pub(super) async fn update<T>(
+        files: &impl Files,
         dir: &Path,
         change: impl FnOnce(&mut Self) -> Result<T, TelemetryError>,
     ) -> Result<T, TelemetryError> {
-        let (_lock, path) = (stored::lock(&dir.join("lock"))?, dir.join("state"));
-        let before = match files::read_limited(&path, MAX_BYTES) {
+        let (_lock, path) = (files.lock(&dir.join("lock")).await?, dir.join("state"));
+        let before = match files.read(&path, MAX_BYTES).await {
             Err(error) if error.kind() == ErrorKind::NotFound => stored::encode(DOMAIN, &Self::default()),
             bytes => Zeroizing::new(bytes?),
         };
@@ -69,7 +70,7 @@ impl State {
         let result = change(&mut state)?;
         let after = stored::encode(DOMAIN, &state);
         if after != before {
-            files::write_secret(&path, &after)?;
+            files.write_secret(&path, &after).await?;
         }
         Ok(result)
     }

@@ -11,8 +11,8 @@ use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::Opening;
 use zeroize::Zeroize;
 
+use super::TelemetryError;
 use super::wire::{Fetch, Hex, Issued, MAX_BATCH, Shown, Upload, token_input};
-use super::{Profile, TelemetryError};
 
 /// The right to upload a few reports in one epoch and the next.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,23 +81,19 @@ impl Order {
     /// Without it, the issuer's own proof is checked against the master key.
     pub fn finalize(
         &self,
-        profile: &Profile,
+        tenant: &Label,
+        master_key: &[u8],
         on_chain: Option<[u8; 32]>,
         issued: &Issued,
     ) -> Result<Vec<Token>, TelemetryError> {
         let (epoch, key) = (self.epoch, issued.key.0);
         let key = match on_chain {
             Some(published) => Element::from_bytes(&published).ok().filter(|_| published == key),
-            None => Opening {
-                epoch,
-                master_key: profile.master_key.clone(),
-                key,
-                proof: issued.key_proof.clone(),
-            }
-            .verify(),
+            None => Opening { epoch, master_key: master_key.to_vec(), key, proof: issued.key_proof.clone() }
+                .verify(),
         };
         let key = key.ok_or(TelemetryError::UnderivedKey(epoch))?;
-        let (nonces, blinded) = self.blind(&profile.name);
+        let (nonces, blinded) = self.blind(tenant);
         let evaluated: Result<Vec<_>, _> =
             issued.evaluated.iter().map(|bytes| Element::from_bytes(&bytes.0)).collect();
         let keys = evaluated.and_then(|evaluated| blinded.finalize(&key, &evaluated, &Proof(issued.proof.0)));

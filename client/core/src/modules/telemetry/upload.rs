@@ -3,23 +3,16 @@
 //! A report keeps its token for as long as any try may have been counted, since the same upload counts once
 //! at whichever collector. It gets another token only when the first is known to have carried nothing.
 
-use std::sync::Mutex;
-use std::sync::PoisonError;
-use std::thread;
-
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha20Rng;
 
-use super::reporter::rng;
 use super::state::{Queued, State};
 use super::wire::Upload;
 use super::{Profile, Report, Reporter, TelemetryError};
-use crate::Client;
-use crate::http::HttpError;
+use crate::{Client, Host};
+use tamandua_error::HttpError;
 
-/// Each upload waits for a block, so a long queue goes side by side. It is within a collector's share for a host.
-const AT_ONCE: usize = 32;
 /// A collector that refused token after token could follow a client through them by the report's text.
 const MAX_BAD_TOKENS: u8 = 3;
 
@@ -41,61 +34,59 @@ struct Tried {
     may_have_counted: bool,
 }
 
-impl Reporter {
+impl<H: Host> Reporter<H> {
     /// Uploads every queued report now. Their timing then shows that they are one client's, which
     /// [`tick`](Self::tick) avoids.
-    pub fn flush(&self, client: &mut Client) -> Result<Flushed, TelemetryError> {
-        self.upload(&self.refresh(client)?, None)
+    pub async fn flush(&self, client: &mut Client<H>) -> Result<Flushed, TelemetryError> {
+        self.upload(&self.refresh(client).await?, None).await
     }
 
     /// Uploads the report with the id `only`, or all.
-    pub(super) fn upload(
+    pub(super) async fn upload(
         &self,
         profile: &Profile,
         only: Option<[u8; 16]>,
     ) -> Result<Flushed, TelemetryError> {
-        let (mut flushed, rng) = (Flushed::default(), &mut rng()?);
-        let mut uploads = self.update(|state| Ok(seal_all(state, profile, only, rng, &mut flushed)))?;
+        let (mut flushed, rng) = (Flushed::default(), &mut self.rng()?);
+        let mut uploads = self.update(|state| Ok(seal_all(state, profile, only, rng, &mut flushed))).await?;
         uploads.shuffle(rng);
-        let (threads, first) =
-            (uploads.len().min(AT_ONCE), rng.random_range(..profile.settings.collectors.len().max(1)));
-        let waiting = Mutex::new(uploads.into_iter());
-        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let send_all = || {
-            Vec::from_iter(
-                std::iter::from_fn(next).map(|upload| (self.send(profile, first, &upload), upload)),
-            )
-        };
-        let tried: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> = (0..threads).map(|_| scope.spawn(send_all)).collect();
-            threads.into_iter().flat_map(|thread| thread.join().expect("sending does not panic")).collect()
-        });
+        let first = rng.random_range(..profile.settings.collectors.len().max(1));
+        let tried = self.send(profile, first, &uploads).await;
         self.update(|state| {
-            tried.into_iter().for_each(|(tried, upload)| settle(state, &upload, tried, &mut flushed));
+            uploads.iter().zip(tried).for_each(|(upload, tried)| settle(state, upload, tried, &mut flushed));
             Ok(())
-        })?;
+        })
+        .await?;
         Ok(flushed)
     }
 
-    /// Tries the collectors in turn, from the one at `first`.
-    fn send(&self, profile: &Profile, first: usize, upload: &Upload) -> Tried {
-        let (mut tried, sites) = (
-            Tried { result: Err(TelemetryError::Unreadable), may_have_counted: false },
-            &profile.settings.collectors,
-        );
+    /// Tries the collectors in turn, from the one at `first`. Each gets the uploads that those before it left open.
+    async fn send(&self, profile: &Profile, first: usize, uploads: &[Upload]) -> Vec<Tried> {
+        let untried = |_| Tried { result: Err(TelemetryError::Unreadable), may_have_counted: false };
+        let (mut tried, sites) = (Vec::from_iter(uploads.iter().map(untried)), &profile.settings.collectors);
         for site in sites.iter().cycle().skip(first).take(sites.len()) {
-            // A portal that answers every request with a page of its own has accepted nothing.
-            tried.result = self.post(&site.url, "reports", upload, 1024).and_then(|answer| {
-                let answer: serde_json::Value = serde_json::from_slice(&answer).unwrap_or_default();
-                (answer["accepted"] == true).then_some(()).ok_or(TelemetryError::Unreadable)
-            });
-            let Err(error) = &tried.result else { break };
-            tried.may_have_counted |= may_have_counted(error);
-            if is_token_useless(error) {
-                break;
-            }
+            let open: Vec<_> = uploads.iter().zip(&mut tried).filter(|(_, tried)| tried.is_open()).collect();
+            let answers =
+                self.post_each(&site.url, "reports", open.iter().map(|(upload, _)| upload), 1024).await;
+            open.into_iter().zip(answers).for_each(|((_, tried), answer)| tried.hear(answer));
         }
         tried
+    }
+}
+
+impl Tried {
+    /// Whether another collector might take it.
+    fn is_open(&self) -> bool {
+        self.result.as_ref().is_err_and(|error| !is_token_useless(error))
+    }
+
+    fn hear(&mut self, answer: Result<Vec<u8>, HttpError>) {
+        // A portal that answers every request with a page of its own has accepted nothing.
+        self.result = answer.map_err(TelemetryError::from).and_then(|answer| {
+            let answer: serde_json::Value = serde_json::from_slice(&answer).unwrap_or_default();
+            (answer["accepted"] == true).then_some(()).ok_or(TelemetryError::Unreadable)
+        });
+        self.may_have_counted |= self.result.as_ref().is_err_and(may_have_counted);
     }
 }
 

@@ -9,8 +9,6 @@ use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
 use tamandua_primitives::Hash;
 
-use super::Profile;
-
 /// The most tokens in one fetch, and the most clients in one change of the roster.
 pub const MAX_BATCH: usize = 1000;
 
@@ -115,8 +113,8 @@ pub struct Fetch {
 impl Fetch {
     /// What a client signs.
     #[doc(hidden)]
-    pub fn digest(&self, profile: &Profile) -> Hash {
-        Hash::of("tamandua/telemetry/fetch", &(profile.chain, &profile.name, self.epoch, &self.blinded))
+    pub fn digest(&self, chain: Hash, tenant: &Label) -> Hash {
+        Hash::of("tamandua/telemetry/fetch", &(chain, tenant, self.epoch, &self.blinded))
     }
 }
 
@@ -154,9 +152,9 @@ pub struct RosterChange {
 
 impl RosterChange {
     /// What the owner signs.
-    pub fn digest(&self, profile: &Profile) -> Hash {
+    pub fn digest(&self, chain: Hash, tenant: &Label) -> Hash {
         let change = (self.time_ms, self.enrolled, &self.clients);
-        Hash::of("tamandua/telemetry/roster", &(profile.chain, &profile.name, change))
+        Hash::of("tamandua/telemetry/roster", &(chain, tenant, change))
     }
 }
 

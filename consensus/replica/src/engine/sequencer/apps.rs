@@ -1,7 +1,7 @@
 //! Makes each ABCI call on every application, and checks that they agree.
 
 use prost::bytes::Bytes;
-use tamandua_client::light::LightBlock;
+use tamandua_protocol::light::LightBlock;
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::{response_process_proposal::ProposalStatus, *};
 

@@ -6,9 +6,9 @@ use std::{
 };
 
 use prost::bytes::Bytes;
-use tamandua_client::light::{LightBlock, Validators, time_from_ms};
 use tamandua_ledger::limits::MAX_BLOCK_BYTES;
 use tamandua_primitives::{Hash, Hasher, PublicKey, SigningKey};
+use tamandua_protocol::light::{LightBlock, Validators, time_from_ms};
 use tendermint::{
     Time, Vote,
     block::{self, Commit, CommitSig, Header, header::Version, signed_header::SignedHeader},

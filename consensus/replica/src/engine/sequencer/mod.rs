@@ -12,8 +12,8 @@ use std::collections::VecDeque;
 
 use parking_lot::{Mutex, RwLock};
 use prost::bytes::Bytes;
-use tamandua_client::light::LightBlock;
 use tamandua_primitives::{Hash, SigningKey};
+use tamandua_protocol::light::LightBlock;
 use tendermint_proto::v0_38::abci::{CheckTxType, ExecTxResult};
 
 pub use self::{apps::App, error::SequencerError};

@@ -9,14 +9,13 @@ use ark_bls12_381::{Fr, G1Affine, G1Projective, G2Affine};
 use ark_ec::AffineRepr;
 use ark_ff::FftField;
 use ark_serialize::CanonicalDeserialize;
-use ekzg_trusted_setup::TrustedSetup;
 use tamandua_arithmetic::{Backend, Domain, Tables};
 
 use super::powers;
 use crate::vector::MAX_SIZE;
 use crate::vector::pairing::Prepared;
 
-/// The ceremony's secret τ times G2's generator, compressed. Having it here spares verifiers the whole file.
+/// The ceremony's secret τ times G2's generator, compressed.
 const TAU_G2: &str = concat!(
     "b5bfd7dd8cdeb128843bc287230af38926187075cbfbefa81009a2ce615ac53d2914e5870cb452d2afaaab24f3499f72",
     "185cbfee53492714734429b7b38608e23926c911cceceac9a36851477ba4c60b087041de621000edc98edada20c1def2",
@@ -26,15 +25,15 @@ const TAU_G2: &str = concat!(
 pub(super) static VERIFYING_KEY: LazyLock<[Prepared; 2]> =
     LazyLock::new(|| [G2Affine::generator().into(), tau_g2().into()]);
 
-/// G1's generator times `1, τ, τ², …`
-static MONOMIALS: LazyLock<Vec<G1Affine>> = LazyLock::new(|| {
-    let ceremony = TrustedSetup::default();
-    let points = ceremony.g1_monomial[..MAX_SIZE].iter().map(|point| {
-        G1Affine::deserialize_uncompressed_unchecked(&point.to_uncompressed()[..])
-            .expect("the ceremony's points are well formed")
-    });
-    points.collect()
-});
+/// G1's generator times `1, τ, τ², …`, uncompressed: the first points of `g1_monomial` in the output of the Ethereum
+/// Foundation's KZG ceremony, which is in the public domain. A program that only verifies is linked without them.
+static CEREMONY: &[u8; 96 * MAX_SIZE] = include_bytes!("ceremony.bin");
+
+fn monomials(count: usize) -> Vec<G1Affine> {
+    let point =
+        |bytes| G1Affine::deserialize_uncompressed_unchecked(bytes).expect("the points are well formed");
+    CEREMONY.chunks(96).take(count).map(point).collect()
+}
 
 fn tau_g2() -> G2Affine {
     let bytes = hex::decode(TAU_G2).expect("the constant is hex");
@@ -88,9 +87,8 @@ impl Setup {
     /// The tables of the Lagrange basis.
     pub(super) fn tables(&self) -> &Tables {
         let backend = Backend::chosen();
-        self.tables.get_or_init(|| {
-            Tables::new(backend, &backend.inverse_fft(&MONOMIALS[..self.size()], &self.roots))
-        })
+        self.tables
+            .get_or_init(|| Tables::new(backend, &backend.inverse_fft(&monomials(self.size()), &self.roots)))
     }
 
     /// The commitment to the polynomial with these values.
@@ -101,17 +99,30 @@ impl Setup {
 
 #[cfg(test)]
 mod tests {
+    use ark_bls12_381::Bls12_381;
+    use ark_ec::{VariableBaseMSM, pairing::Pairing};
+
     use super::*;
+    use crate::Hash;
     use crate::vector::{Claim, Commitment, Kzg, Opening, Scalar, VectorCommitment};
 
     #[test]
-    fn the_embedded_key_is_the_ceremonys() {
-        let ceremony = TrustedSetup::default();
-        let g2 =
-            |power: usize| G2Affine::deserialize_compressed(&ceremony.g2_monomial[power].to_compressed()[..]);
-        assert_eq!(g2(0).unwrap(), G2Affine::generator());
-        assert_eq!(g2(1).unwrap(), tau_g2());
-        assert_eq!(MONOMIALS[0], G1Affine::generator());
+    fn each_point_is_tau_times_the_one_before() {
+        let points = monomials(MAX_SIZE);
+        assert_eq!(points[0], G1Affine::generator());
+        assert!(
+            points
+                .iter()
+                .all(|point| point.is_on_curve() && point.is_in_correct_subgroup_assuming_on_curve())
+        );
+        // One wrong point would have to cancel in a sum whose weights are made from them all.
+        let seed = Scalar::from_hash(Hash::of("tamandua/test/ceremony", &&CEREMONY[..]));
+        let weights: Vec<_> = powers(seed.0).take(MAX_SIZE - 1).collect();
+        let sum = |points| G1Projective::msm(points, &weights).unwrap();
+        assert_eq!(
+            Bls12_381::pairing(sum(&points[1..]), G2Affine::generator()),
+            Bls12_381::pairing(sum(&points[..MAX_SIZE - 1]), tau_g2())
+        );
     }
 
     #[test]

@@ -1,0 +1,27 @@
+//! Every check and decision of a wallet. It has no socket, file, thread or clock: a [`Host`] lends it those.
+//!
+//! Whatever waits is `async`, and needs no runtime. `tamandua-client` is the native shell, whose host blocks.
+//!
+//! | part | decides |
+//! |---|---|
+//! | [`Client`] | whom to ask, and whether the answer is proved |
+//! | [`Delivery`] | when to offer a transaction again, and to whom |
+//! | [`Watch`] | which proofs to keep, so as to need no archive |
+//! | [`wallet`] | what to sign, and what must be on disk before it leaves |
+//! | [`modules`] | the same for each module |
+//!
+//! The shell exports many of these types as they are, and its promise to other programs then covers them.
+
+mod client;
+mod host;
+pub mod modules;
+mod stored;
+pub mod wallet;
+mod watch;
+
+pub use self::client::{
+    Client, ClientError, Complaint, Delivery, Entries, Entry, Fault, Head, Landed, Proven, Statement,
+    TxStatus,
+};
+pub use self::host::{ArchiveLink, Files, Host, Post, Services, ValidatorLink};
+pub use self::watch::{Standing, Watch, WatchError};

@@ -1,0 +1,4 @@
+//! CometBFT's home and its RPC, against stand-ins.
+
+mod home;
+mod rpc;

@@ -1,0 +1,3 @@
+//! The messages of the modules that archives keep an index for.
+
+pub mod log;
