@@ -1,5 +1,6 @@
 //! What can go wrong in an archive.
 
+use tamandua_error::{Code, Coded};
 use tamandua_ledger::Height;
 use tamandua_node::NodeError;
 use tamandua_os::files::FileError;
@@ -51,6 +52,31 @@ pub enum ArchiveError {
     Node(#[from] NodeError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for ArchiveError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Node(error) => error.error_code(),
+            Self::Genesis(..) | Self::ShortHistory { .. } => Code::BAD_INPUT,
+            Self::WrongAccounts
+            | Self::Damaged(..)
+            | Self::NoSuchHeight { .. }
+            | Self::TooFar
+            | Self::HasHistory
+            | Self::NoState
+            | Self::NoSources
+            | Self::Interrupted(..)
+            | Self::Backup(..)
+            | Self::Server(..)
+            | Self::Dictionary(..)
+            | Self::Store(..)
+            | Self::Replica(..)
+            | Self::Http(..)
+            | Self::Sequencer(..)
+            | Self::File(..) => Code::FAILED,
+        }
+    }
 }
 
 impl From<ArchiveError> for ReplicaError {

@@ -19,6 +19,7 @@ mod join;
 mod modules;
 mod node;
 mod options;
+mod peer;
 mod readers;
 mod server;
 mod service;

@@ -35,13 +35,10 @@ pub struct Options {
 
 impl Options {
     pub(crate) fn check(&self) -> Result<(), Error> {
-        if !(MIN_KEYS..=MAX_KEYS).contains(&self.keys) {
-            return Err(Error::Keys(self.keys));
-        }
-        if !(1..=MAX_THREADS).contains(&self.threads) {
-            return Err(Error::Threads(self.threads));
-        }
-        Ok(())
+        let check = |what, range: std::ops::RangeInclusive<usize>, given| {
+            range.contains(&given).then_some(()).ok_or(Error::OutOfRange { what, range, given })
+        };
+        check("keys", MIN_KEYS..=MAX_KEYS, self.keys).and(check("threads", 1..=MAX_THREADS, self.threads))
     }
 }
 

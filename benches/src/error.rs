@@ -1,19 +1,22 @@
 //! Why a benchmark gave no figure.
 
+use tamandua_error::{Code, Coded};
 use tamandua_primitives::codec::DecodeError;
-
-use crate::dictionary::{MAX_KEYS, MAX_THREADS, MIN_KEYS};
 
 /// Why a benchmark gave no figure.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The number of keys is out of range.
-    #[error("the number of keys must be from {MIN_KEYS} to {MAX_KEYS}, not {0}")]
-    Keys(usize),
-    /// The number of threads is out of range.
-    #[error("the number of threads must be from 1 to {MAX_THREADS}, not {0}")]
-    Threads(usize),
+    /// An option is out of range.
+    #[error("the number of {what} must be from {} to {}, not {given}", range.start(), range.end())]
+    OutOfRange {
+        /// What it counts.
+        what: &'static str,
+        /// What it may be.
+        range: std::ops::RangeInclusive<usize>,
+        /// What it is.
+        given: usize,
+    },
     /// The table has no such rows.
     #[error("there is no group of rows named {0:?}")]
     UnknownGroup(String),
@@ -43,6 +46,21 @@ pub enum Error {
         /// What went wrong.
         reason: String,
     },
+}
+
+impl Coded for Error {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::OutOfRange { .. } | Self::UnknownGroup(..) => Code::BAD_INPUT,
+            Self::Pool(..)
+            | Self::Wrong(..)
+            | Self::Dictionary(..)
+            | Self::Decode(..)
+            | Self::Io(..)
+            | Self::Node(..)
+            | Self::Program { .. } => Code::FAILED,
+        }
+    }
 }
 
 pub(crate) fn node(error: impl std::fmt::Display) -> Error {

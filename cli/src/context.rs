@@ -1,17 +1,16 @@
 //! What every command is given.
 
 use std::ffi::OsStr;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, atomic::AtomicBool};
 
-use anyhow::{Context as _, Result};
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tamandua_client::Wallet;
 use tamandua_client::keystore::{Keystore, KeystoreError};
 use tamandua_ledger::Address;
 
-use crate::failure::Failure;
+use crate::failure::{Exit, Failure, OrFail, Result};
 use crate::output;
 
 pub(crate) struct Context {
@@ -23,7 +22,7 @@ impl Context {
     pub(crate) fn new(home: Option<PathBuf>, json: bool) -> Result<Self> {
         let home = home.or_else(|| Some(std::env::home_dir()?.join(".tamandua")));
         let home = home.ok_or_else(|| Failure::usage("this user has no home folder: give --home"))?;
-        let home = path::absolute(home).context("cannot use that --home")?;
+        let home = path::absolute(home).or_fail("cannot use that --home")?;
         require_utf8(home.as_os_str())?;
         Ok(Self { home, json })
     }
@@ -31,7 +30,7 @@ impl Context {
     /// Prints a command's one result.
     pub(crate) fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         if self.json {
-            output::json(&serde_json::to_value(json)?)
+            output::json(&serde_json::to_value(json).map_err(Failure::failed)?)
         } else {
             output::text(&text())
         }
@@ -53,7 +52,7 @@ impl Context {
             (Ok(address), _) => Ok(address),
             (_, Ok(info)) => Ok(Address(info.public_key)),
             (Err(error), Err(KeystoreError::BadName)) => {
-                Err(Failure::usage(format!("`{who}` is not an address: {error}")).into())
+                Err(Failure::usage(format!("`{who}` is not an address: {error}")))
             }
             (_, Err(error)) => Err(error.into()),
         }
@@ -65,16 +64,22 @@ pub(crate) fn require_utf8(text: &OsStr) -> Result<(), Failure> {
     text.to_str().map(drop).ok_or_else(|| Failure::usage(format!("`{}` is not UTF-8", text.display())))
 }
 
+/// For a command that replaces no file, which could be the only copy of a key. It says so before any work is done.
+pub(crate) fn check_free(path: &Path) -> Result<()> {
+    let taken = || format!("{} exists, and is never replaced; give another path", path.display());
+    path.symlink_metadata().map_or(Ok(()), |_| Err(Failure::new(Exit::Refused, "file_exists", taken())))
+}
+
 /// This program's path, for starting its own children.
 pub(crate) fn own_binary() -> Result<PathBuf> {
-    std::env::current_exe().context("cannot find the tamandua binary")
+    std::env::current_exe().or_fail("cannot find the tamandua binary")
 }
 
 /// A flag that Ctrl-C, SIGTERM or a closed terminal sets.
 pub(crate) fn stop_flag() -> Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, stop.clone()).context("cannot handle signals")?;
+        signal_hook::flag::register(signal, stop.clone()).or_fail("cannot handle signals")?;
     }
     Ok(stop)
 }

@@ -3,7 +3,7 @@
 mod commands;
 mod context;
 mod failure;
-mod input;
+pub mod input;
 mod output;
 
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::context::{Context, require_utf8};
-use crate::failure::Failure;
+pub use crate::failure::{Failure, Result};
 
 /// A BFT ledger whose validators do not store its state.
 #[derive(Parser)]
@@ -42,10 +42,10 @@ pub fn main() -> ExitCode {
     };
     output::logging::start(cli.command.is_daemon());
     let json = cli.json;
-    run(cli).map_or_else(|error| Failure::from(error).report(json), |()| ExitCode::SUCCESS)
+    run(cli).map_or_else(|failure| failure.report(json), |()| ExitCode::SUCCESS)
 }
 
-fn run(cli: Cli) -> anyhow::Result<()> {
+fn run(cli: Cli) -> Result<()> {
     std::env::args_os().skip(1).try_for_each(|argument| require_utf8(&argument))?;
     cli.command.check_arithmetic()?;
     cli.command.run(&Context::new(cli.home, cli.json)?)

@@ -1,6 +1,5 @@
 //! What the fuzz targets run. A target is a list of [`Case`]s, and an input's first byte picks one.
 
-mod failure;
 pub mod targets;
 mod world;
 

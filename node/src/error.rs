@@ -1,8 +1,10 @@
 //! What stops a node.
 
+use std::io::ErrorKind::{FileTooLarge, InvalidData, IsADirectory, NotFound};
 use std::{io, net::SocketAddr, path::PathBuf, process::ExitStatus};
 
 use tamandua_cometbft::rpc::RpcError;
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::GenesisError;
 use tamandua_os::files::FileError;
 
@@ -48,4 +50,32 @@ pub enum NodeError {
     Process(#[from] ProcessError),
     #[error(transparent)]
     Rpc(#[from] RpcError),
+}
+
+impl Coded for NodeError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::File(error)
+                if matches!(error.kind(), NotFound | IsADirectory | FileTooLarge | InvalidData) =>
+            {
+                Code::BAD_INPUT
+            }
+            Self::Replica(ReplicaError::Upgrade(_)) => Exit::Upgrade.code("upgrade_needed"),
+            Self::Config { .. } | Self::Genesis { .. } => Code::BAD_INPUT,
+            Self::HomeInUse(..) => Code::HOME_IN_USE,
+            Self::Listen { .. } => Code::PORT_TAKEN,
+            Self::CometEnded(..)
+            | Self::Halted(..)
+            | Self::Join { .. }
+            | Self::Image(..)
+            | Self::Server(..)
+            | Self::Http(..)
+            | Self::File(..)
+            | Self::Store(..)
+            | Self::Replica(..)
+            | Self::Comet(..)
+            | Self::Process(..)
+            | Self::Rpc(..) => Code::FAILED,
+        }
+    }
 }

@@ -6,6 +6,7 @@ use tamandua_archive::ArchiveError;
 use tamandua_client::keystore::KeystoreError;
 use tamandua_client::{ClientError, WalletError};
 use tamandua_cometbft::CometError;
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::GenesisError;
 use tamandua_node::NodeError;
 use tamandua_os::files::FileError;
@@ -60,4 +61,32 @@ pub enum TestnetError {
     Keystore(#[from] KeystoreError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for TestnetError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Archive(ArchiveError::Genesis(_)) => Code::BAD_INPUT,
+            Self::Client(error) => error.error_code(),
+            Self::Options(..) | Self::NoSuchNode { .. } | Self::Genesis(..) => Code::BAD_INPUT,
+            Self::Missing(..) => Exit::Refused.code("no_testnet"),
+            Self::AlreadyRunning(..) => Code::HOME_IN_USE,
+            Self::NotRunning => Exit::Unreachable.code("not_running"),
+            Self::Ports(..) => Code::PORT_TAKEN,
+            Self::Damaged { .. }
+            | Self::NodeEnded { .. }
+            | Self::Timeout(..)
+            | Self::Outvoted(..)
+            | Self::Service { .. }
+            | Self::Interrupted
+            | Self::Supervisor(..)
+            | Self::Node(..)
+            | Self::Archive(..)
+            | Self::Comet(..)
+            | Self::Process(..)
+            | Self::Wallet(..)
+            | Self::Keystore(..)
+            | Self::File(..) => Code::FAILED,
+        }
+    }
 }

@@ -20,10 +20,10 @@ use tamandua_protocol::modules::log::{Ask, Consistency, Included, Page, Query, i
 use tamandua_protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
 use tamandua_store::{Batch, Direction, Step};
 
-use crate::ArchiveError;
-use crate::history::History;
+use super::Index;
 use crate::history::tables::{Tables, decode, missing};
-use crate::join::{Miss, Peer};
+use crate::peer::{Miss, Peer};
+use crate::{Archive, ArchiveError};
 
 /// One log's rows.
 struct Rows<'a> {
@@ -104,86 +104,94 @@ impl<'a> Rows<'a> {
     }
 }
 
-pub(super) fn index(tables: &Tables, notes: &[Event], batch: &mut Batch) -> Result<(), ArchiveError> {
-    let mut trees = BTreeMap::new();
-    for (log, note) in notes.iter().filter_map(|note| Some((log::log_of(&note.subject)?, note))) {
-        let (rows, note) = (Rows::of(tables, &log), decode::<Note>(&note.data)?);
-        let tree = match trees.entry(log) {
-            Entry::Occupied(tree) => tree.into_mut(),
-            Entry::Vacant(place) => place.insert(Tree::load(note.first_index, rows.stored())?),
-        };
-        rows.append(tree, note.leaves, batch);
-    }
-    Ok(())
-}
-
-pub(super) fn answer(history: &History, query: &[u8]) -> Reply {
-    let Query { log, height, size, ask } =
-        codec::decode(query, MAX_REQUEST_BYTES).map_err(|error| Refusal::BadRequest(error.to_string()))?;
-    // It has all the leaves of the heights before its earliest too.
-    history.check_held(height.max(history.earliest()))?;
-    let rows = Rows::of(history.tables(), &log);
-    if size > rows.size()? {
-        return Err(Refusal::NotFound);
-    }
-    Ok(Response::Bytes(match ask {
-        Ask::Inclusion { indexes } if indexes.iter().all(|&index| index < size) => {
-            codec::encode(&rows.included(&indexes, size)?)
-        }
-        Ask::Consistency { old } if old <= size => {
-            let root = Tree::load(old, rows.stored())?.checkpoint().root;
-            codec::encode(&Consistency { root, path: rfc6962::consistency_path(old, size, rows.stored())? })
-        }
-        Ask::Leaves { first } if first < size => {
-            let (before, leaves) = (Tree::load(first, rows.stored())?, rows.run(first, size)?);
-            let path = rfc6962::consistency_path(first + leaves.len() as u64, size, rows.stored())?;
-            codec::encode(&Page { before, leaves, path })
-        }
-        _ => return Err(Refusal::BadRequest(format!("it asks beyond a tree of {size} leaves"))),
-    }))
-}
-
 fn tree_in(slot: &Slot) -> Option<(Label, Tree)> {
     Some((log::log_of(&slot.key)?, read_record(&slot.value)?))
 }
 
-pub(super) fn fetch(tables: &Tables, slot: &Slot, source: &Peer<'_>) -> Result<(), Miss> {
-    let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
-    let rows = Rows::of(tables, &log);
-    let mut tree = Tree::load(rows.size()?, rows.stored())?;
-    while tree.size() < whole.size() {
-        let ask = Ask::Leaves { first: tree.size() };
-        let query =
-            codec::encode(&Query { log: log.clone(), height: source.height, size: whole.size(), ask });
-        let page = match source.ask(Request::Module { prefix: log::PREFIX, query })? {
-            Response::Bytes(bytes) => decode::<Page>(&bytes).ok(),
-            _ => None,
-        };
-        let page = page
-            .filter(|page| page.is_of(whole.checkpoint(), tree.size()))
-            .ok_or(Miss::Lied("a log's leaves"))?;
-        let is_short = page.is_short(whole.checkpoint());
-        let mut batch = Batch::default();
-        rows.append(&mut tree, page.leaves, &mut batch);
-        tables.write(batch)?;
-        progress::report("loading a log", tree.size(), whole.size());
-        Miss::unless_full(!is_short)?;
-    }
-    Ok(())
-}
+pub(super) struct Leaves;
 
-pub(super) fn verify(tables: &Tables, slot: &Slot) -> Result<(), ArchiveError> {
-    let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
-    let (rows, mut tree) = (Rows::of(tables, &log), Tree::default());
-    let mut is_sound = rows.size()? == whole.size();
-    while is_sound && tree.size() < whole.size() {
-        for leaf in rows.run(tree.size(), whole.size())? {
-            tree.push(leaf_hash(&leaf), |node, hash| {
-                is_sound &= rows.stored()(node).is_ok_and(|found| found == hash)
-            });
+impl Index for Leaves {
+    fn write(&self, tables: &Tables, notes: &[Event], batch: &mut Batch) -> Result<(), ArchiveError> {
+        let mut trees = BTreeMap::new();
+        for (log, note) in notes.iter().filter_map(|note| Some((log::log_of(&note.subject)?, note))) {
+            let (rows, note) = (Rows::of(tables, &log), decode::<Note>(&note.data)?);
+            let tree = match trees.entry(log) {
+                Entry::Occupied(tree) => tree.into_mut(),
+                Entry::Vacant(place) => place.insert(Tree::load(note.first_index, rows.stored())?),
+            };
+            rows.append(tree, note.leaves, batch);
         }
+        Ok(())
     }
-    (is_sound && tree == whole)
-        .then_some(())
-        .ok_or_else(|| ArchiveError::Damaged(format!("log `{log}` is wrong")))
+
+    fn answer(&self, archive: &Archive, query: &[u8]) -> Reply {
+        let history = &archive.shared.history;
+        let Query { log, height, size, ask } = codec::decode(query, MAX_REQUEST_BYTES)
+            .map_err(|error| Refusal::BadRequest(error.to_string()))?;
+        // It has all the leaves of the heights before its earliest too.
+        history.check_held(height.max(history.earliest()))?;
+        let rows = Rows::of(history.tables(), &log);
+        if size > rows.size()? {
+            return Err(Refusal::NotFound);
+        }
+        Ok(Response::Bytes(match ask {
+            Ask::Inclusion { indexes } if indexes.iter().all(|&index| index < size) => {
+                codec::encode(&rows.included(&indexes, size)?)
+            }
+            Ask::Consistency { old } if old <= size => {
+                let root = Tree::load(old, rows.stored())?.checkpoint().root;
+                codec::encode(&Consistency {
+                    root,
+                    path: rfc6962::consistency_path(old, size, rows.stored())?,
+                })
+            }
+            Ask::Leaves { first } if first < size => {
+                let (before, leaves) = (Tree::load(first, rows.stored())?, rows.run(first, size)?);
+                let path = rfc6962::consistency_path(first + leaves.len() as u64, size, rows.stored())?;
+                codec::encode(&Page { before, leaves, path })
+            }
+            _ => return Err(Refusal::BadRequest(format!("it asks beyond a tree of {size} leaves"))),
+        }))
+    }
+
+    fn fetch(&self, tables: &Tables, slot: &Slot, source: &Peer<'_>) -> Result<(), Miss> {
+        let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
+        let rows = Rows::of(tables, &log);
+        let mut tree = Tree::load(rows.size()?, rows.stored())?;
+        while tree.size() < whole.size() {
+            let ask = Ask::Leaves { first: tree.size() };
+            let query =
+                codec::encode(&Query { log: log.clone(), height: source.height, size: whole.size(), ask });
+            let page = match source.ask(Request::Module { prefix: log::PREFIX, query })? {
+                Response::Bytes(bytes) => decode::<Page>(&bytes).ok(),
+                _ => None,
+            };
+            let page = page
+                .filter(|page| page.is_of(whole.checkpoint(), tree.size()))
+                .ok_or(Miss::Lied("a log's leaves"))?;
+            let is_short = page.is_short(whole.checkpoint());
+            let mut batch = Batch::default();
+            rows.append(&mut tree, page.leaves, &mut batch);
+            tables.write(batch)?;
+            progress::report("loading a log", tree.size(), whole.size());
+            Miss::unless_full(!is_short)?;
+        }
+        Ok(())
+    }
+
+    fn verify(&self, tables: &Tables, slot: &Slot) -> Result<(), ArchiveError> {
+        let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
+        let (rows, mut tree) = (Rows::of(tables, &log), Tree::default());
+        let mut is_sound = rows.size()? == whole.size();
+        while is_sound && tree.size() < whole.size() {
+            for leaf in rows.run(tree.size(), whole.size())? {
+                tree.push(leaf_hash(&leaf), |node, hash| {
+                    is_sound &= rows.stored()(node).is_ok_and(|found| found == hash)
+                });
+            }
+        }
+        (is_sound && tree == whole)
+            .then_some(())
+            .ok_or_else(|| ArchiveError::Damaged(format!("log `{log}` is wrong")))
+    }
 }

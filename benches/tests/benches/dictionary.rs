@@ -23,9 +23,9 @@ fn the_smallest_run_reports_every_figure() {
 fn options_out_of_range_are_refused_before_any_work() {
     let refusal = |keys, threads| run(&Options { keys, threads }, &mut |step| panic!("{step}")).unwrap_err();
     for keys in [0, MIN_KEYS - 1, MAX_KEYS + 1, usize::MAX] {
-        assert!(matches!(refusal(keys, 1), Error::Keys(_)));
+        assert!(matches!(refusal(keys, 1), Error::OutOfRange { what: "keys", .. }));
     }
     for threads in [0, MAX_THREADS + 1] {
-        assert!(matches!(refusal(MIN_KEYS, threads), Error::Threads(_)));
+        assert!(matches!(refusal(MIN_KEYS, threads), Error::OutOfRange { what: "threads", .. }));
     }
 }

@@ -1,10 +1,9 @@
 //! `tamandua bench`.
 
-use anyhow::Result;
 use tamandua_benches::dictionary::{self, Options};
 
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -23,13 +22,7 @@ pub(crate) enum Command {
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let Self::Dictionary { keys, threads } = self;
-        let report =
-            dictionary::run(&Options { keys, threads }, &mut output::note).map_err(|error| match error {
-                tamandua_benches::Error::Keys(_) | tamandua_benches::Error::Threads(_) => {
-                    Failure::usage(error).into()
-                }
-                other => anyhow::Error::from(other),
-            })?;
+        let report = dictionary::run(&Options { keys, threads }, &mut output::note)?;
         context.print(&report, || report.to_string())
     }
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::{env, ffi::OsStr, time::Duration};
 
-use anyhow::Result;
 use rustix::process::{Resource, getrlimit};
 use serde::Serialize;
 use serde_json::json;
@@ -15,7 +14,7 @@ use tamandua_node::{Home, Status, read_genesis};
 
 use super::node::{NodeFile, trouble};
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::card;
 use crate::output;
 
@@ -60,7 +59,7 @@ pub(crate) fn run(context: &Context) -> Result<()> {
         return context.print(&fields, || text);
     }
     let message = format!("these checks failed: {}", failed.join(", "));
-    Err(Failure::new(Exit::Refused, "unhealthy", message).with_fields(fields).with_text(text).into())
+    Err(Failure::new(Exit::Refused, "unhealthy", message).with_fields(fields).with_text(text))
 }
 
 fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
@@ -82,7 +81,7 @@ fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
 
 fn checked_genesis(home: &Home, file: &NodeFile) -> Result<Genesis> {
     let genesis = read_genesis(&home.path().join(&file.node.genesis))?;
-    Ledger::genesis(&genesis)?;
+    Ledger::genesis(&genesis).map_err(Failure::usage)?;
     Ok(genesis)
 }
 

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::{Clock, SystemClock};
 use tamandua_ledger::{Address, Amount, ChainParams, FeePrice, Genesis, GenesisSpec, Rules};
@@ -13,7 +12,7 @@ use tamandua_os::files::{self, FileError};
 
 use super::validator::DEFAULT_POWER;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::card::{self, Card};
 use crate::input::flags::{ChainFlags, fund};
 use crate::input::{accounts::Accounts, time};
@@ -97,7 +96,7 @@ impl New {
         let (path, text) = (self.out.join("genesis.json"), genesis.to_json());
         if path.exists() && files::read_text(&path, Genesis::MAX_BYTES)? != text {
             let message = format!("{} is another genesis: delete it, or give another --out", path.display());
-            return Err(Failure::new(Exit::Refused, "file_exists", message).into());
+            return Err(Failure::new(Exit::Refused, "file_exists", message));
         }
         let moved = fs::create_dir_all(&self.out).and_then(|()| fs::rename(&staged, self.out.join(ACCOUNTS)));
         moved.map_err(|cause| FileError::new("write", self.out.join(ACCOUNTS), cause))?;

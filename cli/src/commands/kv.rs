@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_ledger::modules::kv::{self, Action};
 use tamandua_ledger::{Outcome, Receipt};
@@ -10,6 +9,7 @@ use tamandua_ledger::{Outcome, Receipt};
 use super::send::{Details, Sender};
 use super::wallet::At;
 use crate::context::Context;
+use crate::failure::Result;
 use crate::input::kv_file::{self, name, value};
 use crate::output;
 

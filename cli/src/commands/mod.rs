@@ -18,13 +18,12 @@ mod wallet;
 use std::ffi::OsString;
 use std::io::{self, Write};
 
-use anyhow::Result;
 use clap::CommandFactory;
 use serde_json::json;
 use tamandua_arithmetic::{Choice, Unusable};
 
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -84,7 +83,7 @@ fn completions(context: &Context, shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut crate::Cli::command(), "tamandua", &mut script);
     if context.json {
-        output::json(&json!({ "script": String::from_utf8(script)? }));
+        output::json(&json!({ "script": String::from_utf8_lossy(&script) }));
     } else {
         // A closed pipe is the reader's choice.
         io::stdout().write_all(&script).ok();
@@ -109,8 +108,8 @@ impl Command {
         let choice = Choice::get();
         match (choice.obstacle(), &choice.fault) {
             _ if matches!(self, Self::Doctor) => {}
-            (Some(wrong @ Unusable::Wrong(_)), _) => return Err(wrong.clone().into()),
-            (Some(misnamed), _) => return Err(Failure::usage(misnamed).into()),
+            (Some(wrong @ Unusable::Wrong(_)), _) => return Err(Failure::failed(wrong)),
+            (Some(misnamed), _) => return Err(Failure::usage(misnamed)),
             (None, Some(fault)) => tracing::warn!("{fault}, so a slower one is used"),
             (None, None) => {}
         }

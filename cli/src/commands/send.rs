@@ -1,12 +1,11 @@
 //! What every command that sends a transaction shares: signing, waiting, and telling the outcome.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::{Landed, PaymentRequest, TxStatus, Wallet, WalletError};
 use tamandua_ledger::{Action, Address, Outcome, Receipt, Transaction, TxId};
 
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Passphrase;
 use crate::output;
 
@@ -79,7 +78,7 @@ impl Sender {
         let (transaction, route) = match signed {
             Some(transaction) => (transaction, Route::Archive),
             None if is_payment => (wallet.sign_watched(&key, actions, payee)?, Route::Validator),
-            None => return Err(Failure::usage("only payments can be sent with --no-archive").into()),
+            None => return Err(Failure::usage("only payments can be sent with --no-archive")),
         };
         wallet.record(&transaction)?;
         let result = dispatch(&mut wallet, &transaction, route, self.no_wait);
@@ -134,7 +133,7 @@ pub(super) fn report(
             format!("Sent, but its outcome is not known yet: {error}\n{follow}"),
         ),
     };
-    Err(failure.with_fields(fields).into())
+    Err(failure.with_fields(fields))
 }
 
 /// `id`, `status`, `height` and `fee`, and `failure` if there was one.

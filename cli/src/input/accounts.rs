@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::Result;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tamandua_archive::accounts::{self, Sorter};
 use tamandua_ledger::{Address, Amount};
@@ -12,7 +11,7 @@ use tamandua_os::files::FileError;
 use tamandua_os::progress;
 
 use super::{amounts::Amounts, sheet::at_line, table::Table};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 const TABLE: Table<3> = Table {
     columns: ["address", "amount", "balance"],
@@ -74,8 +73,7 @@ impl<'a> Accounts<'a> {
                 }
                 (Some(path), 1.., _) => at_line(path, line, format!("{address} is also on line {first}")),
                 _ => Failure::usage(format!("--fund names {address} twice")),
-            }
-            .into())
+            })
         });
         accounts::write(self.target, checked)
     }

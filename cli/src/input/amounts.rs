@@ -7,7 +7,7 @@ const SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// Reads one file's amounts, from top to bottom.
 #[derive(Default)]
-pub(super) struct Amounts {
+pub struct Amounts {
     /// A cell that shows that the file has decimal commas.
     with_comma: Option<String>,
     /// A cell such as `1.234`, which in such a file may mean a thousand times more.
@@ -16,7 +16,7 @@ pub(super) struct Amounts {
 
 impl Amounts {
     /// An amount above zero.
-    pub(super) fn parse(&mut self, cell: &str) -> Result<Amount> {
+    pub fn parse(&mut self, cell: &str) -> Result<Amount> {
         let number = cell.strip_suffix("TAM").or(cell.strip_prefix("TAM")).unwrap_or(cell).trim();
         if number.is_empty() {
             bail!("the amount is empty");

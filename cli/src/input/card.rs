@@ -3,22 +3,22 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use tamandua_ledger::{Address, Validator};
 use tamandua_os::files;
 use tamandua_primitives::PublicKey;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: usize = 16 << 10;
 const MAX_NAME_LEN: usize = 64;
 const MAX_HOST_LEN: usize = 253;
 
+/// The contents of `card.json`.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Card {
+pub struct Card {
     format: u32,
     pub(crate) name: String,
     pub(crate) consensus_key: PublicKey,
@@ -28,17 +28,19 @@ pub(crate) struct Card {
 }
 
 impl Card {
-    pub(crate) fn new(name: String, consensus_key: PublicKey, voter: Address, peer: String) -> Self {
+    /// A card of the current format.
+    pub fn new(name: String, consensus_key: PublicKey, voter: Address, peer: String) -> Self {
         Self { format: FORMAT, name, consensus_key, voter, peer }
     }
 
-    pub(crate) fn read(path: &Path) -> Result<Self> {
+    /// Reads and checks one.
+    pub fn read(path: &Path) -> Result<Self> {
         let text = files::read_text(path, MAX_BYTES)?;
         let refusal = |error| format!("{} is not a card from `validator init`: {error:#}", path.display());
-        Ok(Self::parse(&text).map_err(|error| Failure::usage(refusal(error)))?)
+        Self::parse(&text).map_err(|error| Failure::usage(refusal(error)))
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    fn parse(text: &str) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,
@@ -49,7 +51,8 @@ impl Card {
         Ok(Self { name: name(&card.name)?, peer: peer(&card.peer)?, ..card })
     }
 
-    pub(crate) fn to_json(&self) -> String {
+    /// Its file.
+    pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("every field has a JSON form") + "\n"
     }
 

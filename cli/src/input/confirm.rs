@@ -2,9 +2,7 @@
 
 use std::io::{self, BufRead, IsTerminal, Read};
 
-use anyhow::Result;
-
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::output;
 
 const MAX_ANSWER_BYTES: u64 = 256;
@@ -18,6 +16,6 @@ pub(crate) fn confirm(question: &str) -> Result<()> {
     io::stdin().lock().take(MAX_ANSWER_BYTES).read_line(&mut answer)?;
     match answer.trim().to_ascii_lowercase().as_str() {
         "y" | "yes" => Ok(()),
-        _ => Err(Failure::new(Exit::Refused, "cancelled", "cancelled").into()),
+        _ => Err(Failure::new(Exit::Refused, "cancelled", "cancelled")),
     }
 }

@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use tamandua_os::files;
 use zeroize::Zeroizing;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 const MAX_AUTHORITIES_BYTES: usize = 1 << 20;
 const MAX_TOKEN_BYTES: usize = 1024;
@@ -29,7 +28,7 @@ pub(crate) fn read_token(path: &Path) -> Result<Zeroizing<String>> {
     let token = Zeroizing::new(files::read_text(path, MAX_TOKEN_BYTES)?);
     if token.trim().is_empty() || !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
         let reason = format!("{} must hold one token: printable ASCII, with no spaces", path.display());
-        return Err(Failure::usage(reason).into());
+        return Err(Failure::usage(reason));
     }
     Ok(token)
 }

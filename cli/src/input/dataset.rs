@@ -4,20 +4,19 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 use tamandua_os::files;
 use tamandua_telemetry::audit::Table;
 
 use super::sheet::{Row, SEPARATORS, Sheet, clean};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result, ensure};
 
 const MAX_FILE_BYTES: usize = 1 << 30;
 /// Each column's sketch may take 1.2 MB.
 const MAX_COLUMNS: usize = 256;
 
 /// Sketches every column of a file. The column `by` says whose each row is.
-pub(crate) fn read(path: &Path, by: Option<&str>) -> Result<Table> {
+pub fn read(path: &Path, by: Option<&str>) -> Result<Table> {
     let (text, mut table, mut columns) =
         (files::read_text(path, MAX_FILE_BYTES)?, Table::default(), BTreeSet::new());
     let is_by = |column: &str| by.is_some_and(|by| by.trim().eq_ignore_ascii_case(column));
@@ -41,7 +40,7 @@ pub(crate) fn read(path: &Path, by: Option<&str>) -> Result<Table> {
     }
     ensure!(table.rows() > 0, Failure::usage(format!("{} has no rows below a header", path.display())));
     if let Some(by) = by.filter(|_| !columns.iter().any(|column| is_by(column))) {
-        return Err(Failure::usage(format!("{} has no column `{by}`", path.display())).into());
+        return Err(Failure::usage(format!("{} has no column `{by}`", path.display())));
     }
     Ok(table)
 }
@@ -84,7 +83,11 @@ fn csv_rows(sheet: Sheet<'_, &[u8]>, add: &mut Add<'_>) -> Result<()> {
     let separator = SEPARATORS.into_iter().min_by_key(split).unwrap_or(b',');
     let Some(header) = sheet.top(separator).min_by_key(|row| Reverse(filled(row))) else { return Ok(()) };
     sheet.for_each(separator, &header, |row| {
-        add(header.cells().zip(row.cells().map(whole)).filter(|(column, _)| !column.is_empty()).collect())
+        Ok(add(header
+            .cells()
+            .zip(row.cells().map(whole))
+            .filter(|(column, _)| !column.is_empty())
+            .collect())?)
     })
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use tamandua_client_core::modules::directory::DeviceList;
 use tamandua_directory::Row;
 
 use super::{sheet::at_line, table::Table};
+use crate::failure::Result;
 use crate::output;
 
 /// The file is held in memory while it is read, beside about 250 bytes for each row.
@@ -51,12 +51,10 @@ pub(crate) fn read(path: &Path) -> Result<Vec<Row>> {
             } else {
                 continue;
             };
-            return Err(at_line(path, *line, reason).into());
+            return Err(at_line(path, *line, reason));
         }
         if let Some(((name, ..), line, _)) = user.get(DeviceList::MAX_LEN) {
-            return Err(
-                at_line(path, *line, format!("`{name}` has over {} devices", DeviceList::MAX_LEN)).into()
-            );
+            return Err(at_line(path, *line, format!("`{name}` has over {} devices", DeviceList::MAX_LEN)));
         }
     }
     Ok(rows.into_iter().map(|(row, ..)| row).collect())

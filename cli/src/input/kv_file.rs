@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use serde::Deserialize;
 use tamandua_dictionary::Value;
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::kv::{Action, Condition, Name};
 use tamandua_os::files;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 /// Room for the largest transaction with every byte escaped.
 const MAX_FILE_BYTES: usize = 8 << 20;
@@ -32,11 +31,7 @@ pub(crate) fn value(value: &str) -> Result<Value, Failure> {
 }
 
 /// The file's actions. An assertion with no owner is about `signer`, and `who` resolves the others.
-pub(crate) fn read(
-    path: &Path,
-    signer: Address,
-    who: impl Fn(&str) -> Result<Address>,
-) -> Result<Vec<Action>> {
+pub fn read(path: &Path, signer: Address, who: impl Fn(&str) -> Result<Address>) -> Result<Vec<Action>> {
     let invalid = |reason: String| Failure::usage(format!("{}: {reason}", path.display()));
     let example = r#"expected a list such as [{"op": "put", "key": "a", "value": "b"}]"#;
     let operations: Vec<Operation> = serde_json::from_str(&files::read_text(path, MAX_FILE_BYTES)?)
@@ -51,7 +46,7 @@ pub(crate) fn read(
                     (Some(text), None) => Condition::Equals(value(&text)?),
                     (None, Some(true)) => Condition::Present,
                     (None, Some(false)) => Condition::Absent,
-                    _ => anyhow::bail!("an assertion has either `equals` or `present`"),
+                    _ => return Err(Failure::usage("an assertion has either `equals` or `present`")),
                 };
                 Action::Assert(owner.map_or(Ok(signer), |owner| who(&owner))?, name(&key)?, condition)
             }
@@ -59,8 +54,6 @@ pub(crate) fn read(
     };
     let numbered = operations.into_iter().zip(1..);
     numbered
-        .map(|(operation, number)| {
-            Ok(action(operation).map_err(|e| invalid(format!("operation {number}: {e}")))?)
-        })
+        .map(|(operation, number)| action(operation).map_err(|e| invalid(format!("operation {number}: {e}"))))
         .collect()
 }

@@ -4,13 +4,12 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
 use tamandua_client::keystore::Keystore;
 use tamandua_os::files;
 use tamandua_primitives::SigningKey;
 use zeroize::Zeroizing;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, OrFail, Result};
 
 const VARIABLE: &str = "TAMANDUA_PASSPHRASE";
 const NO_TERMINAL: &str = "there is no terminal to ask for a passphrase: set TAMANDUA_PASSPHRASE";
@@ -60,14 +59,14 @@ impl Passphrase {
         if is_new {
             return self.read_twice(missing);
         }
-        Ok(self.read("Passphrase: ")?.ok_or_else(|| Failure::usage(missing))?)
+        self.read("Passphrase: ")?.ok_or_else(|| Failure::usage(missing))
     }
 
     fn read_twice(&self, missing: String) -> Result<Secret> {
         let passphrase = self.read("New passphrase: ")?.ok_or_else(|| Failure::usage(missing))?;
         let was_typed = self.passphrase_file.is_none() && env::var_os(VARIABLE).is_none();
         if was_typed && self.read("The same again: ")?.as_ref() != Some(&passphrase) {
-            return Err(Failure::usage("the two passphrases differ; nothing was stored").into());
+            return Err(Failure::usage("the two passphrases differ; nothing was stored"));
         }
         Ok(passphrase)
     }
@@ -88,7 +87,7 @@ impl Passphrase {
         } else if let Some(value) = env::var_os(VARIABLE) {
             value.into_string().map_err(|_| Failure::usage(format!("{VARIABLE} is not UTF-8")))?
         } else if io::stdin().is_terminal() {
-            rpassword::prompt_password(prompt).context("cannot read the passphrase")?
+            rpassword::prompt_password(prompt).or_fail("cannot read the passphrase")?
         } else {
             return Ok(None);
         };

@@ -2,10 +2,11 @@
 
 use std::{collections::HashMap, path::Path};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use tamandua_client::Payment;
 
 use super::{amounts::Amounts, table::Table};
+use crate::failure::Result;
 
 const MAX_REFERENCE_CHARS: usize = 500;
 const TABLE: Table<3> = Table {
@@ -17,7 +18,7 @@ const TABLE: Table<3> = Table {
 };
 
 /// Every row, and a warning for each that repeats an earlier one.
-pub(crate) fn read(path: &Path) -> Result<(Vec<Payment>, Vec<String>)> {
+pub fn read(path: &Path) -> Result<(Vec<Payment>, Vec<String>)> {
     let (mut payments, mut warnings) = (Vec::new(), Vec::new());
     let (mut amounts, mut first_lines) = (Amounts::default(), HashMap::new());
     TABLE.read(path, |line, [address, amount, reference]| {

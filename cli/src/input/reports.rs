@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
 use serde_json::Value;
 use tamandua_client::modules::telemetry::InvalidReport;
 use tamandua_client_core::modules::telemetry::Report;
 use tamandua_ledger::modules::telemetry::Field;
 use tamandua_os::files;
 
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result, ensure};
 
 /// A full queue of the longest reports, with spacing.
 const MAX_FILE_BYTES: usize = 16 << 20;

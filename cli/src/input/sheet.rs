@@ -6,11 +6,10 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::Result;
 use csv::{ReaderBuilder, StringRecord};
 use tamandua_os::files::FileError;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 pub(super) const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 /// How far down the header is looked for.
@@ -111,8 +110,8 @@ impl<R: Read> Read for Lines<'_, R> {
     }
 }
 
-fn unreadable(path: &Path, error: io::Error) -> anyhow::Error {
-    error.downcast::<Failure>().map_or_else(|cause| FileError::new("read", path, cause).into(), Into::into)
+fn unreadable(path: &Path, error: io::Error) -> Failure {
+    error.downcast::<Failure>().unwrap_or_else(|cause| FileError::new("read", path, cause).into())
 }
 
 /// The rows of `text`, which [`Lines`] gave.
@@ -159,7 +158,7 @@ impl<'a, R: Read> Sheet<'a, R> {
         self,
         separator: u8,
         header: &Row,
-        mut visit: impl FnMut(&Row) -> Result<()>,
+        mut visit: impl FnMut(&Row) -> anyhow::Result<()>,
     ) -> Result<()> {
         let width = header.width();
         let mut check = |row: &Row| {

@@ -2,11 +2,10 @@
 
 use std::{io::Read, path::Path};
 
-use anyhow::{Result, ensure};
 use tamandua_os::files;
 
 use super::sheet::{OPEN_QUOTE, Row, SEPARATORS, Sheet, at_line};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result, ensure};
 
 /// What to take from a file.
 pub(super) struct Table<const N: usize> {
@@ -23,7 +22,11 @@ pub(super) struct Table<const N: usize> {
 impl<const N: usize> Table<N> {
     /// Gives `visit` the line and the trimmed cells of each row that is not empty, of which there must be one. An
     /// error that it returns gets the file and the line put before it.
-    pub(super) fn read(&self, path: &Path, visit: impl FnMut(u64, [&str; N]) -> Result<()>) -> Result<()> {
+    pub(super) fn read(
+        &self,
+        path: &Path,
+        visit: impl FnMut(u64, [&str; N]) -> anyhow::Result<()>,
+    ) -> Result<()> {
         self.read_from(path, files::read_text(path, self.max_bytes)?.as_bytes(), visit)
     }
 
@@ -32,7 +35,7 @@ impl<const N: usize> Table<N> {
         &self,
         path: &Path,
         text: impl Read,
-        mut visit: impl FnMut(u64, [&str; N]) -> Result<()>,
+        mut visit: impl FnMut(u64, [&str; N]) -> anyhow::Result<()>,
     ) -> Result<()> {
         let sheet = Sheet::new(path, text)?;
         let (separator, header) = self.find_header(&sheet).ok_or_else(|| {
@@ -43,9 +46,12 @@ impl<const N: usize> Table<N> {
         let mut count = 0;
         sheet.for_each(separator, &header, |row| {
             count += 1;
-            ensure!(count <= self.max_rows, "there are over {} rows", self.max_rows);
+            anyhow::ensure!(count <= self.max_rows, "there are over {} rows", self.max_rows);
             // A stray quote further down closes an open one, and the rows between become one cell.
-            ensure!(!row.cells().any(|cell| cell.lines().skip(1).any(|line| self.is_row(line))), OPEN_QUOTE);
+            anyhow::ensure!(
+                !row.cells().any(|cell| cell.lines().skip(1).any(|line| self.is_row(line))),
+                OPEN_QUOTE
+            );
             visit(row.line, places.map(|place| place.map_or("", |place| row.cell(place))))
         })?;
         ensure!(

@@ -5,7 +5,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Result, anyhow};
 
 /// Milliseconds since 1970 of a day, or of a day and a time, in UTC.
-pub(crate) fn parse_ms(text: &str) -> Result<u64> {
+pub fn parse_ms(text: &str) -> Result<u64> {
     let bare = text.trim().trim_end_matches('Z');
     let rest = match bare.len() {
         10 => "T00:00:00",

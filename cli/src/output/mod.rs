@@ -4,12 +4,10 @@ pub(crate) mod logging;
 pub(crate) mod spreadsheet;
 
 use std::io::{self, Write};
+use std::sync::LazyLock;
 use std::time::{Duration, UNIX_EPOCH};
-use std::{path::Path, sync::LazyLock};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-
-use crate::failure::{Exit, Failure};
 
 /// A longer cell overflows its column, instead of widening every row.
 const MAX_COLUMN_CHARS: usize = 200;
@@ -96,12 +94,6 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn time(time_ms: u64) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_millis(time_ms.min(MAX_TIME_MS)))
         .to_string()
-}
-
-/// For a command that replaces no file, which could be the only copy of a key. It says so before any work is done.
-pub(crate) fn check_free(path: &Path) -> Result<(), Failure> {
-    let taken = || format!("{} exists, and is never replaced; give another path", path.display());
-    path.symlink_metadata().map_or(Ok(()), |_| Err(Failure::new(Exit::Refused, "file_exists", taken())))
 }
 
 /// A spinner on a terminal's stderr, which goes when it is dropped.

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use tamandua_os::files;
+use tamandua_os::files::{self, FileError};
 
 /// `text` with its controls spelled out, and an apostrophe before each sign that could start a formula. A
 /// spreadsheet that is set to another separator starts a cell after that one too, whatever the quotes say.
@@ -27,13 +26,18 @@ pub(crate) fn write<const N: usize>(
     path: &Path,
     header: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
-) -> Result<()> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(header)?;
-    for row in rows {
-        writer.write_record(row.map(|cell| if is_number(&cell) { cell } else { text(&cell) }))?;
-    }
-    Ok(files::write_atomic(path, writer.into_inner()?)?)
+) -> Result<(), FileError> {
+    let fill = |file| {
+        let mut writer = csv::Writer::from_writer(file);
+        writer.write_record(header)?;
+        for row in rows {
+            writer.write_record(row.map(|cell| if is_number(&cell) { cell } else { text(&cell) }))?;
+        }
+        writer.flush()
+    };
+    let mut bytes = Vec::new();
+    fill(&mut bytes).map_err(|cause| FileError::new("write", path, cause))?;
+    files::write_atomic(path, bytes)
 }
 
 #[cfg(test)]

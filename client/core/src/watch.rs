@@ -8,6 +8,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Changes, Key, KeySet, Placed, Slot, SlotIndex, Witness, WitnessProof};
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Amount, ChainParams, Height, Transaction, TxId};
 use tamandua_primitives::PublicKey;
@@ -46,6 +47,19 @@ pub enum WatchError {
     BadRequest,
     #[error("a wallet watches at most {MAX_KEYS} addresses; drop some with `wallet watch --remove`")]
     TooMany,
+}
+
+impl Coded for WatchError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::BadRequest => Code::BAD_PROOF,
+            Self::Unwatched(..)
+            | Self::Forgotten(..)
+            | Self::Behind { .. }
+            | Self::OldRequest { .. }
+            | Self::TooMany => Exit::Refused.code("no_proof"),
+        }
+    }
 }
 
 /// How long a key can be used with no archive.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::MAX_NAME_LEN;
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_os::files::FileError;
 
 /// Why a key could not be stored or read. No message holds a secret.
@@ -44,4 +45,16 @@ pub enum KeystoreError {
     /// The file system failed.
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for KeystoreError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::BadName | Self::EmptyPassphrase | Self::PassphraseNeeded(..) => Code::BAD_INPUT,
+            Self::NotFound(..) => Exit::Usage.code("unknown_key"),
+            Self::Exists(..) => Exit::Refused.code("key_exists"),
+            Self::WrongPassphrase(..) => Code::WRONG_PASSPHRASE,
+            Self::Newer(..) | Self::Damaged { .. } | Self::File(..) => Code::FAILED,
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use bip39::Language;
+use tamandua_error::{Code, Coded};
 use tamandua_primitives::SigningKey;
 use zeroize::Zeroizing;
 
@@ -32,6 +33,12 @@ pub enum MnemonicError {
     /// Every word is in the list, but they do not belong together.
     #[error("the recovery phrase fails its checksum; a word is wrong or out of place")]
     Checksum,
+}
+
+impl Coded for MnemonicError {
+    fn error_code(&self) -> Code {
+        Code::BAD_INPUT
+    }
 }
 
 /// A recovery phrase. It is wiped when dropped, and `Debug` does not show it.

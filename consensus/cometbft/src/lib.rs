@@ -15,6 +15,7 @@ pub mod rpc;
 
 use std::path::{Path, PathBuf};
 
+use tamandua_error::{Code, Coded};
 use tamandua_os::files::FileError;
 
 pub use self::{
@@ -55,6 +56,18 @@ pub enum CometError {
     /// The file system failed.
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for CometError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::WrongBinary { .. }
+            | Self::NotInstalled { .. }
+            | Self::DamagedKey(..)
+            | Self::Settings(..)
+            | Self::File(..) => Code::FAILED,
+        }
+    }
 }
 
 /// How to run `binary` in `home`, logging to this process's standard error.

@@ -3,8 +3,9 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::codec;
 
+use crate::choice::protocol_of;
 use crate::curve::Timing;
-use crate::protocol::{self, Run};
+use crate::protocol::Run;
 use crate::{Claim, Error, Sealed, Secret};
 
 /// A compressed ciphertext. It holds no proof: trust it as far as the place that it comes from.
@@ -24,7 +25,7 @@ impl Backup {
         if receiver.public_key().ok().as_ref() != Some(key) {
             return Err(Error::WrongReceiver);
         }
-        let protocol = protocol::of(&self.claim, Timing::Constant)?;
+        let protocol = protocol_of(&self.claim, Timing::Constant)?;
         let (salt, entries) = self.ciphertext.split_first_chunk().ok_or(Error::Unrecoverable)?;
         let run = Run::new(&self.claim, salt);
         let open = |entry: &[u8]| {

@@ -1,5 +1,6 @@
 //! What can go wrong with a proof or a backup.
 
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_primitives::codec::DecodeError;
 
 use crate::{Kind, Scheme};
@@ -45,4 +46,20 @@ pub enum Error {
     /// Some bytes are not the encoding of a backup.
     #[error(transparent)]
     Malformed(#[from] DecodeError),
+}
+
+impl Coded for Error {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::InvalidProof => Code::BAD_PROOF,
+            Self::WrongReceiver => Exit::Refused.code("wrong_receiver"),
+            Self::Unrecoverable | Self::NotTwoPrimes => Exit::Refused.code("unrecoverable"),
+            Self::InvalidKey(..)
+            | Self::Unable { .. }
+            | Self::WrongScheme(..)
+            | Self::UnknownScheme
+            | Self::BadLabel
+            | Self::Malformed(..) => Code::BAD_INPUT,
+        }
+    }
 }

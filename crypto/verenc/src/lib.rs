@@ -23,6 +23,7 @@
 
 mod backup;
 mod bounds;
+mod choice;
 mod claim;
 mod curve;
 mod encryption;

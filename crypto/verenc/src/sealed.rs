@@ -3,8 +3,9 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::codec;
 
+use crate::choice::protocol_of;
 use crate::curve::Timing;
-use crate::protocol::{self, Committer, Run};
+use crate::protocol::{Committer, Run};
 use crate::xof::{Digest, Xof};
 use crate::{Backup, Binding, Claim, Error, PublicKey, Scheme, Secret};
 
@@ -41,7 +42,7 @@ impl Sealed {
         entropy: &[u8; 32],
         spoiled: &[(usize, usize)],
     ) -> Result<Self, Error> {
-        let protocol = protocol::of(&claim, Timing::Constant)?;
+        let protocol = protocol_of(&claim, Timing::Constant)?;
         let kem = claim.receiver.kem(Timing::Constant, claim.scheme.opened())?;
         // Two proofs that share a seed give the secret away. With the claim and the secret hashed in, even
         // entropy that repeats can only repeat a whole proof.
@@ -56,7 +57,7 @@ impl Sealed {
     /// Checks the proof. It is up to the caller that [`claim`](Self::claim) is the one that it wants.
     pub fn verify(&self) -> Result<Verified, Error> {
         let claim = &self.claim;
-        let protocol = protocol::of(claim, Timing::Variable)?;
+        let protocol = protocol_of(claim, Timing::Variable)?;
         let (salt, transcript) = self.proof.split_first_chunk().ok_or(Error::InvalidProof)?;
         let run = Run::new(claim, salt);
         if transcript.len() != protocol.transcript_len(&run) {

@@ -1,29 +1,11 @@
-//! The binary's own readers: payments and data sets in CSV, cards, files of operations, and times. A binary cannot
-//! be imported, so its files are compiled here.
-#![allow(dead_code, reason = "the commands use the rest")]
-
-#[path = "../../../node/cli/src/input/amounts.rs"]
-mod amounts;
-#[path = "../../../node/cli/src/input/card.rs"]
-mod card;
-#[path = "../../../node/cli/src/input/dataset.rs"]
-mod dataset;
-#[path = "../../../node/cli/src/input/kv_file.rs"]
-mod kv_file;
-#[path = "../../../node/cli/src/input/payments.rs"]
-mod payments;
-#[path = "../../../node/cli/src/input/sheet.rs"]
-mod sheet;
-#[path = "../../../node/cli/src/input/table.rs"]
-mod table;
-#[path = "../../../node/cli/src/input/time.rs"]
-mod time;
+//! The binary's own readers: payments and data sets in CSV, cards, files of operations, and times.
 
 use std::fs;
 
+use tamandua_cli::Failure;
+use tamandua_cli::input::{amounts, card::Card, dataset, kv_file, payments, time};
 use tamandua_ledger::Amount;
 
-use self::card::Card;
 use crate::world::{address, key};
 use crate::{Case, case, leak, scratch, shown};
 
@@ -64,7 +46,7 @@ pub fn cases() -> Vec<Case> {
             Some(())
         }),
         case([operations], move |input| {
-            shown(kv_file::read(saved(input), to, |owner| Ok(owner.parse()?))).map(drop)
+            shown(kv_file::read(saved(input), to, |owner| owner.parse().map_err(Failure::usage))).map(drop)
         }),
         case(["2026-03-31", "2026-03-31T14:30", "2026-03-31 14:30:59.5Z"], |input| {
             shown(time::parse_ms(str::from_utf8(input).ok()?)).map(drop)

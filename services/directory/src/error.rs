@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use tamandua_client::modules::directory::DirectoryError;
 use tamandua_client::{ClientError, WalletError};
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::{Address, Failure};
 use tamandua_os::files::FileError;
 use tamandua_store::StoreError;
@@ -51,6 +52,27 @@ pub enum ServiceError {
     Directory(#[from] DirectoryError),
     #[error(transparent)]
     Wallet(#[from] WalletError),
+}
+
+impl Coded for ServiceError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Store(StoreError::Locked(_)) => Code::HOME_IN_USE,
+            Self::Directory(error) => error.error_code(),
+            Self::Wallet(error) => error.error_code(),
+            Self::File(error) => error.error_code(),
+            Self::Missing(..) | Self::Config { .. } | Self::Input(..) => Code::BAD_INPUT,
+            Self::Behind { .. } | Self::LeftBehind(..) => Exit::Refused.code("behind"),
+            Self::Damaged(..)
+            | Self::Diverged(..)
+            | Self::NotTheOperator(..)
+            | Self::Refused { .. }
+            | Self::System(..)
+            | Self::Set(..)
+            | Self::Store(..)
+            | Self::Http(..) => Code::FAILED,
+        }
+    }
 }
 
 impl ServiceError {

@@ -9,7 +9,7 @@ use tamandua_client::modules::directory::UpdateResult;
 use tamandua_ledger::Amount;
 use tamandua_ledger::modules::directory::Set;
 
-use crate::shared::Shared;
+use crate::epochs::Epochs;
 
 const SET_NAMES: [&str; 4] = ["keys", "devices", "usernames", "decommissioned"];
 
@@ -105,12 +105,12 @@ impl Metrics {
     }
 
     /// All of them, in Prometheus's text format.
-    pub(crate) fn render(&self, shared: &Shared) -> prometheus::Result<String> {
-        let view = shared.epochs.served();
+    pub(crate) fn render(&self, epochs: &Epochs, waiting: usize) -> prometheus::Result<String> {
+        let view = epochs.served();
         self.epoch.set(view.state.epoch as i64);
-        self.written_epoch.set(shared.epochs.tip().state.epoch as i64);
+        self.written_epoch.set(epochs.tip().state.epoch as i64);
         self.period.set(view.state.period as i64);
-        self.waiting.set(shared.queue.len() as i64);
+        self.waiting.set(waiting as i64);
         for (set, name) in Set::ALL.into_iter().zip(SET_NAMES) {
             self.leaves.with_label_values(&[name]).set(view.current.trees[set].len() as i64);
             self.cached_proofs

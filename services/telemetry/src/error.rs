@@ -5,6 +5,7 @@ use std::{fmt, io};
 
 use tamandua_client::modules::telemetry::TelemetryError;
 use tamandua_client::{ClientError, WalletError};
+use tamandua_error::{Code, Coded};
 use tamandua_http::HttpError;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::{Address, Failure};
@@ -48,6 +49,28 @@ pub enum Error {
     Wallet(#[from] WalletError),
     #[error(transparent)]
     Telemetry(#[from] TelemetryError),
+}
+
+impl Coded for Error {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Store(StoreError::Locked(_)) => Code::HOME_IN_USE,
+            Self::Http(HttpError::Listen { .. }) => Code::PORT_TAKEN,
+            Self::Telemetry(error) => error.error_code(),
+            Self::Wallet(error) => error.error_code(),
+            Self::File(error) => error.error_code(),
+            Self::Unusable { .. } | Self::EmptyPassphrase => Code::BAD_INPUT,
+            Self::WrongPassphrase => Code::WRONG_PASSPHRASE,
+            Self::WrongSecret(..)
+            | Self::NotListed { .. }
+            | Self::Failed(..)
+            | Self::Expired
+            | Self::Randomness(..)
+            | Self::Thread(..)
+            | Self::Store(..)
+            | Self::Http(..) => Code::FAILED,
+        }
+    }
 }
 
 impl Error {

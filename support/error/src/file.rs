@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::{Code, Coded};
+
 /// A file that could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot {action} {}: {cause}", path.display())]
@@ -10,6 +12,12 @@ pub struct FileError {
     action: &'static str,
     path: PathBuf,
     cause: io::Error,
+}
+
+impl Coded for FileError {
+    fn error_code(&self) -> Code {
+        Code::BAD_INPUT
+    }
 }
 
 impl FileError {

@@ -19,6 +19,7 @@ use std::{
 };
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid};
+use tamandua_error::{Code, Coded};
 
 use crate::files::FileError;
 
@@ -52,6 +53,14 @@ pub enum ProcessError {
     /// A system call failed.
     #[error("cannot control a child process: {0}")]
     System(io::Error),
+}
+
+impl Coded for ProcessError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::File(..) | Self::Orphaned(..) | Self::System(..) => Code::FAILED,
+        }
+    }
 }
 
 /// A running program, in a process group of its own so that Ctrl-C reaches only its parent.

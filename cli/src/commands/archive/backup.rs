@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use tamandua_archive::backup::{self, Contents};
 use tamandua_node::Home;
 
 use crate::context::Context;
+use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

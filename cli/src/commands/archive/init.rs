@@ -3,14 +3,13 @@
 use std::net::SocketAddr;
 use std::path::{self, PathBuf};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_archive::{Config, Retention, accounts, p2p_address};
 use tamandua_client::Multiaddr;
 
 use crate::commands::node::Flags;
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -47,8 +46,7 @@ impl Init {
         if self.node.joins() && config.sources.is_empty() {
             return Err(Failure::usage(
                 "an archive that joins from a snapshot needs a --source for the state",
-            )
-            .into());
+            ));
         }
         if let Some(path) = &self.accounts {
             drop(accounts::read(path)?);

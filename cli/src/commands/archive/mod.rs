@@ -3,12 +3,11 @@
 mod backup;
 mod init;
 
-use anyhow::Result;
 use serde_json::json;
 
 use super::node;
 use crate::context::{Context, own_binary, stop_flag};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -1,13 +1,12 @@
 //! The commands that need only the chain: `audit` and `status`.
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_ledger::modules::Label;
 use tamandua_os::progress;
 
 use super::target::open;
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -24,7 +23,7 @@ impl Audit {
         let (mut wallet, directory) = open(context, &self.name)?;
         let (last, height) = (directory.record().state.epoch, directory.head().height());
         if self.since > last {
-            return Err(Failure::usage(format!("--since is past the last epoch, which is {last}")).into());
+            return Err(Failure::usage(format!("--since is past the last epoch, which is {last}")));
         }
         let report = |epoch| progress::report("replaying epochs", last - epoch + 1, last - self.since);
         let audit = directory.audit(wallet.client(), self.since, report)?;

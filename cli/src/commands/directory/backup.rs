@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use tamandua_directory::Folder;
 use tamandua_ledger::modules::Label;
 
 use super::target::chain;
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Args)]

@@ -3,7 +3,6 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_directory::{Config, Folder, TokenKind};
 use tamandua_ledger::modules::Label;
@@ -12,7 +11,7 @@ use tamandua_ledger::modules::directory::{Action, MIN_PERIOD_MS, Record, Url, re
 use super::target::open;
 use crate::commands::send::Sender;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::directory_keys;
 
 const DEFAULT_PORT: u16 = 8350;
@@ -51,7 +50,7 @@ impl Create {
         let head = wallet.head()?;
         if let Some(Record { operator, .. }) = wallet.client().record(&head, &record_key(&name))? {
             let message = format!("the chain already has a directory `{name}`, whose operator is {operator}");
-            return Err(Failure::new(Exit::Refused, "name_taken", message).into());
+            return Err(Failure::new(Exit::Refused, "name_taken", message));
         }
 
         let chain = wallet.client().chain().hash;
@@ -101,7 +100,7 @@ impl Move {
         let (name, operator) = (&self.name, open(context, &self.name)?.1.record().operator);
         if context.who(&self.sender.from)? != operator {
             let message = format!("only its operator, {operator}, can move `{name}`; nothing was sent");
-            return Err(Failure::new(Exit::Refused, "not_operator", message).into());
+            return Err(Failure::new(Exit::Refused, "not_operator", message));
         }
         let details =
             (json!({ "url": self.url.as_str() }), format!("`{}` is now at {}.", self.name, self.url));

@@ -3,7 +3,6 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::Wallet;
 use tamandua_client::modules::directory::{Directory, DirectoryError, Service, Update, UpdateResult};
@@ -12,7 +11,7 @@ use tamandua_fetch::HttpError;
 
 use super::target::{Target, open};
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result, ensure};
 use crate::input::credentials::read_token;
 use crate::output;
 
@@ -49,8 +48,7 @@ impl Delivery {
             return Err(Failure::usage(format!(
                 "that service has `{}` of the chain {}",
                 progress.name, progress.chain
-            ))
-            .into());
+            )));
         }
         Ok(Session { wallet, directory, service: authorised, no_wait: self.no_wait })
     }
@@ -61,7 +59,7 @@ impl Delivery {
             UpdateResult::Epoch(epoch) => session.finish(context, epoch, json!({}), &sentence),
             UpdateResult::Error { code, message } => {
                 let failure = Failure::new(Exit::Refused, "refused", output::one_line(&message));
-                Err(failure.with_fields(json!({ "reason": code })).into())
+                Err(failure.with_fields(json!({ "reason": code })))
             }
         }
     }
@@ -74,9 +72,7 @@ impl Session {
                 let message = format!(
                     "Sent, but it is not known whether it was taken: {error}\nSending it again is safe."
                 );
-                Failure::new(Exit::Unknown, "pending", message)
-                    .with_fields(json!({ "status": "unknown" }))
-                    .into()
+                Failure::new(Exit::Unknown, "pending", message).with_fields(json!({ "status": "unknown" }))
             }
             error => error.into(),
         })
@@ -99,9 +95,9 @@ impl Session {
             } else if served > seen {
                 (seen, since) = (served, Instant::now());
             }
-            anyhow::ensure!(
+            ensure!(
                 since.elapsed() < PATIENCE.max(20 * block_time),
-                "it has not landed; see the operator's log and balance"
+                Failure::failed("it has not landed; see the operator's log and balance")
             );
             thread::sleep(block_time / 10);
         }

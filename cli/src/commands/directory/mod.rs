@@ -4,15 +4,13 @@ mod audit;
 mod backup;
 mod create;
 mod delivery;
-mod errors;
 mod read;
 mod serve;
 mod target;
 mod update;
 
-use anyhow::Result;
-
 use crate::context::Context;
+use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -56,7 +54,7 @@ impl Command {
     }
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let result = match self {
+        match self {
             Self::Create(command) => command.run(context),
             Self::Move(command) => command.run(context),
             Self::Serve(command) => command.run(context),
@@ -73,7 +71,6 @@ impl Command {
             Self::Monitor(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::Status(command) => command.run(context),
-        };
-        result.map_err(errors::classify)
+        }
     }
 }

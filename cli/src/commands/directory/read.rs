@@ -1,6 +1,5 @@
 //! The commands that verify an account: `lookup`, `history` and `monitor`.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::Wallet;
 use tamandua_client::modules::directory::{
@@ -10,7 +9,7 @@ use tamandua_client::modules::directory::{
 
 use super::target::{Target, by_device, device_and_key, open};
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::credentials::read_token;
 use crate::output;
 
@@ -144,7 +143,7 @@ impl History {
         {
             Some(event) => {
                 let message = format!("the operator is dishonest: {}\n{text}", Finding::Unexpected(event));
-                Err(Failure::new(Exit::Unproven, "dishonest", message).with_fields(fields).into())
+                Err(Failure::new(Exit::Unproven, "dishonest", message).with_fields(fields))
             }
             None => context.print(&fields, || text),
         }
@@ -198,6 +197,6 @@ impl Monitor {
         };
         let message =
             format!("the account of `{user}` is not as expected:\n  {}\n{next}", findings.join("\n  "));
-        Err(Failure::new(Exit::Refused, "changed", message).with_fields(fields).into())
+        Err(Failure::new(Exit::Refused, "changed", message).with_fields(fields))
     }
 }

@@ -3,7 +3,6 @@
 use std::net::SocketAddr;
 use std::path::{self, PathBuf};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_directory::{Config, Folder, Running, ServiceError, Source, TokenKind};
 use tamandua_ledger::modules::Label;
@@ -11,7 +10,7 @@ use tamandua_os::files;
 
 use super::target::{chain, open};
 use crate::context::{Context, stop_flag};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::input::{credentials::read_token, passphrase::Passphrase};
 
 fn serve(context: &Context, name: &Label, running: Running) -> Result<()> {
@@ -80,7 +79,7 @@ impl Replica {
             saved => Some(saved?),
         };
         if saved.as_ref().is_some_and(|saved| saved.operator.is_none()) {
-            return Err(Failure::usage(format!("{} is an operator's folder", folder.path().display())).into());
+            return Err(Failure::usage(format!("{} is an operator's folder", folder.path().display())));
         }
         let config = saved.clone().or(self.listen.map(Config::new));
         let mut config = config.ok_or_else(|| Failure::usage("a new replica needs --listen"))?;

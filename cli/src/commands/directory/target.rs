@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use tamandua_client::modules::directory::{Device, DeviceKey, Directory, Service};
 use tamandua_client::{Connection, Wallet};
 use tamandua_ledger::modules::Label;
 use tamandua_primitives::Hash;
 
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::input::credentials::Authorities;
 
 #[derive(clap::Args)]
@@ -49,7 +48,7 @@ pub(super) fn chain(context: &Context) -> Result<Hash> {
 }
 
 /// Parses `DEVICE=KEYHEX`.
-pub(super) fn device_and_key(text: &str) -> Result<(Device, DeviceKey)> {
+pub(super) fn device_and_key(text: &str) -> anyhow::Result<(Device, DeviceKey)> {
     let (device, key) = text.rsplit_once('=').ok_or_else(|| anyhow::anyhow!("write it as DEVICE=KEYHEX"))?;
     Ok((device.parse()?, key.parse()?))
 }
@@ -59,7 +58,7 @@ pub(super) fn by_device(pairs: Vec<(Device, DeviceKey)>) -> Result<BTreeMap<Devi
     let mut devices = BTreeMap::new();
     for (device, key) in pairs {
         if *devices.entry(device.clone()).or_insert_with(|| key.clone()) != key {
-            return Err(Failure::usage(format!("`{device}` is given two keys")).into());
+            return Err(Failure::usage(format!("`{device}` is given two keys")));
         }
     }
     Ok(devices)

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::modules::directory::{Device, DeviceKey, MAX_UPDATES, Update, UpdateResult, Username};
 use tamandua_os::progress;
@@ -10,7 +9,7 @@ use tamandua_os::progress;
 use super::delivery::Delivery;
 use super::target::{by_device, device_and_key};
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::{confirm::confirm, directory_keys};
 use crate::output;
 
@@ -116,7 +115,7 @@ impl Import {
             for user in users[done..].iter().take(MAX_UPDATES) {
                 let devices = user.iter().map(|(_, device, key)| (device.clone(), key.clone())).collect();
                 let update = Update::Set { username: user[0].0.clone(), devices };
-                bytes += serde_json::to_vec(&update)?.len() + 1;
+                bytes += serde_json::to_vec(&update).map_err(Failure::failed)?.len() + 1;
                 if bytes > MAX_REQUEST_BYTES {
                     break;
                 }
@@ -149,7 +148,6 @@ impl Import {
         let refused: Vec<_> =
             refusals.iter().map(|(user, code, _)| json!({ "username": user, "reason": code })).collect();
         Err(Failure::new(Exit::Refused, "refused", message)
-            .with_fields(json!({ "users": taken, "epoch": epoch, "refused": refused }))
-            .into())
+            .with_fields(json!({ "users": taken, "epoch": epoch, "refused": refused })))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::modules::escrow::{self, Escrow};
 use tamandua_ledger::Address;
@@ -14,10 +13,10 @@ use tamandua_verenc::{Binding, EscrowFile, Fingerprint, Sealed};
 use super::source::Source;
 use super::{claim_fields, claim_text, receiver};
 use crate::commands::send::{self, Route};
-use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::context::{Context, check_free};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::{confirm::confirm, passphrase::Passphrase};
-use crate::output::{self, check_free};
+use crate::output;
 
 const PERMANENT: &str = "A deposit is permanent. Its ciphertext stays public, so whoever gets the receiver's key, \
     however late, gets this secret.";
@@ -113,7 +112,7 @@ impl Deposit {
                 "on the chain `{name}` has the fingerprint {fingerprint}, not {expected}; nothing was sent"
             ),
         };
-        Err(Failure::new(Exit::Refused, "wrong_receiver", message).into())
+        Err(Failure::new(Exit::Refused, "wrong_receiver", message))
     }
 }
 

@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use tamandua_client::modules::escrow::EscrowError;
 use tamandua_os::files;
 use tamandua_primitives::SigningKey;
 use tamandua_verenc::{EscrowFile, KeyFileError, PublicKey, RsaPublicKey, Secret};
 use zeroize::Zeroizing;
 
-use super::errors::classify;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::input::passphrase::Passphrase;
 
 /// The longest key that is only its own bytes, and so may start with any.
@@ -39,7 +37,12 @@ pub(super) fn unlock(
     match open(None) {
         Err(EscrowError::KeyFile { path, cause: KeyFileError::PassphraseNeeded }) => {
             let passphrase = passphrase.read(&format!("Passphrase for {}: ", path.display()))?;
-            Ok(open(passphrase.as_ref().map(|text| text.as_str()))?)
+            open(passphrase.as_ref().map(|text| text.as_str())).map_err(|error| match error {
+                EscrowError::KeyFile { cause: KeyFileError::PassphraseNeeded, .. } => Failure::usage(
+                    format!("{error} at the prompt, in TAMANDUA_PASSPHRASE or in a file (see --help)"),
+                ),
+                error => error.into(),
+            })
         }
         opened => Ok(opened?),
     }
@@ -51,9 +54,9 @@ pub(super) fn read_secret(path: &Path, passphrase: &Passphrase) -> Result<Secret
 }
 
 pub(in crate::commands) fn read_signing_key(path: &Path, passphrase: &Passphrase) -> Result<SigningKey> {
-    let secret = read_secret(path, passphrase).map_err(classify)?;
+    let secret = read_secret(path, passphrase)?;
     let other = || Failure::usage(format!("{} holds {}, not an Ed25519 key", path.display(), secret.kind()));
-    Ok(secret.signing_key().ok_or_else(other)?)
+    secret.signing_key().ok_or_else(other)
 }
 
 pub(super) fn read_public_key(path: &Path) -> Result<PublicKey> {
@@ -63,7 +66,7 @@ pub(super) fn read_public_key(path: &Path) -> Result<PublicKey> {
 /// An RSA public key, and a block that goes with it.
 pub(super) fn read_rsa_block(key: &Path, block: &Path) -> Result<(RsaPublicKey, Zeroizing<Vec<u8>>)> {
     let PublicKey::Rsa(public) = read_public_key(key)? else {
-        return Err(Failure::usage(format!("{} is not an RSA public key", key.display())).into());
+        return Err(Failure::usage(format!("{} is not an RSA public key", key.display())));
     };
     Ok((public, Zeroizing::new(files::read_limited(block, RsaPublicKey::MAX_BYTES)?)))
 }

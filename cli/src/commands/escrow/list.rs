@@ -1,12 +1,12 @@
 //! `escrow list`.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::modules::escrow::Escrow;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::escrow::{Deposit, Receiver};
 
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Args)]

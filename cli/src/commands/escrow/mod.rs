@@ -1,7 +1,6 @@
 //! `tamandua escrow`.
 
 mod deposit;
-mod errors;
 mod files;
 mod list;
 mod receiver;
@@ -9,12 +8,12 @@ mod recover;
 mod source;
 mod verify;
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_verenc::{Claim, Keeping};
 
 pub(super) use self::files::read_signing_key;
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -43,7 +42,7 @@ pub(crate) enum Command {
 
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let result = match self {
+        match self {
             Self::Keygen(command) => command.run(context),
             Self::Import(command) => command.run(context),
             Self::Register(command) => command.run(context),
@@ -54,8 +53,7 @@ impl Command {
             Self::Seal(command) => command.run(context),
             Self::Open(command) => command.run(context),
             Self::Sign(command) => command.run(context),
-        };
-        result.map_err(errors::classify)
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::modules::escrow::{self, Escrow, EscrowError, ReceiverKeys};
 use tamandua_client::{Wallet, WalletError};
@@ -13,10 +12,9 @@ use tamandua_verenc::{Kind, PublicKey, Secret};
 
 use super::files::{read_public_key, read_secret, unlock};
 use crate::commands::send::Sender;
-use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::context::{Context, check_free};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::{Passphrase, Protection};
-use crate::output::check_free;
 
 pub(super) const NOT_HELD: &str = "An ML-KEM key cannot prove that anyone holds its secret.";
 
@@ -123,7 +121,7 @@ impl Register {
                 let message = format!(
                     "`{name}` is registered already, with the fingerprint {fingerprint}; nothing was sent"
                 );
-                return Err(Failure::new(Exit::Refused, "name_taken", message).into());
+                return Err(Failure::new(Exit::Refused, "name_taken", message));
             }
         }
         let passphrase = self.sender.passphrase.unless(self.key_passphrase_file.as_deref());
@@ -147,12 +145,11 @@ pub(super) fn public_key(context: &Context, who: &str) -> Result<PublicKey> {
         return Ok(key);
     }
     let Some(name) = name.filter(|_| !Path::new(who).is_file()) else { return read_public_key(who.as_ref()) };
-    let mut wallet = context.wallet().map_err(|error| match error.downcast_ref() {
-        Some(WalletError::NotConnected(_)) => Failure::usage(format!(
+    let mut wallet = Wallet::open(&Wallet::dir(&context.home)).map_err(|error| match error {
+        WalletError::NotConnected(_) => Failure::usage(format!(
             "`{name}` is neither a receiver's key of this home nor a file, and there is no chain to ask"
-        ))
-        .into(),
-        _ => error,
+        )),
+        error => error.into(),
     })?;
     let head = wallet.head()?;
     let mut escrow = Escrow::new(wallet.client(), &head);

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::modules::escrow::Escrow;
 use tamandua_ledger::modules::escrow::DepositId;
@@ -11,10 +10,9 @@ use tamandua_verenc::{Backup, Error, EscrowFile, Kind};
 
 use super::files::{read_escrow_file, read_signing_key};
 use super::{claim_fields, claim_text, receiver, verify};
-use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::context::{Context, check_free};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Passphrase;
-use crate::output::check_free;
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
@@ -77,7 +75,7 @@ impl Opening {
                     claim.receiver.fingerprint(),
                     key.public_key()?.fingerprint()
                 );
-                return Err(Failure::new(Exit::Refused, "wrong_receiver", message).into());
+                return Err(Failure::new(Exit::Refused, "wrong_receiver", message));
             }
             recovered => recovered?,
         };

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use tamandua_verenc::{Binding, Error, Kind, Scheme, Secret};
 
 use super::files::{read_rsa_block, read_secret};
 use crate::context::Context;
+use crate::failure::Result;
 use crate::input::passphrase::Passphrase;
 use crate::output;
 

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::modules::escrow::{self, Escrow};
 use tamandua_ledger::modules::escrow::DepositId;
@@ -14,10 +13,10 @@ use tamandua_verenc::{
 
 use super::files::{read, read_escrow_file, read_rsa_block, unlock, unusable};
 use super::{claim_fields, claim_text, receiver};
-use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::context::{Context, check_free};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Passphrase;
-use crate::output::{self, check_free};
+use crate::output;
 
 const TWO_PRIMES: &str = "if its modulus is an ordinary product of two primes, which the proof does not show";
 
@@ -61,7 +60,7 @@ pub(super) fn verified(sealed: &Sealed) -> Result<Verified> {
     let _spinner = output::spinner("verifying");
     sealed.verify().map_err(|error| match error {
         Error::InvalidProof => error.into(),
-        _ => Failure::new(Exit::Unproven, "bad_proof", format!("{}: {error}", Error::InvalidProof)).into(),
+        _ => Failure::new(Exit::Unproven, "bad_proof", format!("{}: {error}", Error::InvalidProof)),
     })
 }
 
@@ -95,15 +94,14 @@ impl Verify {
                 "it holds another secret: {} with the fingerprint {holds}, not {secret}",
                 claim.statement.kind()
             );
-            return Err(Failure::new(Exit::Refused, "wrong_key", message)
-                .with_fields(json!({ "verified": false }))
-                .into());
+            return Err(
+                Failure::new(Exit::Refused, "wrong_key", message).with_fields(json!({ "verified": false }))
+            );
         }
         if claim.receiver != receiver {
             let message = format!("it is for another receiver: {sealed_to}, not {}", receiver.fingerprint());
             return Err(Failure::new(Exit::Refused, "wrong_receiver", message)
-                .with_fields(json!({ "verified": false }))
-                .into());
+                .with_fields(json!({ "verified": false })));
         }
         self.compress
             .as_ref()
@@ -126,7 +124,7 @@ impl Verify {
                 "{} is compressed and has no proof left; verify the sealed file or the deposit",
                 self.backup
             );
-            return Err(Failure::usage(message).into());
+            return Err(Failure::usage(message));
         };
         Ok(verified(&sealed)?.keep_subset(&*escrow::entropy()?))
     }

@@ -1,12 +1,12 @@
 //! `log lookup`.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::modules::log::Version;
 use tamandua_ledger::modules::Label;
 
 use super::with_log;
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Args)]

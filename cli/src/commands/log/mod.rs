@@ -4,11 +4,11 @@ mod lookup;
 mod read;
 mod write;
 
-use anyhow::Result;
 use tamandua_client::modules::log::Log;
 use tamandua_ledger::{Height, modules::Label};
 
 use crate::context::Context;
+use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -1,6 +1,5 @@
 //! The commands that prove something of a log's tree.
 
-use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tamandua_client::modules::log::{Checkpoint, Log};
 use tamandua_ledger::Height;
@@ -9,7 +8,7 @@ use tamandua_primitives::{Hash, rfc6962::leaf_hash};
 
 use super::with_log;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result, ensure};
 use crate::output;
 
 #[derive(clap::Args)]

@@ -1,6 +1,5 @@
 //! The commands that change a log.
 
-use anyhow::{Result, ensure};
 use serde_json::json;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::log::{self, Action, Appended, Device, Step};
@@ -9,7 +8,7 @@ use tamandua_ledger::{Address, Receipt};
 use super::with_log;
 use crate::commands::send::{Details, Sender};
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result, ensure};
 
 #[derive(clap::Args)]
 pub(crate) struct Create {
@@ -98,7 +97,7 @@ impl Permit {
         let (added, removed) = (addresses(context, &self.add)?, addresses(context, &self.remove)?);
         let before = with_log(context, &self.name, |log, _| Ok(log.settings()?))?;
         if let Some(stranger) = removed.iter().find(|address| !before.writers.contains(address)) {
-            return Err(Failure::usage(format!("{stranger} is not a writer of this log")).into());
+            return Err(Failure::usage(format!("{stranger} is not a writer of this log")));
         }
         let owner = self.owner.map_or(Ok(before.owner), |owner| context.who(&owner))?;
         let writers = writers(
@@ -164,7 +163,7 @@ fn check_limit(what: &str, count: usize, limit: usize) -> Result<()> {
 }
 
 fn from_hex(flag: &str, text: &str) -> Result<Vec<u8>> {
-    Ok(hex::decode(text.trim()).map_err(|error| Failure::usage(format!("{flag} is not hex: {error}")))?)
+    hex::decode(text.trim()).map_err(|error| Failure::usage(format!("{flag} is not hex: {error}")))
 }
 
 fn key(flag: &str, text: &str) -> Result<Vec<u8>> {

@@ -4,14 +4,13 @@ use std::fs;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{self, PathBuf};
 
-use anyhow::Result;
 use tamandua_cometbft::Keys;
 use tamandua_node::{Config, Home, HomeLock, Join, Pin, read_genesis};
 use tamandua_os::files::{self, FileError};
 
 use super::{NodeFile, Port, template};
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::{card, flags::rpc_url};
 
 #[derive(clap::Args)]
@@ -118,7 +117,7 @@ impl Flags {
         let (home, (config, address)) = (Home::new(&context.home), self.config());
         if home.config().exists() {
             let message = format!("{} exists: edit it, or give another --home", home.config().display());
-            return Err(Failure::new(Exit::Refused, "node_exists", message).into());
+            return Err(Failure::new(Exit::Refused, "node_exists", message));
         }
         let file = NodeFile::new(config, archive);
         check_ports(&file)?;

@@ -6,12 +6,11 @@ mod template;
 
 use std::net::SocketAddr;
 
-use anyhow::Result;
 use tamandua_node::{ConfigFile, Home};
 
 pub(super) use self::{init::Flags, status::Status, status::trouble};
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 pub(super) type NodeFile = ConfigFile<tamandua_archive::Config>;
 
@@ -22,8 +21,7 @@ pub(super) fn open(context: &Context) -> Result<(Home, NodeFile)> {
         return Err(Failure::usage(format!(
             "there is no {}: give the node's folder as --home, or make one with `init`",
             home.config().display()
-        ))
-        .into());
+        )));
     }
     let file = NodeFile::read(&home)?;
     Ok((home, file))

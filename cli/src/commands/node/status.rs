@@ -3,12 +3,11 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_ledger::PROTOCOL_VERSION;
 
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::output;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -37,14 +36,13 @@ impl Status {
             Failure::new(Exit::Unreachable, "not_running", message)
                 .with_fields(json!({ "running": false, "healthy": false }))
         })?;
-        let mut fields = serde_json::to_value(&status)?;
+        let mut fields = serde_json::to_value(&status).map_err(Failure::failed)?;
         fields["running"] = json!(true);
         match trouble(&status) {
             None => context.print(&fields, || text(&status)),
             Some(trouble) => Err(Failure::new(Exit::Refused, "stuck", trouble)
                 .with_fields(fields)
-                .with_text(text(&status))
-                .into()),
+                .with_text(text(&status))),
         }
     }
 }

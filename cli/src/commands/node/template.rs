@@ -1,15 +1,15 @@
 //! `node.toml` with a comment on every setting.
 
-use anyhow::Result;
 use serde_json::Value;
 
 use super::NodeFile;
+use crate::failure::{Failure, Result};
 
 const TEMPLATE: &str = include_str!("template.toml");
 
 /// The template with the values of `file`. What `file` leaves unset stays as an example, commented out.
 pub(super) fn render(file: &NodeFile) -> Result<String> {
-    let values = serde_json::to_value(file)?;
+    let values = serde_json::to_value(file).map_err(Failure::failed)?;
     let template = match TEMPLATE.split_once("\n[archive]") {
         Some((common, _)) if file.archive.is_none() => common,
         _ => TEMPLATE,

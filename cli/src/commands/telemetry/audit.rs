@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
 use serde_json::json;
 use tamandua_telemetry::audit::{Estimate, Finding, Table};
 
 use super::source::Source;
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result, ensure};
 use crate::input::dataset::{self, cell};
 use crate::output;
 
@@ -38,7 +37,7 @@ impl Audit {
         let (reports, mut table) = (self.source.open(context)?, Table::default());
         let name = &reports.profile.name;
         if let Some(by) = self.by.as_ref().filter(|by| !reports.fields().any(|field| field == *by)) {
-            return Err(Failure::usage(format!("`{name}` has no field `{by}`")).into());
+            return Err(Failure::usage(format!("`{name}` has no field `{by}`")));
         }
         reports.for_each(|stored| {
             let person = self

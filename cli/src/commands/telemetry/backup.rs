@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::{Backup, Role};
 
 use super::{open, own_store};
-use crate::context::Context;
+use crate::context::{Context, check_free};
+use crate::failure::Result;
 use crate::input::passphrase::Passphrase;
-use crate::output::{check_free, counted};
+use crate::output::counted;
 
 #[derive(clap::Args)]
 pub(crate) struct Save {

@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::{Credential, Flushed, Policy, Reporter, TelemetryError};
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::Folder;
 
-use super::{errors, open};
+use super::open;
 use crate::context::{Context, stop_flag};
+use crate::failure::{Failure, Result};
 use crate::input::{credentials::Authorities, passphrase::Passphrase, reports::Reports};
 use crate::output::{self, counted};
 
@@ -170,11 +170,9 @@ fn upload(context: &Context, wallet: &mut Wallet, reporters: &[Reporter], is_now
     let failure = match (&all.discarded[..], &all.obstacle) {
         ([], None) => return context.print(&fields, || summary),
         ([], Some(error)) => {
-            errors::of_reporter(error, &format!("\n{summary} `telemetry flush` sends what is queued."))
+            Failure::advised(error, format!("{summary} `telemetry flush` sends what is queued."))
         }
-        ([error, ..], _) => {
-            errors::of_reporter(error, &format!("\nDiscarded: {}. {summary}", all.discarded.len()))
-        }
+        ([error, ..], _) => Failure::advised(error, format!("Discarded: {}. {summary}", all.discarded.len())),
     };
-    Err(failure.with_fields(fields).into())
+    Err(failure.with_fields(fields))
 }

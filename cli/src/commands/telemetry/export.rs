@@ -5,14 +5,13 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use tamandua_os::files::FileError;
 use tamandua_telemetry::Stored;
 
 use super::source::{Opened, Source};
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result, ensure};
 use crate::output::{self, counted, spreadsheet};
 
 /// With --json they are all in memory at once.
@@ -81,16 +80,25 @@ impl Export {
             })?;
             return context.print(&json!({ "count": rows.len(), "reports": rows }), String::new);
         }
-        match write(&reports, format, io::stdout().lock()) {
-            Err(error)
-                if error
-                    .downcast_ref()
-                    .is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) =>
-            {
-                Ok(())
-            }
-            result => result.map(drop),
-        }
+        let mut pipe = Pipe { out: io::stdout().lock(), is_closed: false };
+        let written = write(&reports, format, &mut pipe);
+        if pipe.is_closed { Ok(()) } else { written.map(drop) }
+    }
+}
+
+/// Notes that its reader has left, which is the reader's choice and no error.
+struct Pipe<W> {
+    out: W,
+    is_closed: bool,
+}
+
+impl<W: Write> Write for Pipe<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).inspect_err(|error| self.is_closed = error.kind() == ErrorKind::BrokenPipe)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush().inspect_err(|error| self.is_closed = error.kind() == ErrorKind::BrokenPipe)
     }
 }
 

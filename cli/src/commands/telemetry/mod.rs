@@ -3,7 +3,6 @@
 mod audit;
 mod backup;
 mod client;
-mod errors;
 mod export;
 mod roster;
 mod serve;
@@ -13,13 +12,13 @@ mod tenant;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::Profile;
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::{Config, Folder, Role};
 
 use crate::context::Context;
+use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -62,7 +61,7 @@ impl Command {
     }
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let result = match self {
+        match self {
             Self::Create(command) => command.run(context),
             Self::Update(command) => command.run(context),
             Self::Show(command) => command.run(context),
@@ -77,8 +76,7 @@ impl Command {
             Self::Audit(command) => command.run(context),
             Self::Backup(command) => command.run(context),
             Self::Restore(command) => command.run(context),
-        };
-        result.map_err(errors::classify)
+        }
     }
 }
 

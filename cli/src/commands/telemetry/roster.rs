@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
 use serde_json::json;
+use tamandua_client::modules::telemetry::TelemetryError;
 use tamandua_client::{Clock, SystemClock};
 use tamandua_client_core::modules::telemetry::wire::{self, ClientId, Hex, MAX_BATCH, RosterChange};
 use tamandua_fetch::Http;
 use tamandua_ledger::modules::Label;
 
-use super::{errors, profile};
+use super::profile;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::{credentials::Authorities, passphrase::Passphrase};
 use crate::output::counted;
 
@@ -44,10 +44,10 @@ impl Change {
         let (profile, authorities) = (profile(&mut context.wallet()?, &self.name)?, self.authorities.read()?);
         let (key, owner) = (self.passphrase.unlock(&context.keystore(), &self.from)?, profile.settings.owner);
         if key.public_key() != owner.0 {
-            bail!(Failure::new(
+            return Err(Failure::new(
                 Exit::Refused,
                 "not_owner",
-                format!("only its owner, {owner}, can change the clients of `{}`", self.name)
+                format!("only its owner, {owner}, can change the clients of `{}`", self.name),
             ));
         }
         let sign = |clients: &[ClientId]| {
@@ -63,7 +63,7 @@ impl Change {
             })
         };
         let (changes, path) = (
-            clients.chunks(MAX_BATCH).map(sign).collect::<Result<Vec<_>, _>>()?,
+            clients.chunks(MAX_BATCH).map(sign).collect::<Result<Vec<_>, _>>().map_err(Failure::failed)?,
             wire::path(&self.name, "roster"),
         );
         // One issuer's silence must not keep a revocation from the others.
@@ -77,10 +77,8 @@ impl Change {
         if let Some((error, url)) =
             Vec::from_iter(issuers.filter_map(|site| Some((tell(&site.url).err()?, &site.url)))).pop()
         {
-            bail!(errors::of_reporter(
-                &error.into(),
-                &format!("\nThe issuer at {url} may lack the change: run this again.")
-            ));
+            let advice = format!("The issuer at {url} may lack the change: run this again.");
+            return Err(Failure::advised(&TelemetryError::Http(error), advice));
         }
         context.print(&json!({ "name": self.name, "clients": clients, "enrolled": enrolled }), || {
             match enrolled {

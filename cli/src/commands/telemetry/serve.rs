@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering;
 use std::{net::SocketAddr, path::PathBuf, thread, time::Duration};
 
-use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use tamandua_client::Wallet;
@@ -11,7 +10,7 @@ use tamandua_telemetry::{Config, Role, Setup, collector, issuer};
 
 use super::{open, own_config};
 use crate::context::{Context, stop_flag};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::input::passphrase::Passphrase;
 
 const POLL: Duration = Duration::from_millis(50);

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
 use tamandua_ledger::modules::telemetry::{Field, FieldType, Settings, Site};
 
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 const TYPES: [(&str, FieldType); 4] = [
     ("text", FieldType::Text),

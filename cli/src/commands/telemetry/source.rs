@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use tamandua_client::modules::telemetry::Profile;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::FieldType;
@@ -10,6 +9,7 @@ use tamandua_telemetry::{Reports, Role, Stored};
 
 use super::{open, own_store, profile};
 use crate::context::Context;
+use crate::failure::Result;
 
 /// Which reports.
 #[derive(clap::Args)]

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use tamandua_client::modules::telemetry::Profile;
 use tamandua_ledger::modules::Label;
@@ -13,7 +12,7 @@ use super::settings::{Changes, type_name};
 use super::{open, own_config, profile};
 use crate::commands::send::Sender;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result, ensure};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -83,10 +82,10 @@ impl Create {
         settings.check().map_err(Failure::usage)?;
         let head = wallet.head()?;
         if wallet.client().get(&head, head.height(), &tenant_key(name))?.is_some() {
-            bail!(Failure::new(
+            return Err(Failure::new(
                 Exit::Refused,
                 "tenant_exists",
-                format!("there is a tenant named `{name}` already")
+                format!("there is a tenant named `{name}` already"),
             ));
         }
 
@@ -122,10 +121,10 @@ impl Update {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let Profile { name, tenant, settings: before, .. } = profile(&mut context.wallet()?, &self.name)?;
         if context.who(&self.sender.from)? != before.owner {
-            bail!(Failure::new(
+            return Err(Failure::new(
                 Exit::Refused,
                 "not_owner",
-                format!("only its owner, {}, can change `{name}`", before.owner)
+                format!("only its owner, {}, can change `{name}`", before.owner),
             ));
         }
         let mut settings = before.clone();

@@ -5,12 +5,12 @@ use std::process::{self, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{thread, time::Duration};
 
-use anyhow::{Context as _, Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use tamandua_testnet::{Options, Supervisor, Testnet, TestnetError};
 
 use super::status;
 use crate::context::{Context, own_binary, stop_flag};
+use crate::failure::{Failure, OrFail, Result};
 use crate::output;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -46,7 +46,8 @@ fn foreground(context: &Context, testnet: &Testnet, has_services: bool) -> Resul
         let result = (|| {
             wait_until_ready(testnet, has_services, &stop)?;
             announce(context, testnet, "Ctrl-C stops it.");
-            let live = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{msg}")?);
+            let live = ProgressBar::new_spinner()
+                .with_style(ProgressStyle::with_template("{msg}").expect("the template is valid"));
             if context.json || live.is_hidden() {
                 status::print(context, testnet)?;
             }
@@ -74,12 +75,15 @@ fn detached(context: &Context, testnet: &Testnet, has_services: bool) -> Result<
         .env_remove("TAMANDUA_PASSPHRASE")
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(File::create(&log).with_context(|| format!("cannot create {}", log.display()))?)
+        .stderr(File::create(&log).or_fail(format!("cannot create {}", log.display()))?)
         .spawn()
-        .context("cannot start the supervisor")?;
+        .or_fail("cannot start the supervisor")?;
     while testnet.status()?.supervisor_pid != Some(supervisor.id()) {
         if supervisor.try_wait()?.is_some() {
-            bail!("the supervisor ended: {}", std::fs::read_to_string(&log)?.trim());
+            return Err(Failure::failed(format!(
+                "the supervisor ended: {}",
+                std::fs::read_to_string(&log)?.trim()
+            )));
         }
         thread::sleep(POLL);
     }
@@ -94,7 +98,7 @@ fn detached(context: &Context, testnet: &Testnet, has_services: bool) -> Result<
 
 pub(super) fn supervise(context: &Context) -> Result<()> {
     // A session of its own, so that closing the terminal does not stop the testnet.
-    rustix::process::setsid().context("cannot detach")?;
+    rustix::process::setsid().or_fail("cannot detach")?;
     let stop = stop_flag()?;
     Supervisor::start(&context.home, &own_binary()?)?.run(&stop);
     Ok(())

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
 use tamandua_testnet::Testnet;
 use tamandua_testnet::load::{self, NodeCost, ReadReport, Report};
 
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Args)]

@@ -5,11 +5,11 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::sync::atomic::Ordering;
 use std::{thread, time::Duration};
 
-use anyhow::{Context as _, Result};
 use serde_json::json;
 use tamandua_testnet::Testnet;
 
 use crate::context::{Context, stop_flag};
+use crate::failure::{OrFail, Result};
 use crate::output;
 
 const POLL: Duration = Duration::from_millis(200);
@@ -37,7 +37,7 @@ impl Logs {
             return Ok(());
         }
         let (stop, mut log) =
-            (stop_flag()?, BufReader::new(File::open(&path).context("the node has no log yet")?));
+            (stop_flag()?, BufReader::new(File::open(&path).or_fail("the node has no log yet")?));
         log.seek(SeekFrom::Start(end))?;
         while !stop.load(Ordering::Relaxed) {
             let mut line = Vec::new();

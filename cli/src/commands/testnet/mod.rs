@@ -6,12 +6,12 @@ mod logs;
 mod status;
 mod up;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_testnet::{Role, Testnet, TestnetError};
 
 pub(super) use self::up::Dev;
 use crate::context::{Context, stop_flag};
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Subcommand)]

@@ -1,10 +1,10 @@
 //! A testnet's status, for people.
 
-use anyhow::Result;
 use indicatif::DecimalBytes;
 use tamandua_testnet::{NodeStatus, Status, Testnet};
 
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 pub(super) fn print(context: &Context, testnet: &Testnet) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
 use tamandua_ledger::{Address, Amount};
 use tamandua_testnet::Options;
 
 use super::launch::launch;
 use crate::context::Context;
+use crate::failure::{Failure, Result};
 use crate::input::flags::{ChainFlags, fund};
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ impl Up {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         // Once and first, or every node would wait for the same build, and fail alike without Go.
         tamandua_cometbft::locate(None, &tamandua_cometbft::default_cache_dir()).map_err(|error| {
-            anyhow!("{error}\nOr run `tamandua dev`: a chain in one process, which needs neither.")
+            Failure::advised(&error, "Or run `tamandua dev`: a chain in one process, which needs neither.")
         })?;
         let mut options = Options::default();
         (options.validators, options.archives, options.accounts) =

@@ -1,11 +1,11 @@
 //! `validator vote list`.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_ledger::modules::validators::{Ballot, Proposal};
 use tamandua_ledger::{Rules, Upgrade};
 
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 fn upgrade_fields(upgrade: Option<Upgrade>) -> Value {

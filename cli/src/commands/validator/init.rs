@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::keystore::{KeystoreError, Mnemonic};
 use tamandua_ledger::Address;
@@ -10,7 +9,7 @@ use tamandua_os::files;
 
 use crate::commands::node::Flags;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::card::{self, Card};
 use crate::input::passphrase::Protection;
 use crate::output;
@@ -41,7 +40,7 @@ impl Init {
         if let Some(path) = self.out.as_ref().filter(is_other) {
             let message =
                 format!("{} exists, and is not this validator's card: give another --out", path.display());
-            return Err(Failure::new(Exit::Refused, "file_exists", message).into());
+            return Err(Failure::new(Exit::Refused, "file_exists", message));
         }
         let (voter, mnemonic) = self.voter(context)?;
         let card = Card::new(new.file.node.name.clone(), new.keys.consensus_key, voter, new.peer.clone());
@@ -56,7 +55,8 @@ impl Init {
             );
         }
 
-        let (mut fields, phrase) = (serde_json::to_value(&card)?, mnemonic.map(|words| words.phrase()));
+        let (mut fields, phrase) =
+            (serde_json::to_value(&card).map_err(Failure::failed)?, mnemonic.map(|words| words.phrase()));
         (fields["card"], fields["config"]) = (json!(path), json!(new.home.config()));
         fields["mnemonic"] = json!(phrase.as_ref().map(|phrase| phrase.as_str()));
         context.print(&fields, || {
@@ -76,13 +76,15 @@ impl Init {
 
     /// The voting address, and its words if the key is new.
     fn voter(&self, context: &Context) -> Result<(Address, Option<Mnemonic>)> {
-        match context.who(&self.voter) {
-            Err(error) if matches!(error.downcast_ref(), Some(KeystoreError::NotFound(_))) => {}
-            found => return Ok((found?, None)),
+        let name = self.voter.trim();
+        if name.parse::<Address>().is_ok()
+            || !matches!(context.keystore().info(name), Err(KeystoreError::NotFound(_)))
+        {
+            return Ok((context.who(name)?, None));
         }
         let passphrase = self.protection.choose()?;
         let (mnemonic, passphrase) = (Mnemonic::generate(), passphrase.as_ref().map(|text| text.as_str()));
-        let info = context.keystore().add(self.voter.trim(), &mnemonic.signing_key(), passphrase)?;
+        let info = context.keystore().add(name, &mnemonic.signing_key(), passphrase)?;
         Ok((Address(info.public_key), Some(mnemonic)))
     }
 }

@@ -5,14 +5,13 @@ mod init;
 mod rejoin;
 mod vote;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_node::run_validator;
 
 pub(super) use self::vote::DEFAULT_POWER;
 use super::node;
 use crate::context::{Context, own_binary, stop_flag};
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -44,7 +43,7 @@ impl Command {
 fn run(context: &Context) -> Result<()> {
     let (home, file) = node::open(context)?;
     if file.archive.is_some() {
-        return Err(Failure::usage("node.toml has an [archive] table: use `tamandua archive run`").into());
+        return Err(Failure::usage("node.toml has an [archive] table: use `tamandua archive run`"));
     }
     run_validator(&home, file.node, &own_binary()?, &*stop_flag()?)?;
     context.print(&json!({ "running": false }), String::new)

@@ -1,12 +1,11 @@
 //! `validator rejoin`.
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_node::{Join, Pin, read_genesis};
 
 use crate::commands::node;
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::input::flags::rpc_url;
 
 #[derive(clap::Args)]
@@ -26,8 +25,7 @@ impl Rejoin {
         if file.archive.is_some() {
             return Err(Failure::usage(
                 "this is an archive, which must keep its blocks: restore a backup, or make a new one",
-            )
-            .into());
+            ));
         }
         let (lock, join) = (home.lock()?, Join { rpc: self.rpc, trust: self.trust });
         // Before anything is deleted: with a mistyped header it could never come back.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::{Client, Head};
 use tamandua_ledger::modules::validators::{self, Action, Proposal};
@@ -12,7 +11,7 @@ use tamandua_primitives::PublicKey;
 use super::ballots;
 use crate::commands::send::Sender;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::card::Card;
 
 /// What `genesis new` gives each validator, unless told otherwise.
@@ -116,8 +115,8 @@ impl Command {
     }
 }
 
-fn refused(code: &'static str, reason: impl std::fmt::Display) -> anyhow::Error {
-    Failure::new(Exit::Refused, code, format!("{reason}; nothing was sent")).into()
+fn refused(code: &'static str, reason: impl std::fmt::Display) -> Failure {
+    Failure::new(Exit::Refused, code, format!("{reason}; nothing was sent"))
 }
 
 /// The one member that `text` is the consensus key, the card or the voter of.
@@ -137,9 +136,7 @@ fn find<'a>(context: &Context, rules: &'a Rules, text: &str) -> Result<&'a Valid
             "unknown_validator",
             format!("`{text}` is not in the set (see `validator vote list`)"),
         )),
-        _ => {
-            Err(Failure::usage(format!("`{text}` votes for several validators: give a consensus key")).into())
-        }
+        _ => Err(Failure::usage(format!("`{text}` votes for several validators: give a consensus key"))),
     }
 }
 

@@ -9,13 +9,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 use tamandua_client::Wallet;
 use tamandua_os::files;
 
 use crate::context::{Context, own_binary, stop_flag};
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, OrFail, Result, ensure};
 use crate::output;
 
 const READY: &str = "following";
@@ -40,7 +39,7 @@ impl Follower {
         let follower = Self { signalled: stop_flag()?, stop_file: stop_file(context), _lock: lock };
         fs::remove_file(&follower.stop_file).ok();
         if is_detached {
-            rustix::process::setsid().context("cannot detach")?;
+            rustix::process::setsid().or_fail("cannot detach")?;
             output::text(READY);
         }
         Ok(follower)
@@ -58,7 +57,7 @@ pub(super) fn detach(context: &Context) -> Result<u32> {
         .create(true)
         .append(true)
         .open(&path)
-        .with_context(|| format!("cannot open {}", path.display()))?;
+        .or_fail(format!("cannot open {}", path.display()))?;
     let mut command = Command::new(own_binary()?);
     command
         .args(env::args_os().skip(1))
@@ -66,13 +65,16 @@ pub(super) fn detach(context: &Context) -> Result<u32> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(log);
-    let mut child = command.spawn().context("cannot start the background sync")?;
+    let mut child = command.spawn().or_fail("cannot start the background sync")?;
     let first_line = child.stdout.take().and_then(|stdout| BufReader::new(stdout).lines().next()?.ok());
     if first_line.as_deref() != Some(READY) {
         child.wait()?;
         let log = files::read_text(&path, 1 << 20).unwrap_or_default();
         let cause = log.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        bail!("the background sync did not start: {cause} (its log is {})", path.display());
+        return Err(Failure::failed(format!(
+            "the background sync did not start: {cause} (its log is {})",
+            path.display()
+        )));
     }
     output::note(&format!(
         "Syncing in the background, with its log in {}. End it with `wallet sync --stop`.",
@@ -88,9 +90,9 @@ pub(super) fn stop(context: &Context, wallet: &Wallet) -> Result<()> {
         files::write_atomic(stop_file(context), "")?;
     }
     while wallet.follower_lock()?.is_none() {
-        anyhow::ensure!(
+        ensure!(
             started.elapsed() < STOP_WAIT,
-            "the sync was asked to stop, but is still waiting for a node"
+            Failure::failed("the sync was asked to stop, but is still waiting for a node")
         );
         thread::sleep(Duration::from_millis(50));
     }

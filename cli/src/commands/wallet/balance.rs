@@ -1,6 +1,5 @@
 //! `wallet balance`.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::{Wallet, WalletError};
 use tamandua_dictionary::{ReadProof, WitnessProof};
@@ -9,6 +8,7 @@ use tamandua_ledger::{Address, Amount, ChainParams, Height};
 use super::At;
 use crate::commands::send::can_do_without_archives;
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 #[derive(clap::Args)]

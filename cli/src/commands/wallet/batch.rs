@@ -2,14 +2,13 @@
 
 use std::{fs, path::PathBuf};
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::{Batch, Payment, RowStatus, Wallet};
 use tamandua_ledger::{Amount, Height};
 
 use crate::commands::send::Sender;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::{confirm::confirm, payments};
 use crate::output::{self, spreadsheet};
 
@@ -79,7 +78,7 @@ impl Options {
         let (payments, warnings) = payments::read(path)?;
         warnings.iter().for_each(|warning| output::note(&format!("warning: {warning}")));
         if self.out.as_ref().is_some_and(|out| fs::canonicalize(out).ok() == fs::canonicalize(path).ok()) {
-            return Err(Failure::usage("--out would overwrite the batch's own file; give another").into());
+            return Err(Failure::usage("--out would overwrite the batch's own file; give another"));
         }
         let (payer, mut wallet) = (context.who(&sender.from)?, context.wallet()?);
         let mut batch = wallet.batch(self.batch_id.as_deref(), payer, payments)?;
@@ -112,13 +111,13 @@ impl Options {
             Err(error) if batch.is_under_way() && !self.dry_run => {
                 let pending = count(&batch, "pending");
                 let message = format!(
-                    "{paid} of {rows} rows are paid, and {pending} may still be. It stopped on: {error:#}\n{again}"
+                    "{paid} of {rows} rows are paid, and {pending} may still be. It stopped on: {error}\n{again}"
                 );
                 Failure::new(Exit::Unknown, "pending", message)
             }
-            Err(error) => return Err(Failure::from(error).with_fields(fields).into()),
+            Err(error) => return Err(error.with_fields(fields)),
         };
-        Err(failure.with_fields(fields).with_text(table(&batch)).into())
+        Err(failure.with_fields(fields).with_text(table(&batch)))
     }
 
     fn pay(
@@ -163,6 +162,8 @@ impl Options {
     }
 
     fn export(&self, batch: &Batch) -> Result<()> {
-        self.out.as_ref().map_or(Ok(()), |out| spreadsheet::write(out, COLUMNS, batch.rows().map(row_cells)))
+        self.out
+            .as_ref()
+            .map_or(Ok(()), |out| Ok(spreadsheet::write(out, COLUMNS, batch.rows().map(row_cells))?))
     }
 }

@@ -2,7 +2,6 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::Multiaddr;
 use tamandua_client::light::Trust;
@@ -10,6 +9,7 @@ use tamandua_client::{Connection, Wallet};
 use tamandua_node::{Pin, read_genesis};
 
 use crate::context::Context;
+use crate::failure::Result;
 use crate::input::flags::rpc_url;
 use crate::output;
 

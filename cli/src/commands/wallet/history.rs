@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::{Entry, Statement};
 use tamandua_ledger::{Amount, Height};
 
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::time;
 use crate::output::{self, spreadsheet};
 
@@ -90,7 +89,7 @@ impl History {
                 signed(statement.unexplained())
             );
             let failure = Failure::new(Exit::Unproven, "incomplete", message);
-            return Err(failure.with_fields(fields).with_text(text(&statement)).into());
+            return Err(failure.with_fields(fields).with_text(text(&statement)));
         }
         if let Some(out) = &self.out {
             spreadsheet::write(out, COLUMNS, statement.entries.iter().map(cells))?;

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 use tamandua_client::keystore::{KeyInfo, KeystoreError, Mnemonic};
 use tamandua_ledger::Address;
@@ -12,6 +11,7 @@ use zeroize::Zeroizing;
 
 use crate::commands::escrow::read_signing_key;
 use crate::context::Context;
+use crate::failure::{Failure, Result};
 use crate::input::passphrase::Protection;
 use crate::output;
 
@@ -75,7 +75,9 @@ impl Import {
         let key = match (&self.mnemonic_file, &self.key_file) {
             (Some(path), _) => {
                 let text = Zeroizing::new(files::read_text(path, MAX_MNEMONIC_BYTES)?);
-                Mnemonic::parse(&text).with_context(|| path.display().to_string())?.signing_key()
+                Mnemonic::parse(&text)
+                    .map_err(|error| Failure::usage(format!("{}: {error}", path.display())))?
+                    .signing_key()
             }
             (_, path) => {
                 read_signing_key(path.as_ref().expect("clap requires one"), &self.key.protection.passphrase)?

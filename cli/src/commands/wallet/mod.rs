@@ -11,11 +11,11 @@ mod pay;
 mod sync;
 mod watch;
 
-use anyhow::Result;
 use tamandua_client::{Head, Wallet};
 use tamandua_ledger::Height;
 
 use crate::context::Context;
+use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

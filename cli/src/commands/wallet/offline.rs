@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 use tamandua_client::{Clock, Draft, SystemClock, TxStatus, WalletError};
 use tamandua_ledger::modules::bank;
@@ -11,7 +10,7 @@ use tamandua_ledger::{Action, Height, Skip};
 use super::pay::{HowMuch, as_input, how_much, paid, payee};
 use crate::commands::send::{Route, dispatch, report};
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 use crate::input::{confirm::confirm, passphrase::Passphrase, time};
 use crate::output;
 
@@ -21,7 +20,7 @@ enum Start {
     TimeMs(u64),
 }
 
-fn start(text: &str) -> Result<Start> {
+fn start(text: &str) -> Result<Start, &'static str> {
     if let Ok(height) = text.parse() {
         return Ok(Start::Height(Height(height)));
     }
@@ -31,7 +30,7 @@ fn start(text: &str) -> Result<Start> {
         delay.map(|delay_ms| SystemClock.now_ms().saturating_add(delay_ms)).or_else(|_| time::parse_ms(text));
     time_ms
         .map(Start::TimeMs)
-        .map_err(|_| anyhow!("give a height, a delay such as 20m, or a time in UTC such as 2026-03-31T14:30"))
+        .map_err(|_| "give a height, a delay such as 20m, or a time in UTC such as 2026-03-31T14:30")
 }
 
 /// One action in words. Another module's is shown whole, so that nothing is signed unseen.

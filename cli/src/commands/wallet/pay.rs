@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use serde_json::json;
 use tamandua_client::{PaymentRequest, TxStatus, Wallet, WalletError};
 use tamandua_ledger::modules::bank;
@@ -11,7 +10,7 @@ use tamandua_ledger::{Action, Address, Amount, Receipt, TxId};
 use super::batch;
 use crate::commands::send::{Details, Sender, status_fields, status_text};
 use crate::context::Context;
-use crate::failure::Failure;
+use crate::failure::{Failure, Result};
 
 #[derive(Clone, Copy)]
 pub(super) enum HowMuch {
@@ -29,7 +28,7 @@ impl HowMuch {
     }
 }
 
-pub(super) fn how_much(text: &str) -> Result<HowMuch> {
+pub(super) fn how_much(text: &str) -> anyhow::Result<HowMuch> {
     if text.eq_ignore_ascii_case("all") {
         return Ok(HowMuch::All);
     }
@@ -40,7 +39,7 @@ pub(super) fn how_much(text: &str) -> Result<HowMuch> {
 
 /// A file that the user named and that is not what it should be is bad input, not a damaged wallet.
 pub(super) fn as_input<T>(loaded: Result<T, WalletError>) -> Result<T> {
-    loaded.map_err(|error| Failure::usage(error).into())
+    loaded.map_err(Failure::usage)
 }
 
 /// The address that `who` is, names or requests payment to. A key's name wins over a file's.

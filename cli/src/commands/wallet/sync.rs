@@ -2,7 +2,6 @@
 
 use std::{thread, time::Duration};
 
-use anyhow::{Result, bail};
 use serde_json::json;
 use tamandua_client::{Synced, Wallet, WalletError};
 use tamandua_ledger::modules::bank;
@@ -12,7 +11,7 @@ use tamandua_primitives::SigningKey;
 use super::background::{self, Follower};
 use super::watch;
 use crate::context::Context;
-use crate::failure::{Exit, Failure};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Passphrase;
 use crate::output;
 
@@ -55,7 +54,7 @@ fn renew(wallet: &mut Wallet, synced: &Synced, key: Option<&SigningKey>) -> Resu
         )
     })?;
     if status.name() != "committed" {
-        bail!("the renewal {id} {}", status.name());
+        return Err(Failure::failed(format!("the renewal {id} {}", status.name())));
     }
     output::note(&format!(
         "Renewed {} slots by a write, in {id}, for a fee of {} TAM.",
@@ -72,7 +71,7 @@ impl Sync {
             return background::stop(context, &wallet);
         }
         if wallet.saved_watch()?.addresses().is_empty() {
-            return Err(Failure::usage("the wallet watches nothing; start with `wallet watch WHO`").into());
+            return Err(Failure::usage("the wallet watches nothing; start with `wallet watch WHO`"));
         }
         let params = wallet.client().chain().params;
         if self.detach && !self.background {
@@ -102,7 +101,7 @@ impl Sync {
             let synced = if asks_archives { wallet.mend() } else { wallet.sync() };
             let result = match synced {
                 Err(conflict @ WalletError::Conflict(_)) => return Err(conflict.into()),
-                synced => synced.map_err(anyhow::Error::from).and_then(|synced| {
+                synced => synced.map_err(Failure::from).and_then(|synced| {
                     height = synced.watch.height();
                     mend_at = if asks_archives { height.plus(params.tau() / 4) } else { mend_at };
                     if synced.used_archive {
@@ -118,7 +117,7 @@ impl Sync {
                     "{} slots have no proof and will soon need an archive; see --renew-from",
                     due.len()
                 ),
-                Err(error) => format!("{error:#}"),
+                Err(error) => error.to_string(),
             };
             if trouble != last_trouble && !trouble.is_empty() {
                 output::note(&format!("warning: {trouble}"));

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use serde_json::{Value, json};
 use tamandua_client::{Standing, Synced};
 use tamandua_ledger::{Address, Amount, ChainParams};
 
 use super::pay::payee;
 use crate::context::Context;
+use crate::failure::Result;
 use crate::output;
 
 /// Prints every watched account, with how long it can be used.

@@ -2,6 +2,7 @@
 
 use std::{fmt, path::PathBuf};
 
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::Height;
 
 use super::sources::Role;
@@ -63,6 +64,10 @@ impl fmt::Display for Complaint {
     }
 }
 
+fn are_silent(complaints: &[Complaint]) -> bool {
+    complaints.iter().all(|complaint| matches!(complaint.fault, Fault::Silent(_)))
+}
+
 fn lines(complaints: &[Complaint]) -> String {
     complaints.iter().map(|complaint| format!("\n  {complaint}")).collect()
 }
@@ -111,6 +116,25 @@ pub enum ClientError {
     Stopped(PathBuf),
 }
 
+impl Coded for ClientError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::NoValidator(complaints) if are_silent(complaints) => Code::UNREACHABLE,
+            Self::Unreachable(..) => Code::UNREACHABLE,
+            Self::Unproven(..) => Code::BAD_PROOF,
+            Self::Trust(..) => Exit::Unproven.code("untrusted"),
+            Self::Stopped(..) => Exit::Unproven.code("conflict"),
+            Self::FutureHeight { .. } => Exit::Refused.code("future_height"),
+            Self::Refused(..)
+            | Self::TooManyEntries(..)
+            | Self::UnknownRecord
+            | Self::Standstill(..)
+            | Self::NoValidator(..)
+            | Self::LongHistory(..) => Code::REFUSED,
+        }
+    }
+}
+
 impl ClientError {
     /// Whether the archives are what failed, so that validators may still serve.
     pub fn is_of_archives(&self) -> bool {
@@ -122,7 +146,7 @@ impl ClientError {
             Self::Unproven(complaints)
         } else if role == Role::Validator {
             Self::NoValidator(complaints)
-        } else if complaints.iter().all(|complaint| matches!(complaint.fault, Fault::Silent(_))) {
+        } else if are_silent(&complaints) {
             Self::Unreachable(complaints)
         } else {
             Self::Refused(complaints)

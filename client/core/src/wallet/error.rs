@@ -6,7 +6,7 @@ use tamandua_ledger::{Address, Amount, InvalidTransaction, Skip};
 use tamandua_primitives::Hash;
 
 use crate::{ClientError, WatchError};
-use tamandua_error::FileError;
+use tamandua_error::{Code, Coded, Exit, FileError};
 
 /// Why a wallet did not do as asked.
 #[derive(Debug, thiserror::Error)]
@@ -49,4 +49,23 @@ pub enum WalletError {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for WalletError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Client(error) => error.error_code(),
+            Self::Watch(error) => error.error_code(),
+            Self::NotConnected(..) => Exit::Usage.code("not_connected"),
+            Self::InsufficientFunds { .. } => Exit::Refused.code("insufficient_funds"),
+            Self::Transaction(..) | Self::BadBatchId | Self::BatchTooLarge | Self::Unsigned => {
+                Code::BAD_INPUT
+            }
+            Self::Conflict(..) => Exit::Unproven.code("conflict"),
+            Self::WrongChain { .. } => Exit::Usage.code("wrong_chain"),
+            Self::BatchChanged(..) => Exit::Usage.code("batch_changed"),
+            Self::BatchInUse(..) => Exit::Refused.code("batch_in_use"),
+            Self::Damaged { .. } | Self::Randomness(..) | Self::Unusable(..) | Self::File(..) => Code::FAILED,
+        }
+    }
 }

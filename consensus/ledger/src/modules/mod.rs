@@ -44,6 +44,10 @@ macro_rules! modules {
             $($variant(<$module::Action as Handler>::Checked),)*
         }
 
+        /// Every module's byte. The floors above check their own tables against it.
+        #[doc(hidden)]
+        pub const PREFIXES: &[u8] = &[$($prefix),*];
+
         #[repr(u8)]
         enum Prefix {
             $($variant = $prefix,)*

@@ -4,6 +4,7 @@ mod encrypted;
 mod error;
 mod escrow;
 mod openssh;
+mod parts;
 mod pem;
 mod private;
 mod public;

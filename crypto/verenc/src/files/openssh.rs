@@ -6,7 +6,7 @@ use tamandua_primitives::SigningKey;
 
 use super::encrypted::TOO_COSTLY;
 use super::error::{OTHER_ALGORITHM, OTHER_CURVE, malformed};
-use super::{KeyFileError, P256, private, public};
+use super::{KeyFileError, P256, parts};
 use crate::{PublicKey, RsaPublicKey, Secret};
 
 /// A file chooses its own cost. `ssh-keygen` takes 16 or 24 unless told.
@@ -26,12 +26,12 @@ pub(super) fn secret(bytes: &[u8], passphrase: Option<&str>) -> Result<Secret, K
     let secret = match key.key_data() {
         KeypairData::Ed25519(pair) => Secret::from(&SigningKey::from_seed(pair.private.as_ref())),
         KeypairData::Ecdsa(EcdsaKeypair::NistP256 { private, .. }) => {
-            private::scalar(P256, private.as_slice())?
+            parts::scalar(P256, private.as_slice())?
         }
-        KeypairData::Rsa(pair) => private::rsa(pair.try_into().map_err(malformed)?)?,
+        KeypairData::Rsa(pair) => parts::rsa(pair.try_into().map_err(malformed)?)?,
         _ => return Err(OTHER_ALGORITHM),
     };
-    private::matching(secret, Some(stated))
+    parts::matching(secret, Some(stated))
 }
 
 /// The key on a line of a `.pub` file, if `text` is one.
@@ -50,7 +50,7 @@ pub(super) fn public_line(text: &str) -> Option<Result<PublicKey, KeyFileError>>
 fn public_key(key: &KeyData) -> Result<PublicKey, KeyFileError> {
     match key {
         KeyData::Ed25519(key) => Ok(PublicKey::Ed25519(*key.as_ref())),
-        KeyData::Ecdsa(key @ EcdsaPublicKey::NistP256(_)) => public::point(P256, key.as_sec1_bytes()),
+        KeyData::Ecdsa(key @ EcdsaPublicKey::NistP256(_)) => parts::point(P256, key.as_sec1_bytes()),
         KeyData::Ecdsa(_) => Err(OTHER_CURVE),
         KeyData::Rsa(key) => {
             Ok(PublicKey::Rsa(RsaPublicKey::of(&rsa::PublicKey::try_from(key).map_err(malformed)?)?))

@@ -2,14 +2,14 @@
 
 use pkcs8::{EncryptedPrivateKeyInfoRef, ObjectIdentifier, PrivateKeyInfoRef};
 use rsa::pkcs1::DecodeRsaPrivateKey;
-use rsa::traits::PrivateKeyParts;
 use sec1::EcPrivateKey;
 use tamandua_primitives::SigningKey;
 use zeroize::Zeroizing;
 
 use super::error::{MALFORMED, OTHER_ALGORITHM, OTHER_CURVE, malformed};
-use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, P256, RSA, SECP256K1};
-use super::{SCALAR, SCALAR_VERSION, encrypted, openssh, pem, public};
+use super::parts::{self, BAD_RSA, matching, rsa, scalar};
+use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, RSA};
+use super::{SCALAR, SCALAR_VERSION, encrypted, openssh, pem};
 use crate::keys::Inner;
 use crate::{PublicKey, Secret};
 
@@ -102,36 +102,8 @@ fn from_sec1(key: &EcPrivateKey<'_>, curve: Option<ObjectIdentifier>) -> Result<
     let curve = curve.ok_or(OTHER_CURVE)?;
     matching(
         scalar(curve, key.private_key)?,
-        key.public_key.map(|point| public::point(curve, point)).transpose()?,
+        key.public_key.map(|point| parts::point(curve, point)).transpose()?,
     )
-}
-
-pub(super) fn scalar(curve: ObjectIdentifier, bytes: &[u8]) -> Result<Secret, KeyFileError> {
-    Ok(Secret(match curve {
-        P256 => Inner::P256(*p256::SecretKey::from_slice(bytes).map_err(malformed)?.to_nonzero_scalar()),
-        SECP256K1 => {
-            Inner::Secp256k1(*k256::SecretKey::from_slice(bytes).map_err(malformed)?.to_nonzero_scalar())
-        }
-        _ => return Err(OTHER_CURVE),
-    }))
-}
-
-const BAD_RSA: KeyFileError =
-    KeyFileError::Unsupported("it is not a sound RSA key of two primes and 1,024 to 4,096 bits");
-
-/// Recovery splits the modulus in two, so a key with more primes would pass its proof and never open.
-pub(super) fn rsa(key: rsa::PrivateKey) -> Result<Secret, KeyFileError> {
-    (key.primes().len() == 2).then(|| Secret(Inner::Rsa(Box::new(key)))).ok_or(BAD_RSA)
-}
-
-/// A damaged scalar is still a scalar: only the public key beside it shows that it is the wrong one.
-pub(super) fn matching(secret: Secret, stated: Option<PublicKey>) -> Result<Secret, KeyFileError> {
-    match stated {
-        Some(stated) if stated != secret.public_key()? => {
-            Err(KeyFileError::Damaged("its private key does not match its public key"))
-        }
-        _ => Ok(secret),
-    }
 }
 
 fn ed25519_scalar(bytes: &[u8]) -> Result<Secret, KeyFileError> {

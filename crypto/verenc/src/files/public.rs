@@ -3,12 +3,12 @@
 use p256::elliptic_curve::sec1::ToSec1Point;
 use pkcs8::der::Encode;
 use pkcs8::der::asn1::{AnyRef, BitStringRef, UintRef};
-use pkcs8::{AlgorithmIdentifierRef, ObjectIdentifier, SubjectPublicKeyInfoRef};
+use pkcs8::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 use rsa::pkcs1::{self, DecodeRsaPublicKey};
 
 use super::error::{MALFORMED, OTHER_ALGORITHM, OTHER_CURVE, malformed};
 use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, P256, RSA, SECP256K1};
-use super::{openssh, pem};
+use super::{openssh, parts::point, pem};
 use crate::{PublicKey, RsaPublicKey};
 
 const SHORT: &str = "a key is far below DER's limit of length";
@@ -79,20 +79,4 @@ fn from_info(info: &SubjectPublicKeyInfoRef<'_>) -> Result<PublicKey, KeyFileErr
         ML_KEM_1024 => PublicKey::MlKem1024(key.to_vec().try_into().map_err(malformed)?),
         _ => return Err(OTHER_ALGORITHM),
     })
-}
-
-/// A SEC 1 point, compressed or not.
-pub(super) fn point(curve: ObjectIdentifier, bytes: &[u8]) -> Result<PublicKey, KeyFileError> {
-    let compressed = |point: &[u8]| point.try_into().map_err(malformed);
-    match curve {
-        P256 => {
-            let key = p256::PublicKey::from_sec1_bytes(bytes).map_err(malformed)?;
-            compressed(key.to_sec1_point(true).as_bytes()).map(PublicKey::P256)
-        }
-        SECP256K1 => {
-            let key = k256::PublicKey::from_sec1_bytes(bytes).map_err(malformed)?;
-            compressed(key.to_sec1_point(true).as_bytes()).map(PublicKey::Secp256k1)
-        }
-        _ => Err(OTHER_CURVE),
-    }
 }

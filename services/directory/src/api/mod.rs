@@ -124,5 +124,5 @@ async fn feed(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> R
 
 async fn metrics(State(api): State<Arc<Api>>, caller: Caller) -> Result<String, ApiError> {
     check_network(caller, &api.metrics_from)?;
-    api.shared.metrics.render(&api.shared).map_err(ApiError::internal)
+    api.shared.metrics.render(&api.shared.epochs, api.shared.queue.len()).map_err(ApiError::internal)
 }

@@ -3,8 +3,8 @@
 use tamandua_ledger::modules::Label;
 
 use crate::ClientError;
-use tamandua_error::FileError;
 use tamandua_error::HttpError;
+use tamandua_error::{Code, Coded, Exit, FileError};
 
 /// Why a directory gave no verified answer.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +29,24 @@ pub enum DirectoryError {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for DirectoryError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Lied(Lie::Stale { .. } | Lie::Rollback { .. }) => Exit::Unproven.code("stale"),
+            Self::Http(HttpError::BadUrl(_)) => Code::BAD_INPUT,
+            Self::Http(HttpError::Refused { status: 401, .. }) => Exit::Refused.code("unauthorized"),
+            Self::Http(HttpError::Refused { status: 429, .. }) => Exit::Refused.code("rate_limited"),
+            Self::Http(HttpError::Unreachable(_) | HttpError::NoAnswer(_)) => Code::UNREACHABLE,
+            Self::Client(error) => error.error_code(),
+            Self::File(error) => error.error_code(),
+            Self::NoSuchDirectory(..) => Exit::Refused.code("no_such_directory"),
+            Self::Lied(..) | Self::Unaudited { .. } | Self::Unreadable(..) => Code::BAD_PROOF,
+            Self::Insecure(..) => Code::BAD_INPUT,
+            Self::Unavailable { .. } | Self::Http(..) => Code::REFUSED,
+        }
+    }
 }
 
 /// What is wrong with an operator's answer.

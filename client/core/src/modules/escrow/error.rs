@@ -7,7 +7,7 @@ use tamandua_ledger::modules::escrow::{DepositId, OfflineOnly};
 use tamandua_verenc::KeyFileError;
 
 use crate::ClientError;
-use tamandua_error::FileError;
+use tamandua_error::{Code, Coded, Exit, FileError};
 
 /// Why a key could not be kept, deposited or recovered. No message holds a secret.
 #[derive(Debug, thiserror::Error)]
@@ -38,4 +38,22 @@ pub enum EscrowError {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for EscrowError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::KeyFile { cause: KeyFileError::WrongPassphrase, .. } => Code::WRONG_PASSPHRASE,
+            Self::Encryption(error) => error.error_code(),
+            Self::Client(error) => error.error_code(),
+            Self::File(error) => error.error_code(),
+            Self::NoSuchReceiver(..) => Exit::Refused.code("no_such_receiver"),
+            Self::NoSuchDeposit(..) => Exit::Refused.code("no_such_deposit"),
+            Self::NoSuchKey(..) => Exit::Usage.code("unknown_key"),
+            Self::KeyExists(..) => Exit::Refused.code("key_exists"),
+            Self::OfflineOnly(..) => Exit::Refused.code("offline_only"),
+            Self::Randomness(..) => Code::FAILED,
+            Self::EmptyPassphrase | Self::KeyFile { .. } => Code::BAD_INPUT,
+        }
+    }
 }

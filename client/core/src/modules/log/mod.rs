@@ -2,6 +2,7 @@
 
 mod bindings;
 
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::log::{self, Settings};
 use tamandua_primitives::Hash;
@@ -29,6 +30,17 @@ pub enum LogError {
     KeyRetired,
     #[error(transparent)]
     Client(#[from] ClientError),
+}
+
+impl Coded for LogError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Client(error) => error.error_code(),
+            Self::NoSuchLog(..) => Exit::Refused.code("no_such_log"),
+            Self::OutOfRange { .. } => Exit::Usage.code("out_of_range"),
+            Self::KeyNotBound | Self::KeyRetired => Exit::Refused.code("key_not_current"),
+        }
+    }
 }
 
 /// One log, as of one head.

@@ -6,8 +6,24 @@ use tamandua_ledger::modules::Label;
 
 use super::InvalidReport;
 use crate::ClientError;
-use tamandua_error::FileError;
 use tamandua_error::HttpError;
+use tamandua_error::{Code, Coded, Exit, FileError};
+
+/// A service's refusals that keep their own word. Any other is `refused`.
+const REFUSALS: [&str; 12] = [
+    "unauthorized",
+    "unknown_tenant",
+    "not_enrolled",
+    "revoked",
+    "over_quota",
+    "stale_change",
+    "expired_epoch",
+    "future_epoch",
+    "forged_token",
+    "token_spent",
+    "over_total",
+    "rate_limited",
+];
 
 /// Why no tokens came, or a report was not queued or not uploaded.
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +62,37 @@ pub enum TelemetryError {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+}
+
+impl Coded for TelemetryError {
+    fn error_code(&self) -> Code {
+        match self {
+            Self::Report(error) => Exit::Usage.code(error.code()),
+            Self::Http(error) => code_of(error),
+            Self::Client(error) => error.error_code(),
+            Self::File(error) => error.error_code(),
+            Self::NoSuchTenant(..) => Exit::Refused.code("no_such_tenant"),
+            Self::UnderivedKey(..) => Exit::Unproven.code("underived_key"),
+            Self::UnprovedEvaluation => Code::BAD_PROOF,
+            Self::NoTokens => Exit::Refused.code("no_tokens"),
+            Self::QueueFull(..) => Exit::Refused.code("queue_full"),
+            Self::Unreadable | Self::Abandoned | Self::Damaged { .. } | Self::Randomness(..) => Code::FAILED,
+        }
+    }
+}
+
+fn code_of(error: &HttpError) -> Code {
+    match error {
+        HttpError::BadUrl(_) => Code::BAD_INPUT,
+        HttpError::Unreachable(_) => Code::UNREACHABLE,
+        HttpError::NoAnswer(_) | HttpError::Refused { status: 504, .. } => Exit::Unknown.code("pending"),
+        HttpError::Refused { status: 503, .. } => Exit::Unreachable.code("unavailable"),
+        HttpError::Refused { code, .. } => REFUSALS
+            .into_iter()
+            .find(|known| known == code)
+            .map_or(Code::REFUSED, |word| Exit::Refused.code(word)),
+        _ => Code::FAILED,
+    }
 }
 
 impl TelemetryError {
