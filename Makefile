@@ -1,4 +1,4 @@
-.PHONY: test test-explorer run bench bench-akd simulate chaos fuzz compat dist setup
+.PHONY: test test-explorer wasm run bench bench-akd simulate chaos fuzz compat dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -10,6 +10,11 @@ test: setup
 # Lints the explorer, and runs it in a browser.
 test-explorer: setup
 	scripts/test-explorer
+
+# Builds the wallet's core for a browser, with the ledger and the cryptography that it needs.
+wasm:
+	rustup target add wasm32-unknown-unknown
+	RUSTFLAGS= cargo build --locked --package tamandua-client-core --target wasm32-unknown-unknown --profile wasm
 
 # Builds the binary, starts the testnet and makes one verified payment.
 run: setup

@@ -124,6 +124,17 @@ fn wallet_that_was_offline_across_validator_changes_catches_up() {
 }
 
 #[test]
+fn program_that_only_reads_through_the_wallets_client_keeps_its_trust_fresh() {
+    let dir = tempfile::tempdir().unwrap();
+    let chain = Chain::with_wallet(dir.path());
+    for height in [73, 143] {
+        chain.sleep(Duration::from_secs(70));
+        assert_eq!(chain.open(dir.path()).client().head().unwrap().header().height(), height);
+        assert_eq!(Connection::load(dir.path()).unwrap().1.height(), height);
+    }
+}
+
+#[test]
 fn wallet_that_was_offline_past_its_trusting_period_refuses_until_it_is_given_a_header() {
     let dir = tempfile::tempdir().unwrap();
     let chain = Chain::with_wallet(dir.path());

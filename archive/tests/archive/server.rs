@@ -29,6 +29,17 @@ fn remote(address: &Multiaddr) -> Arc<dyn Transport> {
 }
 
 #[test]
+fn archive_is_reached_by_its_hosts_name() {
+    let network = Network::new();
+    let service = serve(&network, any_port()).unwrap();
+    for kind in ["dns", "dns4"] {
+        let named = service.address().to_string().replace("ip4/127.0.0.1", &format!("{kind}/localhost"));
+        let head = network.client_of(vec![remote(&named.parse().unwrap())]).head().unwrap();
+        assert_eq!(head.header().height(), network.height().0);
+    }
+}
+
+#[test]
 fn wallet_passes_over_a_stopped_archive_and_pays_through_the_next() {
     let network = Network::new();
     let stopped = serve(&network, any_port()).unwrap().address().clone();

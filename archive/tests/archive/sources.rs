@@ -67,6 +67,21 @@ fn fork_stops_the_wallet_with_both_headers_saved() {
 }
 
 #[test]
+fn fork_that_a_reader_sees_stops_every_user_of_the_folder() {
+    let (network, fork, dir) = (Network::new(), Network::new(), tempfile::tempdir().unwrap());
+    fork.ask(Request::Submit { transactions: vec![fork.sign(1, transfer(2, 5))] }).unwrap();
+    network.pass_blocks(3);
+    fork.pass_blocks(3);
+    let archives = vec![network.honest(), fork.archive_that("forked", Network::ask)];
+    let mut unaware = wallet_on(dir.path(), network.client());
+    let mut reader = wallet_on(dir.path(), network.client_of(archives));
+
+    assert!(matches!(reader.client().head(), Err(ClientError::Trust(_))));
+    assert!(matches!(unaware.client().head(), Err(ClientError::Stopped(path)) if path.exists()));
+    assert!(matches!(unaware.head(), Err(WalletError::Conflict(_))));
+}
+
+#[test]
 fn fork_that_is_ahead_cannot_hide_behind_the_true_chains_headers() {
     let (network, fork) = (Network::new(), Network::new());
     fork.ask(Request::Submit { transactions: vec![fork.sign(1, transfer(2, 5))] }).unwrap();
