@@ -96,9 +96,7 @@ fn submitted_payment_shows_everywhere_and_its_proofs_verify() {
         .unwrap();
     assert_eq!([&results["results"][0]["status"], &results["results"][1]["status"]], ["accepted", "refused"]);
     // The service's own thread bundles it.
-    while network.engine.pending() == 0 {
-        std::thread::yield_now();
-    }
+    tamandua_testing::wait_for("the bundle", || (network.engine.pending() > 0).then_some(()));
     let height = network.block().height;
     network.block();
 

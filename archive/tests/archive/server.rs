@@ -1,6 +1,6 @@
 //! The archive behind libp2p, on loopback.
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::sync::{Arc, mpsc};
 
 use parking_lot::RwLock;
@@ -52,9 +52,7 @@ fn wallet_passes_over_a_stopped_archive_and_pays_through_the_next() {
     let mut client = network.client_of(vec![remote(&stopped), remote(&without_peer_id)]);
     let payment = network.sign(1, transfer(200, 5));
     client.submit(std::slice::from_ref(&payment)).unwrap();
-    while network.engine.pending() == 0 {
-        std::thread::yield_now();
-    }
+    tamandua_testing::wait_for("the bundle", || (network.engine.pending() > 0).then_some(()));
     assert_eq!(deliver(&mut client, &[payment])[0].name(), "committed");
 }
 
@@ -118,7 +116,8 @@ fn host_past_its_share_of_the_queue_hears_busy_while_blocks_go_on() {
 #[test]
 fn port_is_never_shared() {
     let network = Network::new();
-    let listen = TcpListener::bind(any_port()).unwrap().local_addr().unwrap();
-    let _first = serve(&network, listen).unwrap();
+    let first = serve(&network, any_port()).unwrap();
+    let port: u16 = first.address().to_string().split('/').nth(4).unwrap().parse().unwrap();
+    let listen = SocketAddr::from(([127, 0, 0, 1], port));
     assert!(serve(&network, listen).err().unwrap().to_string().contains("cannot listen"));
 }

@@ -8,7 +8,8 @@ use rustix::process::Signal;
 use serde_json::Value;
 use tamandua_arithmetic::Backend;
 use tamandua_ledger::Address;
-use tamandua_primitives::SigningKey;
+use tamandua_node::Status;
+use tamandua_primitives::{Hash, SigningKey};
 
 use crate::harness::*;
 
@@ -86,14 +87,20 @@ fn a_testnet_of_mixed_back_ends_keeps_one_app_hash() {
     let row = |seed| format!("{},1\n", Address(SigningKey::from_seed(&[seed; 32]).public_key()));
     let rows = testnet.file("rows.csv", format!("address,amount\n{}", String::from_iter((0..200).map(row))));
     testnet.run(&format!("wallet send --from alice --batch {rows}"));
-    let paid = status(&nodes[4])["height"].as_u64().unwrap();
+    // Asked directly: on a busy computer, five commands do not fit between two blocks.
+    let fetch = |node: &Value| {
+        let address = text(&node["metrics"]).trim_start_matches("http://").trim_end_matches("/metrics");
+        Status::fetch(address.parse().unwrap()).ok()
+    };
+    let paid = wait_for("the archive's height", || fetch(&nodes[4])).height;
 
-    let mut seen: BTreeMap<u64, BTreeMap<usize, Value>> = BTreeMap::new();
+    let mut seen: BTreeMap<u64, BTreeMap<usize, Hash>> = BTreeMap::new();
     let hashes = wait_for("all nodes at one later height", || {
-        for (place, mut status) in nodes.iter().map(status).enumerate() {
-            seen.entry(status["height"].as_u64()?).or_default().insert(place, status["app_hash"].take());
+        for (place, node) in nodes.iter().enumerate() {
+            let own = fetch(node)?;
+            seen.entry(own.height).or_default().insert(place, own.app_hash);
         }
         seen.range(paid + 1..).map(|(_, hashes)| hashes.clone()).find(|hashes| hashes.len() == nodes.len())
     });
-    assert!(hashes.values().all(|hash| hash.is_string() && *hash == hashes[&0]), "{hashes:?}");
+    assert!(hashes.values().all(|hash| *hash == hashes[&0]), "{hashes:?}");
 }

@@ -1,8 +1,9 @@
 //! Runs `tamandua` in a home of its own.
 
-use std::net::TcpListener;
+use std::net::{TcpListener, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{fs, io::BufRead, io::BufReader, ops::Deref, thread};
 
@@ -14,6 +15,8 @@ pub(crate) use tamandua_testing::wait_for;
 
 /// Enough for the default testnet.
 const PORTS: u16 = 48;
+/// Enough for one run of all the tests.
+const RUN_PORTS: u16 = 1600;
 
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
@@ -81,11 +84,17 @@ pub(crate) fn json_of(command: &mut Command, code: i32) -> Value {
 /// The first of `count` free ports in a row. They lie below those that a testnet picks by itself, and no two tests
 /// get the same, so none can take the port of another's stopped node.
 fn free_ports(count: u16) -> u16 {
+    /// A run keeps its range from other runs by holding the first number as a UDP port.
+    static CLAIM: LazyLock<UdpSocket> = LazyLock::new(|| {
+        let claim = |first: u16| UdpSocket::bind(("127.0.0.1", first)).ok();
+        wait_for("a range of ports", || (2000..10_000).step_by(RUN_PORTS.into()).find_map(claim))
+    });
     static TRIED: AtomicU32 = AtomicU32::new(0);
-    let offset = || std::process::id() % 7 * 1000 + TRIED.fetch_add(count.into(), Ordering::Relaxed);
+    let start = CLAIM.local_addr().unwrap().port();
+    let offset = || TRIED.fetch_add(count.into(), Ordering::Relaxed) % u32::from(RUN_PORTS - PORTS);
     let are_free =
         |&first: &u16| (first..first + count).all(|port| TcpListener::bind(("127.0.0.1", port)).is_ok());
-    std::iter::repeat_with(|| (2000 + offset() % 7900) as u16).take(7900).find(are_free).unwrap()
+    std::iter::repeat_with(|| start + offset() as u16).take(RUN_PORTS.into()).find(are_free).unwrap()
 }
 
 pub(crate) fn free_port() -> u16 {
@@ -120,6 +129,18 @@ impl Testnet {
 
     pub(crate) fn node(&self, name: &str) -> Value {
         self.nodes().into_iter().find(|node| node["name"] == name).unwrap()
+    }
+
+    /// A node's height. A busy node may not answer at the first try.
+    pub(crate) fn height_of(&self, name: &str) -> u64 {
+        wait_for(&format!("{name}'s height"), || self.node(name)["height"].as_u64())
+    }
+
+    /// Waits until a node has a block above `past`.
+    pub(crate) fn wait_until_past(&self, name: &str, past: u64) {
+        wait_for(&format!("{name} to pass height {past}"), || {
+            self.node(name)["height"].as_u64().filter(|&height| height > past)
+        });
     }
 
     /// The command that connects another home to it.

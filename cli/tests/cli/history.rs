@@ -9,7 +9,7 @@ use crate::harness::*;
 #[test]
 fn archive_drops_old_blocks_with_its_cometbft_and_rebuilds_a_lost_file() {
     let testnet = Testnet::up(
-        "--validators 1 --archives 2 --accounts 500 --bucket-size 16 --block-time 200ms --tau 20",
+        "--validators 1 --archives 2 --accounts 500 --bucket-size 16 --block-time 200ms --tau 40",
     );
     testnet.run("wallet new payee --no-passphrase");
     let paid = testnet.run("wallet send --from alice --to payee --amount 1");
@@ -23,9 +23,9 @@ fn archive_drops_old_blocks_with_its_cometbft_and_rebuilds_a_lost_file() {
         let line = text.lines().find(|line| line.starts_with("history")).unwrap();
         fs::write(&config, text.replace(line, &format!("history = {blocks}"))).unwrap();
     };
-    keep(39);
-    testnet.fails(2, &format!("archive run --home {home}"), "at least 40");
-    keep(40);
+    keep(79);
+    testnet.fails(2, &format!("archive run --home {home}"), "at least 80");
+    keep(80);
     fs::remove_file(format!("{home}/scalars.bin")).unwrap();
     testnet.run("testnet start archive0");
     let rpc = Rpc::new(text(&archive["rpc"]), Duration::from_secs(10)).unwrap();
@@ -39,6 +39,7 @@ fn archive_drops_old_blocks_with_its_cometbft_and_rebuilds_a_lost_file() {
     assert_eq!(testnet.run(&then)["balance"], "1");
     assert_eq!(testnet.run(&format!("wallet tx {}", text(&paid["id"])))["status"], "committed");
     testnet.run("testnet stop archive1");
+    testnet.wait_until_past("archive0", testnet.height_of("validator0"));
     testnet.fails(1, &then, "it holds heights");
     testnet.run("wallet send --from alice --to payee --amount 2");
     let history = testnet.run("wallet history payee");
@@ -47,7 +48,7 @@ fn archive_drops_old_blocks_with_its_cometbft_and_rebuilds_a_lost_file() {
 
     let (other, init) =
         (Home::new(), format!("archive init --genesis {} --history", testnet.genesis().display()));
-    other.fails(2, &format!("{init} 39"), "at least 40");
+    other.fails(2, &format!("{init} 79"), "at least 80");
     other.fails(2, &format!("{init} some"), "whole number of blocks");
     let made = other.command(&format!("{init} 1000")).output().unwrap();
     assert!(

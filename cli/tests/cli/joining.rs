@@ -18,12 +18,6 @@ fn height(testnet: &Testnet) -> u64 {
     wait_for("a verified height", || testnet.run("testnet status")["height"].as_u64())
 }
 
-fn wait_until_past(testnet: &Testnet, name: &str, past: u64) {
-    wait_for(&format!("{name} to pass height {past}"), || {
-        testnet.node(name)["height"].as_u64().filter(|&height| height > past)
-    });
-}
-
 fn earliest_block(testnet: &Testnet, name: &str) -> u64 {
     // A node that has just taken a snapshot has a height, and no block yet.
     let earliest = || rpc(&testnet.node(name)).status().unwrap().earliest_height;
@@ -50,7 +44,7 @@ fn validator_and_archive_join_from_snapshots_and_a_validator_that_was_away_rejoi
     assert_eq!(testnet.balance("payee"), "3");
     testnet.fails(1, &format!("wallet balance payee --height {first}"), "it holds heights");
 
-    wait_until_past(&testnet, "validator0", stored + 2 * RETAINED);
+    testnet.wait_until_past("validator0", stored + 2 * RETAINED);
     assert!(
         (2..=stored).contains(&earliest_block(&testnet, "validator0")),
         "pruning waits for the archive that is down"
@@ -74,7 +68,7 @@ fn validator_and_archive_join_from_snapshots_and_a_validator_that_was_away_rejoi
     assert!(fs::read_to_string(&config).unwrap().starts_with("# The operator's note."));
     assert_eq!(signing_state(), before);
     testnet.run("testnet start validator2");
-    wait_until_past(&testnet, "validator2", header.height() + 5);
+    testnet.wait_until_past("validator2", header.height() + 5);
     assert!(earliest_block(&testnet, "validator2") > stored + RETAINED, "it replayed what it had missed");
     testnet.run("testnet stop validator1");
     testnet.run("wallet send --from carol --to payee --amount 4");
@@ -159,7 +153,7 @@ fn archive_comes_back_from_a_backup_and_from_nothing() {
 
     for round in 2..4 {
         testnet.run("testnet start archive0");
-        wait_until_past(&testnet, "archive0", height(&testnet));
+        testnet.wait_until_past("archive0", height(&testnet));
         assert_eq!(testnet.balance("payee"), round.to_string());
         assert_eq!(testnet.run(&format!("wallet balance payee --height {first}"))["balance"], "1");
         pay();

@@ -9,7 +9,7 @@ use tamandua_ledger::Address;
 use tamandua_primitives::SigningKey;
 
 use crate::guide::{Guide, sections};
-use crate::harness::text;
+use crate::harness::{text, wait_for};
 use crate::starts::files_of;
 
 /// Room for three votes on a busy computer.
@@ -41,7 +41,9 @@ fn check_genesis(printed: &[(String, String)]) {
 fn check_start(guide: &Guide) {
     assert_eq!(guide.ask("org-b", 0, &format!("wallet balance {}", holder()))["balance"], "1234.5");
     assert_eq!(pay(guide)["status"], "committed");
-    assert!(guide.ask("archive", 0, "archive status")["peers"].as_u64().unwrap() > 0);
+    wait_for("the archive to count its peers", || {
+        guide.ask("archive", 0, "archive status --wait 3m")["peers"].as_u64().filter(|&peers| peers > 0)
+    });
 }
 
 fn check_replacement(guide: &Guide) {

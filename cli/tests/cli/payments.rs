@@ -117,7 +117,9 @@ fn another_home_connects(testnet: &Testnet) {
     other.fails(3, &format!("{connect} --trust 2:{}", "ab".repeat(32)), "not the trusted one");
     let trust = other.run(&connect)["trust"].take();
     other.run(&format!("{connect} --trust {}", text(&trust)));
-    assert_eq!(other.balance(text(&testnet.run("wallet balance erin")["address"])), "9");
+    let erin = testnet.run("wallet balance erin");
+    testnet.wait_until_past("archive1", erin["height"].as_u64().unwrap());
+    assert_eq!(other.balance(text(&erin["address"])), "9");
 }
 
 fn refuses_a_second_owner(testnet: &Testnet) {

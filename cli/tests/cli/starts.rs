@@ -179,8 +179,15 @@ fn status_server_has_the_alerts_metrics_and_outlasts_silent_connections() {
         let mut answer = String::new();
         stream.read_to_string(&mut answer).map(|_| answer).expect("the server ends every connection")
     };
-    let silent: Vec<_> = (0..40).map(|_| validator.connect().unwrap()).collect();
-    assert_eq!(silent.into_iter().map(answer).filter(|answer| answer.contains("busy")).count(), 8);
-    assert!(validator.home.run("validator status --wait 3m")["height"].as_u64().unwrap() > height);
+    // A connection gives its place back only a moment after it has closed, and until then one more hears "busy".
+    let busy = wait_for("every place to be free", || {
+        let silent: Vec<_> = (0..40).map(|_| validator.connect().unwrap()).collect();
+        let busy = silent.into_iter().map(answer).filter(|answer| answer.contains("busy")).count();
+        (busy <= 8).then_some(busy)
+    });
+    assert_eq!(busy, 8);
+    wait_for("a later block", || {
+        validator.home.run("validator status --wait 3m")["height"].as_u64().filter(|&later| later > height)
+    });
     stop(running);
 }

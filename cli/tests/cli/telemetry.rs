@@ -3,10 +3,11 @@
 use std::process::{Child, Stdio};
 use std::{fs, time::Duration};
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tamandua_fetch::Http;
 
-use crate::harness::{Home, Testnet, json_of, text, wait_for};
+use crate::harness::{Home, Testnet, json_of, signal, text, wait_for};
 
 const REPORTS: u64 = 160;
 
@@ -72,6 +73,8 @@ fn killed_services(testnet: &Testnet) {
             let metrics = String::from_utf8(http.get("/metrics", 1 << 20).unwrap()).unwrap();
             (!metrics.contains("waiting_counts 0") || command.try_wait().unwrap().is_some()).then_some(())
         });
+        // Held at once, or it could finish its work while the command that kills it starts.
+        signal(found["pid"].as_u64().unwrap(), Signal::STOP);
         testnet.run(&format!("testnet stop {service} --kill"));
         let status = command.wait().unwrap();
         testnet.run(&format!("testnet start {service}"));

@@ -20,7 +20,7 @@ fn payee(row: u64) -> Address {
 }
 
 fn height(testnet: &Testnet) -> u64 {
-    testnet.node("validator0")["height"].as_u64().unwrap_or(0)
+    testnet.height_of("validator0")
 }
 
 fn count(batch: &Value, status: &str) -> usize {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use tamandua_client::modules::directory::*;
-use tamandua_directory::ServiceError;
+use tamandua_directory::{Running, ServiceError};
 use tamandua_ledger::modules::directory::Set;
 use tamandua_store::{Direction, MemoryStore, Step, Store};
 
@@ -20,9 +20,14 @@ fn periods_carry_the_latest_keys_and_forget_the_rest() {
     let (mut world, store) = (World::new(), MemoryStore::new());
     world.folder = world.folder.clone().with_store(Arc::new(store.clone()));
     let world = world.created(1000, &[("alice", 1), ("bob", 2), ("carol", 3)]);
-    let (operator, updates) = world.operator();
+    // Periods are so short that a slow replica would be left behind, unless the operator waits for it.
+    let mut patient = config();
+    patient.wait_for_replica = true;
+    let (operator, updates) = world.operator_in(&world.folder, &patient);
     let replica = world.replica(&operator);
-    let mut reader = world.reader(service(&replica));
+    let reader_of =
+        |replica: &Running| world.reader(service(replica)).map(|directory| directory.fresh_for(100_000));
+    let mut reader = reader_of(&replica);
     let first = reader.directory.record().state.anchors;
     let closing = Update::Decommission { username: user("bob") };
     let changes = [set("alice", &[("phone", 4), ("laptop", 5)]), closing, remove("carol", "phone")];
@@ -62,11 +67,12 @@ fn periods_carry_the_latest_keys_and_forget_the_rest() {
     }
 
     // A replica that sleeps through two periods is told so, and a new copy has both of the present ones.
-    drop(replica);
+    drop((replica, operator));
+    let (operator, updates) = world.operator();
     reach_period(&updates, updates.progress().unwrap().period + 4);
     let error = world.replica(&operator).wait(&AtomicBool::new(false)).unwrap_err();
     let ServiceError::LeftBehind(path) = error else { panic!("{error}") };
     std::fs::remove_dir_all(path).unwrap();
     let replica = world.replica(&operator);
-    assert_eq!(world.reader(service(&replica)).history("alice").events.len(), 4);
+    assert_eq!(reader_of(&replica).history("alice").events.len(), 4);
 }

@@ -64,7 +64,7 @@ fn a_collector_that_died_before_its_receipt_stores_the_report_even_after_the_swe
     let (upload, url) = (upload(&network.tokens(1)[0], json!({ "ms": 7 })), network.collector_url(0));
     thread::scope(|scope| {
         let uploading = scope.spawn(|| post(&http(&url), &app(), "reports", &upload));
-        has_landed.recv().unwrap();
+        has_landed.recv_timeout(tamandua_testing::DEADLINE).unwrap();
         network.collectors[0] = None;
         drop(release);
         assert_eq!(uploading.join().unwrap(), refused("no answer"));

@@ -183,6 +183,7 @@ impl Network {
             fs::write(folder.join("collector.token"), self.secret(name, "collector.token")).unwrap();
         }
         self.send(action);
+        self.wait_until_read();
         self.change_roster(name, OWNER, (SystemClock.now_ms(), true), ClientId::Key(address(CLIENT)))
             .unwrap();
     }

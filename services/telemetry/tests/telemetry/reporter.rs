@@ -95,7 +95,7 @@ fn a_report_whose_answer_was_lost_is_never_sent_under_another_token() {
         reporter.report(&json!({ "ms": 7 })).unwrap();
         thread::scope(|scope| {
             let flushing = scope.spawn(|| reporter.flush(client).unwrap());
-            has_landed.recv().unwrap();
+            has_landed.recv_timeout(tamandua_testing::DEADLINE).unwrap();
             network.collectors[0] = None;
             drop(release);
             assert_eq!(flushing.join().unwrap().accepted, 0);
@@ -107,6 +107,7 @@ fn a_report_whose_answer_was_lost_is_never_sent_under_another_token() {
         let flushed = reporter.flush(client).unwrap();
         let is_abandoned = matches!(flushed.discarded[..], [TelemetryError::Abandoned]);
         assert_eq!((flushed.accepted == 0, is_abandoned, stock(&reporter).1), (has_expired, has_expired, 0));
+        wait_for("the journal", || (!network.stored_ms().is_empty()).then_some(()));
         assert_eq!(network.stored_ms(), [7]);
     }
 }
