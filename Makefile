@@ -11,10 +11,12 @@ test: setup
 test-explorer: setup
 	scripts/test-explorer
 
-# Builds the wallet's core for a browser, with the ledger and the cryptography that it needs.
+# Builds the wallet's core for a browser, with the ledger and the cryptography that it needs. The two variables
+# undo what scripts/setup wrote for this computer.
 wasm:
 	rustup target add wasm32-unknown-unknown
-	RUSTFLAGS= cargo build --locked --package tamandua-client-core --target wasm32-unknown-unknown --profile wasm
+	RUSTFLAGS= CARGO_CFG_CURVE25519_DALEK_BACKEND=serial \
+		cargo build --locked --package tamandua-client-core --target wasm32-unknown-unknown --profile wasm
 
 # Builds the binary, starts the testnet and makes one verified payment.
 run: setup

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tamandua_client::protocol::Transport;
 use tamandua_client::{Admission, Client, ClientError, Clock, Delivery};
 use tamandua_ledger::TxId;
-use tamandua_protocol::{Request, Response};
+use tamandua_protocol::{Refusal, Request, Response};
 
 use crate::network::*;
 
@@ -120,4 +120,42 @@ fn delivery_that_gave_up_goes_on_with_another_client() {
     sender.client = network.client();
     sender.finish();
     assert_eq!(sender.settled[&id], "expired");
+}
+
+#[test]
+fn transaction_whose_blocks_are_pruned_holds_up_no_other() {
+    let network = Network::new();
+    let old = network.sign(1, transfer(2, 5));
+    network.pass_blocks(2 * TAU);
+    let (lost, earliest) = (old.id(), network.height());
+    let pruned = network.archive_that("pruned", move |network, request| match request {
+        Request::Fate { id, .. } if id == lost => {
+            Err(Refusal::NoSuchHeight { earliest, latest: network.height() })
+        }
+        other => network.ask(other),
+    });
+    let mut sender = Sender::new(&network, vec![pruned]);
+    sender.delivery.add(old);
+    for _ in 0..4 {
+        let (funded, unfunded) = (sender.pay(1), sender.pay(200));
+        while !sender.settled.contains_key(&unfunded) {
+            let round = sender.round();
+            assert!(round.is_ok() || sender.delivery.pending().len() == 1, "{round:?}");
+        }
+        assert_eq!([funded, unfunded].map(|id| sender.settled[&id]), ["committed", "expired"]);
+    }
+    assert!(matches!(sender.round(), Err(ClientError::Refused(_))), "with nothing else left, it gives up");
+    assert!(sender.delivery.remove(lost).is_some() && sender.delivery.is_done());
+}
+
+#[test]
+fn time_that_the_caller_stays_away_counts_against_no_archive() {
+    let network = Network::new();
+    let (second, offered) = noting(&network);
+    let mut sender = Sender::new(&network, vec![network.honest(), second]);
+    let id = sender.pay(1);
+    sender.round().unwrap();
+    network.pass_blocks(40);
+    sender.round().unwrap();
+    assert_eq!((sender.settled[&id], offered.lock().len()), ("committed", 0));
 }

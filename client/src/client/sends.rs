@@ -22,7 +22,8 @@ impl Client {
     /// Sends `transactions` and follows them until each has landed or expired, turning to another archive
     /// whenever one stalls. `settled` hears of each once, with its place in `transactions`.
     ///
-    /// It gives up only when the chain cannot be seen to move. The rest are then pending, not failed.
+    /// It gives up only when the chain has forked or cannot be seen to move, or when all that is left is past its range
+    /// and no archive shows what became of it. The rest are then pending, not failed.
     pub fn deliver(
         &mut self,
         transactions: &[Transaction],

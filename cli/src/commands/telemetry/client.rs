@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::{Credential, Flushed, Policy, Reporter, TelemetryError};
+use tamandua_error::{Code, Coded};
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::Folder;
 
@@ -169,10 +170,18 @@ fn upload(context: &Context, wallet: &mut Wallet, reporters: &[Reporter], is_now
     let summary = format!("Accepted: {}. Queued: {queued}. Unused tokens: {tokens}.", all.accepted);
     let failure = match (&all.discarded[..], &all.obstacle) {
         ([], None) => return context.print(&fields, || summary),
-        ([], Some(error)) => {
-            Failure::advised(error, format!("{summary} `telemetry flush` sends what is queued."))
-        }
-        ([error, ..], _) => Failure::advised(error, format!("Discarded: {}. {summary}", all.discarded.len())),
+        ([], Some(error)) => unsent(error, format!("{summary} `telemetry flush` sends what is queued.")),
+        ([error, ..], _) => unsent(error, format!("Discarded: {}. {summary}", all.discarded.len())),
     };
     Err(failure.with_fields(fields))
+}
+
+/// The reports are safe in the queue by now, so neither a file nor the chain makes them bad input.
+fn unsent(error: &TelemetryError, advice: String) -> Failure {
+    let code = match error {
+        TelemetryError::Client(error) if error.is_of_archives() => Code::UNREACHABLE,
+        TelemetryError::Client(_) | TelemetryError::File(_) => Code::FAILED,
+        other => other.error_code(),
+    };
+    Failure::coded(code, format!("{error}\n{advice}"))
 }

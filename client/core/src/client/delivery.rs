@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use tamandua_ledger::{ChainParams, Height, Transaction, TxId};
 
+use super::ClientError;
+
 /// An archive that gets nothing landed in this many block times is stalling.
 const PATIENCE_BLOCKS: u64 = 5;
 /// With no new block for this long, and for `PATIENCE_BLOCKS` twice over, waiting is given up.
@@ -31,6 +33,15 @@ struct Open {
     transaction: Transaction,
     /// The height at which the current archive took it over.
     offered_at: Option<Height>,
+    unproved: Option<Unproved>,
+}
+
+/// Its range is over, and no archive has shown what became of it. They may have pruned those blocks.
+#[derive(Debug)]
+struct Unproved {
+    error: ClientError,
+    since_ms: u64,
+    due_ms: u64,
 }
 
 #[derive(Debug)]
@@ -42,6 +53,8 @@ struct Timers {
     progress_ms: u64,
     /// When to offer again what the archive had no room for.
     retry_ms: Option<u64>,
+    /// When the last round ended.
+    ended_ms: u64,
 }
 
 pub(super) struct Offer {
@@ -53,6 +66,7 @@ pub(super) struct Offer {
 pub(super) struct Pace {
     block_time_ms: u64,
     patience_ms: u64,
+    standstill_ms: u64,
     /// How many blocks an archive has to land a transaction. A trickle of other receipts does not extend it.
     turn_blocks: u64,
 }
@@ -62,7 +76,9 @@ impl Pace {
         let block_time_ms = params.block_time().as_millis() as u64;
         // A receipt is proved two blocks after the offer at the soonest.
         let turn_blocks = (params.tau() / 4).max(2);
-        Self { block_time_ms, patience_ms: block_time_ms * PATIENCE_BLOCKS, turn_blocks }
+        let patience_ms = block_time_ms * PATIENCE_BLOCKS;
+        let standstill_ms = (STANDSTILL.as_millis() as u64).max(2 * patience_ms);
+        Self { block_time_ms, patience_ms, standstill_ms, turn_blocks }
     }
 }
 
@@ -78,9 +94,14 @@ impl Delivery {
             self.timers = None;
         }
         if *self.places.entry(transaction.id()).or_insert(self.added) == self.added {
-            self.open.insert(self.added, Open { transaction, offered_at: None });
+            self.open.insert(self.added, Open { transaction, offered_at: None, unproved: None });
             self.added += 1;
         }
+    }
+
+    /// Stops following a transaction, and gives it back. If it has left, it may still land.
+    pub fn remove(&mut self, id: TxId) -> Option<Transaction> {
+        self.open.remove(&self.places.remove(&id)?).map(|open| open.transaction)
     }
 
     /// The transactions that have neither landed nor expired, the oldest first.
@@ -95,9 +116,18 @@ impl Delivery {
 
     /// What to offer now: the new transactions, or all if the archive had no room or has lost its turn.
     pub(super) fn offer(&mut self, pace: &Pace, now_ms: u64) -> Offer {
-        let started = Timers { height: Height(0), moved_ms: now_ms, progress_ms: now_ms, retry_ms: None };
+        let started = Timers {
+            height: Height(0),
+            moved_ms: now_ms,
+            progress_ms: now_ms,
+            retry_ms: None,
+            ended_ms: now_ms,
+        };
         let timers = self.timers.get_or_insert(started);
-        let oldest = self.open.values().next().and_then(|open| open.offered_at);
+        // However long the caller stayed away, it counts as one block time at most.
+        let away_ms = now_ms.saturating_sub(timers.ended_ms + pace.block_time_ms);
+        (timers.moved_ms, timers.progress_ms) = (timers.moved_ms + away_ms, timers.progress_ms + away_ms);
+        let oldest = self.open.values().find(|open| open.unproved.is_none()).and_then(|open| open.offered_at);
         let is_elsewhere = oldest.is_some_and(|height| timers.height >= height.plus(pace.turn_blocks))
             || now_ms >= timers.progress_ms + pace.patience_ms;
         if is_elsewhere {
@@ -134,15 +164,46 @@ impl Delivery {
         if let Some(timers) = &mut self.timers {
             timers.progress_ms = now_ms;
         }
-        self.close(id)
+        self.remove(id)
     }
 
-    pub(super) fn close(&mut self, id: TxId) -> Option<Transaction> {
-        self.open.remove(&self.places.remove(&id)?).map(|open| open.transaction)
+    /// The transactions whose range is over at `height`, but for those whose proof failed a moment ago.
+    pub(super) fn due_for_proof(&self, height: Height, now_ms: u64) -> Vec<Transaction> {
+        let due =
+            self.open.values().filter(|open| open.unproved.as_ref().is_none_or(|last| now_ms >= last.due_ms));
+        due.map(|open| &open.transaction)
+            .filter(|transaction| transaction.body().last <= height)
+            .cloned()
+            .collect()
+    }
+
+    /// The wait before the next try doubles, so that one transaction cannot hold up the rest.
+    pub(super) fn was_not_proved(&mut self, id: TxId, error: ClientError, pace: &Pace, now_ms: u64) {
+        let Some(open) = self.places.get(&id).and_then(|place| self.open.get_mut(place)) else { return };
+        let since_ms = open.unproved.as_ref().map_or(now_ms, |last| last.since_ms);
+        let wait_ms = now_ms.saturating_sub(since_ms).clamp(2 * pace.block_time_ms, pace.standstill_ms);
+        open.unproved = Some(Unproved { error, since_ms, due_ms: now_ms + wait_ms });
+    }
+
+    /// Fails if nothing is left that could land, and a proof has been wanting for as long as a standstill.
+    pub(super) fn check_provable(&self, pace: &Pace, now_ms: u64) -> Result<(), ClientError> {
+        let height = self.timers.as_ref().map_or(Height(0), |timers| timers.height);
+        if self.pending().any(|transaction| transaction.body().last > height) {
+            return Ok(());
+        }
+        let mut unproved = self.open.values().filter_map(|open| open.unproved.as_ref());
+        unproved
+            .find(|last| now_ms >= last.since_ms + pace.standstill_ms)
+            .map_or(Ok(()), |last| Err(last.error.clone()))
+    }
+
+    pub(super) fn end_round(&mut self, now_ms: u64) {
+        if let Some(timers) = &mut self.timers {
+            timers.ended_ms = now_ms;
+        }
     }
 
     pub(super) fn is_at_standstill(&self, pace: &Pace, now_ms: u64) -> bool {
-        let limit_ms = (STANDSTILL.as_millis() as u64).max(2 * pace.patience_ms);
-        self.timers.as_ref().is_some_and(|timers| now_ms >= timers.moved_ms + limit_ms)
+        self.timers.as_ref().is_some_and(|timers| now_ms >= timers.moved_ms + pace.standstill_ms)
     }
 }

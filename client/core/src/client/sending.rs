@@ -76,10 +76,14 @@ impl<H: Host> Client<H> {
             return Ok(pause);
         }
         self.offer(delivery, &pace).await;
-        match self.look(delivery, &mut settled).await {
+        let (looked, now_ms) = (self.look(delivery, &pace, &mut settled).await, self.host.now_ms());
+        delivery.end_round(now_ms);
+        match looked {
             _ if delivery.is_done() => Ok(pause),
             Err(error @ (ClientError::Trust(_) | ClientError::Stopped(_))) => Err(error),
-            _ if !delivery.is_at_standstill(&pace, self.host.now_ms()) => Ok(pause),
+            _ if !delivery.is_at_standstill(&pace, now_ms) => {
+                delivery.check_provable(&pace, now_ms).map(|()| pause)
+            }
             Err(error) => Err(error),
             Ok(height) => Err(ClientError::Standstill(height)),
         }
@@ -99,11 +103,12 @@ impl<H: Host> Client<H> {
     async fn look(
         &mut self,
         delivery: &mut Delivery,
+        pace: &Pace,
         settled: &mut impl FnMut(Transaction, TxStatus),
     ) -> Result<Height, ClientError> {
         let head = self.head().await?;
         if delivery.sees(head.height()) {
-            self.settle(&head, delivery, settled).await?;
+            self.settle(&head, delivery, pace, settled).await?;
             delivery.has_searched(head.height(), self.host.now_ms());
         }
         Ok(head.height())
@@ -113,6 +118,7 @@ impl<H: Host> Client<H> {
         &mut self,
         head: &Head,
         delivery: &mut Delivery,
+        pace: &Pace,
         settled: &mut impl FnMut(Transaction, TxStatus),
     ) -> Result<(), ClientError> {
         let ids: Vec<TxId> = delivery.pending().map(Transaction::id).collect();
@@ -121,12 +127,18 @@ impl<H: Host> Client<H> {
                 settled(transaction, TxStatus::Landed(landed));
             }
         }
-        let over: Vec<_> =
-            delivery.pending().filter(|open| open.body().last <= head.height()).cloned().collect();
-        for transaction in over {
-            let status = self.status(head, &transaction).await?;
-            delivery.close(transaction.id());
-            settled(transaction, status);
+        for transaction in delivery.due_for_proof(head.height(), self.host.now_ms()) {
+            match self.status(head, &transaction).await {
+                Ok(status) => {
+                    delivery.remove(transaction.id());
+                    settled(transaction, status);
+                }
+                // A failure takes seconds, so the others wait for the next block.
+                Err(error) => {
+                    delivery.was_not_proved(transaction.id(), error, pace, self.host.now_ms());
+                    break;
+                }
+            }
         }
         Ok(())
     }

@@ -68,12 +68,13 @@ impl<'a, H: Host> Folder<'a, H> {
         if self.host.exists(&path).await { Err(WalletError::Conflict(path)) } else { Ok(()) }
     }
 
-    pub(crate) async fn save_conflict(&self, headers: &[LightBlock; 2]) -> Result<(), WalletError> {
+    /// Gives the file's path.
+    pub(crate) async fn save_conflict(&self, headers: &[LightBlock; 2]) -> Result<PathBuf, WalletError> {
         let hashes = headers.each_ref().map(LightBlock::hash);
         let evidence = serde_json::json!({
             "chain": self.chain.hash, "height": headers[0].height(), "hashes": hashes, "headers": headers
         });
-        settings::write(self.host, &self.conflict_path(), &evidence).await
+        settings::write(self.host, &self.conflict_path(), &evidence).await.map(|()| self.conflict_path())
     }
 
     fn conflict_path(&self) -> PathBuf {
