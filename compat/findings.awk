@@ -1,5 +1,7 @@
-# awk -f findings.awk PATHS.TSV REPORT: prints the findings of cargo-semver-checks that are breaks, and fails if
-# there is one. The tool calls an item missing when it is re-exported from another crate, or has become an alias.
+# awk -v crate=NAME -v status=CODE -f findings.awk PATHS.TSV REPORT
+#
+# Prints the findings of cargo-semver-checks that are breaks, and fails if there is one.
+# The tool calls an item missing when it is re-exported from another crate, or has become an alias.
 # That is no break if its path is in PATHS.TSV, because compat/api then checks the item itself.
 
 FILENAME == ARGV[1] {
@@ -11,6 +13,7 @@ FILENAME == ARGV[1] {
 }
 
 /^--- / { heading = $0; lint = $3; sub(/:$/, "", lint); listing = 0; failure = $2 == "failure"; lints += failure }
+/^ *Summary / { finished = 1; listing = 0 }
 /^Failed in:/ { listing = failure; listed += failure; next }
 
 listing && /^  [^ ]/ {
@@ -30,6 +33,6 @@ listing && /^  [^ ]/ {
 END {
   if (breaks) exit 1
   # The tool fails in the same way when it cannot run, so its verdict must agree with what was read here.
-  if (listed != lints || (status != 0) != (moved > 0)) exit 2
+  if (!finished || listed != lints || status != (moved > 0)) exit 2
   printf "ok  %s, with %d moved items left to compat/api\n", crate, moved
 }
