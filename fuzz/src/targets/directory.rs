@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tamandua_client::modules::directory::{Answer, Directory, DirectoryError, Operator, Query, Update};
-use tamandua_client_core::modules::directory::{DeviceList};
+use tamandua_client_core::modules::directory::DeviceList;
 use tamandua_ledger::Height;
 use tamandua_ledger::modules::directory::{Change, Set, Step};
 use tamandua_ozks::{Insertions, PresenceProof, Reveal, VersionsProof};

@@ -11,8 +11,8 @@ use tamandua_client::modules::directory::{Answer, Directory, DirectoryError, Exp
 use tamandua_client::modules::telemetry::Reporter;
 use tamandua_client::{Connection, Draft, Payment, PaymentRequest, RowStatus, Wallet};
 use tamandua_ledger::{Amount, Height};
-use tamandua_primitives::{Hash, Hasher, SigningKey, codec};
 use tamandua_node::{ConfigFile, Home};
+use tamandua_primitives::{Hash, Hasher, SigningKey, codec};
 
 use super::watch;
 use crate::world::directory::USER;

@@ -4,7 +4,7 @@ use std::{fs, sync::Arc};
 
 use tamandua_archive::{Archive, accounts};
 use tamandua_ledger::{Genesis, Ledger};
-use tamandua_store::{MemoryStore};
+use tamandua_store::MemoryStore;
 
 use crate::{Case, case, json, leak, scratch, shown, world};
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use tamandua_protocol::modules::log::{Consistency, Page};
-use tamandua_client::modules::log::{Included};
+use tamandua_client::modules::log::Included;
 use tamandua_ledger::modules::log::Binding;
 use tamandua_primitives::rfc6962::{Checkpoint, Tree, consistency_path, inclusion_path, leaf_hash};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::modules::log::{Consistency, Page};
 
 use crate::{Case, canonical, case, leak};
 

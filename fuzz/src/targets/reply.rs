@@ -5,10 +5,10 @@ use std::fmt::Debug;
 use tamandua_client::Client;
 use tamandua_client::modules::directory::Directory;
 use tamandua_client::modules::{escrow::Escrow, log::Log, telemetry::Profile};
-use tamandua_protocol::{Reply};
 use tamandua_dictionary::Key;
 use tamandua_ledger::Height;
 use tamandua_ledger::modules::{bank, validators};
+use tamandua_protocol::Reply;
 
 use crate::world::{LAST, Wire, World, address, name};
 use crate::{Case, canonical, case, leak, shown};

@@ -3,12 +3,12 @@
 use futures::executor::block_on;
 use libp2p::{StreamProtocol, request_response::Codec};
 use tamandua_client::modules::log;
-use tamandua_protocol::modules::log::{Ask};
 use tamandua_client::protocol::*;
 use tamandua_dictionary::Key;
 use tamandua_ledger::modules::{self, bank};
 use tamandua_ledger::{Height, TxId};
 use tamandua_primitives::{Hash, codec};
+use tamandua_protocol::modules::log::Ask;
 
 use crate::world::{LAST, World, actions, address, name};
 use crate::{Case, canonical, case};

@@ -7,8 +7,8 @@ use std::{sync::Mutex, thread, time::Duration};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tamandua_client::light::{LightBlock, Trust};
-use tamandua_client::protocol::{ValidatorLink};
-use tamandua_cometbft::rpc::{Rpc};
+use tamandua_client::protocol::ValidatorLink;
+use tamandua_cometbft::rpc::Rpc;
 use tamandua_primitives::codec;
 
 use super::header::advance;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tamandua_ledger::{Ledger, Snapshot};
 use tamandua_primitives::{Hasher, codec};
 use tamandua_replica::{Replica, read_snapshot};
-use tamandua_store::{MemoryStore};
+use tamandua_store::MemoryStore;
 use tendermint_abci::Application;
 use tendermint_proto::v0_38::abci::{self, RequestApplySnapshotChunk, RequestOfferSnapshot};
 

@@ -1,8 +1,8 @@
 //! Master keys and their proofs, and the JSON of fetches, tokens, uploads and reports.
 
+use tamandua_client::modules::telemetry::Profile;
 use tamandua_client_core::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, RosterChange, Upload};
 use tamandua_client_core::modules::telemetry::{Order, Report};
-use tamandua_client::modules::telemetry::{Profile};
 use tamandua_credentials::Element;
 use tamandua_credentials::attribute::{MasterKey, MasterSecret, Scheme};
 use tamandua_ledger::modules::telemetry::{Opening, attribute};

@@ -5,12 +5,12 @@ use std::str::FromStr;
 
 use tamandua_client::keystore::Mnemonic;
 use tamandua_client::modules::directory::DeviceKey;
-use tamandua_client_core::modules::telemetry::wire::{ClientId};
+use tamandua_client_core::modules::telemetry::wire::ClientId;
 use tamandua_ledger::modules::{Label, directory::Url};
 use tamandua_ledger::{Address, Amount, TxId};
+use tamandua_node::Pin;
 use tamandua_ozks::{Device, Username};
 use tamandua_primitives::Hash;
-use tamandua_node::{Pin};
 use tamandua_verenc::Scheme;
 
 use crate::world::address;

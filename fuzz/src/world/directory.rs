@@ -1,7 +1,7 @@
 //! An honest operator, whose one user has had new keys in each of two periods.
 
-use tamandua_client_core::modules::directory::{AccountId, DeviceList, PeriodProof};
 use tamandua_client::modules::directory::{Answer, Query};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList, PeriodProof};
 use tamandua_ledger::modules::directory::{Action, Change, Epoch, Set, Sets};
 use tamandua_ozks::{
     Anchor, Insertions, Leaf, MemoryStore, PresenceProof, Prover, Reveal, Tree, VersionsProof,

@@ -14,7 +14,7 @@ use tamandua_ledger::modules::{Label, bank};
 use tamandua_ledger::*;
 use tamandua_primitives::{SigningKey, vector::Kzg};
 use tamandua_replica::engine::Engine;
-use tamandua_store::{MemoryStore};
+use tamandua_store::MemoryStore;
 
 use self::directory::Operator;
 pub(crate) use self::node::{Node, rows, store_of};

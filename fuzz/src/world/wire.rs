@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tamandua_client::light::{LightBlock, LightClient, Options, Trust};
 use tamandua_client::protocol::{Transport, ValidatorLink};
-use tamandua_cometbft::rpc::{Broadcast};
 use tamandua_client::{Client, Clock};
+use tamandua_cometbft::rpc::Broadcast;
 use tamandua_replica::engine::{Engine, EngineError};
 
 use super::{LAST, World, time_ms};

@@ -151,7 +151,7 @@ fn a_second_process_is_told_that_the_store_is_in_use() {
     let dir = tempfile::tempdir().unwrap();
     let _store = RocksStore::open(dir.path(), 0).unwrap();
     let mut second = Command::new(env::current_exe().unwrap());
-    second.args(["--exact", "store::as_the_second_process", "--ignored"]).env("STORE", dir.path());
+    second.args(["--exact", "as_the_second_process", "--ignored"]).env("STORE", dir.path());
     let report = String::from_utf8(second.output().unwrap().stdout).unwrap();
     assert!(report.contains("ok. 1 passed"), "{report}");
 }
