@@ -9,6 +9,8 @@ use tamandua_ledger::{
 };
 use tamandua_primitives::SigningKey;
 
+use crate::dice::Dice;
+
 /// They send the workloads' transactions at the same time, and never look back.
 pub(crate) const CROWD: Range<usize> = 0..4;
 /// The wallet that pays a batch.
@@ -28,14 +30,15 @@ pub(crate) const PAUPER: usize = 18;
 pub(crate) const STRANGERS: Range<usize> = 19..25;
 /// Payees of the batch, one a row.
 pub(crate) const STAFF: Range<usize> = 25..28;
-/// It signs every header.
-pub(crate) const NOTARY: usize = 28;
+/// The consensus keys that votes can seat. The first is the one validator of genesis.
+pub(crate) const NOTARIES: Range<usize> = 28..32;
 
 pub(crate) const GENESIS_MS: u64 = 1_700_000_000_000;
-const START: Amount = Amount(1_000_000);
+/// Enough for many deposits, whose fees are the highest.
+const START: Amount = Amount(100_000_000);
 
 static KEYS: LazyLock<Vec<SigningKey>> =
-    LazyLock::new(|| (0..=NOTARY as u64).map(tamandua_testnet::account_key).collect());
+    LazyLock::new(|| (0..NOTARIES.end as u64).map(tamandua_testnet::account_key).collect());
 
 pub(crate) fn key(who: usize) -> &'static SigningKey {
     &KEYS[who]
@@ -43,6 +46,10 @@ pub(crate) fn key(who: usize) -> &'static SigningKey {
 
 pub(crate) fn address(who: usize) -> Address {
     Address(key(who).public_key())
+}
+
+pub(crate) fn one_of_crowd(dice: &mut Dice) -> usize {
+    CROWD.start + dice.place(CROWD.len())
 }
 
 pub(crate) fn transfer(to: usize, amount: u64) -> Action {
@@ -60,9 +67,13 @@ pub(crate) fn accounts() -> Vec<(Address, Amount)> {
     accounts
 }
 
+/// One of the crowd speaks for it, so that the workloads can vote.
+pub(crate) fn first_validator() -> Validator {
+    Validator { consensus_key: key(NOTARIES.start).public_key(), voter: address(CROWD.start), power: 2 }
+}
+
 pub(crate) fn genesis(params: ChainParams) -> Genesis {
-    let validator = Validator { consensus_key: key(NOTARY).public_key(), voter: address(NOTARY), power: 1 };
-    let rules = Rules::new(vec![validator], FeePrice::default()).expect("one validator is a set");
+    let rules = Rules::new(vec![first_validator()], FeePrice::default()).expect("one validator is a set");
     let spec = GenesisSpec { chain_id: "simulation".into(), time_ms: GENESIS_MS, params, rules };
     Genesis::new(spec, accounts()).expect("the accounts are in order")
 }

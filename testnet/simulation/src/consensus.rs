@@ -9,12 +9,12 @@ use parking_lot::Mutex;
 use tamandua_ledger::{BlockRecord, Genesis, Height, limits::MAX_BLOCK_BYTES};
 use tamandua_primitives::codec;
 use tamandua_protocol::{Query, Refusal};
-use tamandua_replica::engine::{Block, Sequencer};
+use tamandua_replica::engine::{Block, Engine, Sequencer};
 use tendermint_abci::Application;
 use tendermint_proto::google::protobuf::Timestamp;
 use tendermint_proto::v0_38::abci::{response_process_proposal::ProposalStatus, *};
 
-use crate::cast::{self, GENESIS_MS, NOTARY};
+use crate::cast::{self, GENESIS_MS, NOTARIES};
 use crate::node::Process;
 use crate::plan::{BLOCK_MS, Fault};
 use crate::world::{Event, World};
@@ -47,9 +47,11 @@ impl Chain {
     pub(crate) fn new(genesis: &Genesis) -> Self {
         let app_hash = genesis.app_hash().0.to_vec().into();
         let notary = Notary(Arc::new(Mutex::new(ResponseFinalizeBlock { app_hash, ..Default::default() })));
-        let signers = vec![(cast::key(NOTARY).clone(), 1)];
+        let signers = vec![(cast::key(NOTARIES.start).clone(), cast::first_validator().power)];
         let headers = Sequencer::new(&genesis.chain().id, GENESIS_MS, signers, [notary.clone()]);
-        Self { notary, headers: Arc::new(headers.expect("the genesis is sound")), blocks: Vec::new() }
+        let headers = headers.expect("the genesis is sound");
+        NOTARIES.for_each(|who| headers.add_key(cast::key(who).clone()));
+        Self { notary, headers: Arc::new(headers), blocks: Vec::new() }
     }
 
     pub(crate) fn height(&self) -> Height {
@@ -134,6 +136,7 @@ impl World {
         self.check_not_halted(proposer, &process)?;
         let block = Arc::new(self.chain.headers.force_block(time_ms, items)?);
         self.note("block: decided", format!("{height} with {} items: {}", block.items.len(), block.app_hash));
+        self.oracle.workloads.check_header(&self.chain.headers.light_block(None)?)?;
         self.chain.blocks.push(block.clone());
         self.commit(proposer, &process, &block)
     }

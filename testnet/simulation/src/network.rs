@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 use tamandua_client::protocol::Transport;
-use tamandua_ledger::Transaction;
+use tamandua_ledger::{Action, Transaction};
 use tamandua_primitives::{Hash, codec};
 use tamandua_protocol::Request;
 use tamandua_replica::engine::Engine;
 
-use crate::cast::CROWD;
+use crate::cast;
 use crate::plan::{BLOCK_MS, Fault, Phase};
 use crate::stage::Actor;
 use crate::world::{Event, World};
@@ -90,20 +90,31 @@ impl World {
         process.call(request).ok().inspect(|reply| self.trace.absorb(reply))
     }
 
-    /// In some rounds of the storm, several of the crowd send at once.
+    /// In some rounds of the storm, several of the crowd send at once. In most, they also act for the seed's guests.
     pub(crate) fn crowd_sends(&mut self) {
-        if self.phase() == Phase::Storm && self.dice.chance(55) {
-            let transactions = (0..self.dice.within(2..=5)).map(|_| self.crowd_signs()).collect();
+        if self.phase() != Phase::Storm {
+            return;
+        }
+        let count = if self.dice.chance(55) { self.dice.within(2..=5) } else { 0 };
+        let mut transactions: Vec<_> = (0..count).map(|_| self.crowd_signs()).collect();
+        for (who, actions) in self.oracle.guests_actions(&mut self.dice) {
+            transactions.push(self.sign_for_crowd(who, actions));
+        }
+        if !transactions.is_empty() {
             let archive = self.dice.pick(&self.archives()).expect("there is an archive");
             let request = self.encode(Request::Submit { transactions });
             self.send(Event::Request(archive, request));
         }
     }
 
-    /// Its range mostly starts with the next block, so that it can land at its very first height.
     pub(crate) fn crowd_signs(&mut self) -> Transaction {
-        let who = CROWD.start + self.dice.place(CROWD.len());
+        let who = cast::one_of_crowd(&mut self.dice);
         let actions = self.oracle.actions(&mut self.dice, who);
+        self.sign_for_crowd(who, actions)
+    }
+
+    /// Its range mostly starts with the next block, so that it can land at its very first height.
+    fn sign_for_crowd(&mut self, who: usize, actions: Vec<Action>) -> Transaction {
         let first = self.chain.height().plus(self.dice.one_of([0, 1, 1, 1, 2]));
         self.sign(who, first, actions)
     }

@@ -138,5 +138,5 @@ fn audit(actor: &Actor, node: usize) -> Result<()> {
             "it has other slots at height {height}"
         );
     }
-    world.oracle.workloads.audit(&mut client, &head)
+    world.oracle.workloads.audit(&mut client, &head, earliest)
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 use crate::plan::{Fault, Plan};
 use crate::run::{Outcome, run};
 use crate::trace::Counts;
+use crate::workloads;
 
 const SEEDS: u64 = 60;
 /// How many seeds are run with every fault at once, in each test that does so.
@@ -29,13 +30,34 @@ fn first_seeds_lose_nothing_and_reach_every_fault_and_outcome() {
     let plans = (0..SEEDS).map(Plan::of).chain((0..WORST_SEEDS).map(with_every_fault));
     plans.for_each(|plan| counts.extend(pass(plan).counts));
     let outcomes = [
+        "action: directory epoch",
+        "action: directory move",
+        "action: directory period",
+        "action: escrow deposit",
+        "action: escrow register",
         "action: log append",
         "action: log rotate",
+        "action: telemetry count, counted",
+        "action: telemetry count, over the limit",
+        "action: telemetry count, over the total",
+        "action: telemetry count, repeated",
+        "action: telemetry sweep of counters",
+        "action: telemetry update",
+        "action: validators added one",
+        "action: validators removed one",
+        "action: validators replaced one",
+        "action: validators reweighed one",
+        "action: validators set the price",
+        "action: validators vote, short of a majority",
         "archive: dropped old blocks",
         "block: bad, but forced",
         "item: executed at the greatest age",
         "liar: denied a transaction that landed",
         "liar: dropped",
+        "transaction: failed, already_deposited",
+        "transaction: failed, expired_epoch",
+        "transaction: failed, not_the_next_epoch",
+        "transaction: failed, stale_set_version",
         "transaction: failed, tail_empty_try_again",
         "transaction: skipped, a duplicate",
         "transaction: skipped, it cannot pay",
@@ -45,6 +67,14 @@ fn first_seeds_lose_nothing_and_reach_every_fault_and_outcome() {
     let faults = Fault::ALL.map(|(fault, _)| format!("fault: {fault:?}"));
     for what in faults.iter().map(String::as_str).chain(outcomes) {
         assert!(counts.contains_key(what), "no seed reached `{what}`");
+    }
+}
+
+#[test]
+fn every_module_of_the_ledger_has_a_workload() {
+    for prefix in tamandua_ledger::modules::PREFIXES {
+        let has_workload = workloads::prefixes().any(|own| own == *prefix);
+        assert!(has_workload, "module {prefix} has no line in `workloads/roster.rs`");
     }
 }
 

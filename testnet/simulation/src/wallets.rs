@@ -176,10 +176,16 @@ pub(crate) fn probe(actor: &Actor) -> Result<()> {
     Ok(())
 }
 
+/// A payment that a vote has priced out does not count as an attempt.
 fn pay(actor: &Actor, client: &mut Client) -> Result<TxStatus> {
     let (head, salt) = (client.head()?, actor.world().dice.salt());
     let body = client.body(&head, cast::address(PROBE), vec![cast::transfer(SENDER, 1)], salt);
     let (transactions, mut status) = ([body.sign(client.chain(), cast::key(PROBE))?], TxStatus::Pending);
     client.deliver(&transactions, |_, settled| status = settled)?;
-    report(actor, &transactions[0], &status).map(|()| status)
+    report(actor, &transactions[0], &status)?;
+    if status == TxStatus::Expired && actor.world().oracle.price().0 > head.summary().fee_price.0 {
+        actor.world().note("wallet: signed again at a higher price", "");
+        return pay(actor, client);
+    }
+    Ok(status)
 }

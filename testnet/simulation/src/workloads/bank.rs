@@ -7,7 +7,8 @@ use tamandua_dictionary::Key;
 use tamandua_ledger::modules::bank::{self, INSUFFICIENT_FUNDS, ZERO_AMOUNT, account_key};
 use tamandua_ledger::{Action, Address, Amount, Failure, Receipt, Summary, Transaction};
 
-use super::{State, Workload, entries_beside, replay};
+use super::model::{entries_beside, replay};
+use super::{Moment, Scene, State, Workload};
 use crate::cast::{self, CROWD, SENDER, STRANGERS};
 use crate::dice::Dice;
 
@@ -22,6 +23,10 @@ impl Bank {
 
     pub(super) fn balance(&self, address: &Address) -> Amount {
         Amount(self.0.get(&account_key(address)).copied().unwrap_or(0))
+    }
+
+    pub(super) fn charge(&mut self, receipt: &Receipt) -> Result<()> {
+        self.withdraw(&receipt.signer, receipt.fee).ok().context("its payer did not have the fee")
     }
 
     fn withdraw(&mut self, from: &Address, amount: Amount) -> Result<(), Failure> {
@@ -43,7 +48,7 @@ impl Bank {
 }
 
 impl Workload for Bank {
-    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: &State) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: Scene<'_>) -> Vec<Action> {
         let (neighbour, stranger) =
             (CROWD.start + dice.place(CROWD.len()), STRANGERS.start + dice.place(STRANGERS.len()));
         vec![match dice.within(1..=10) {
@@ -55,9 +60,8 @@ impl Workload for Bank {
         }]
     }
 
-    fn execute(&mut self, transaction: &Transaction, receipt: &Receipt) -> Result<()> {
+    fn execute(&mut self, transaction: &Transaction, receipt: &Receipt, _: Moment) -> Result<()> {
         let payer = &transaction.body().signer;
-        self.withdraw(payer, receipt.fee).ok().context("its payer did not have the fee")?;
         replay(self, transaction, receipt, |bank, action| match action {
             Action::Bank(bank::Action::Transfer { to, amount }) => Some(bank.pay(payer, to, *amount)),
             Action::Bank(bank::Action::TransferAll { to }) => Some(bank.pay(payer, to, bank.balance(payer))),

@@ -6,7 +6,8 @@ use tamandua_ledger::modules::kv::{self, ASSERTION_FAILED, Condition, Name, entr
 use tamandua_ledger::{Action, Address, Failure, Receipt, Summary, Transaction};
 use tamandua_primitives::codec;
 
-use super::{State, Workload, entries_beside, replay};
+use super::model::{entries_beside, replay};
+use super::{Moment, Scene, State, Workload};
 use crate::cast::{self, CROWD};
 use crate::dice::Dice;
 
@@ -37,7 +38,7 @@ impl Kv {
 }
 
 impl Workload for Kv {
-    fn actions(&mut self, dice: &mut Dice, _: &Address, state: &State) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, _: &Address, Scene { state, .. }: Scene<'_>) -> Vec<Action> {
         let count = dice.within(1..=3);
         let action = |_| {
             let name = name(dice.within(0..=2));
@@ -58,7 +59,7 @@ impl Workload for Kv {
         (0..count).map(action).collect()
     }
 
-    fn execute(&mut self, transaction: &Transaction, receipt: &Receipt) -> Result<()> {
+    fn execute(&mut self, transaction: &Transaction, receipt: &Receipt, _: Moment) -> Result<()> {
         replay(self, transaction, receipt, |kv, action| match action {
             Action::Kv(action) => Some(kv.apply(&transaction.body().signer, action)),
             _ => None,

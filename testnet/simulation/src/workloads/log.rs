@@ -8,11 +8,12 @@ use tamandua_client::modules::log::Log as Reader;
 use tamandua_client::{Client, Head};
 use tamandua_ledger::modules::log::{self, Device, Step, key_id};
 use tamandua_ledger::modules::{Label, read_record};
-use tamandua_ledger::{Action, Address, Failure, Receipt, Summary, Transaction};
+use tamandua_ledger::{Action, Address, Failure, Height, Receipt, Summary, Transaction};
 use tamandua_primitives::rfc6962::{Tree, leaf_hash};
 use tamandua_primitives::{Hash, codec};
 
-use super::{State, Workload, replay};
+use super::model::replay;
+use super::{Moment, Scene, State, Workload};
 use crate::cast::{self, CROWD};
 use crate::dice::Dice;
 
@@ -110,7 +111,7 @@ impl Log {
 }
 
 impl Workload for Log {
-    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: &State) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: Scene<'_>) -> Vec<Action> {
         let mut steps = Vec::from_iter(self.owner.is_none().then(|| Step::Create { writers: writers() }));
         if dice.chance(if self.owner.is_none_or(|owner| owner == *signer) { 75 } else { 10 }) {
             steps.push(self.change_of_keys(dice));
@@ -123,7 +124,7 @@ impl Workload for Log {
         steps.into_iter().map(|step| log::Action { log: name(), step }.into()).collect()
     }
 
-    fn execute(&mut self, transaction: &Transaction, receipt: &Receipt) -> Result<()> {
+    fn execute(&mut self, transaction: &Transaction, receipt: &Receipt, _: Moment) -> Result<()> {
         replay(self, transaction, receipt, |model, action| match action {
             Action::Log(action) => Some(model.apply(&transaction.body().signer, &action.step)),
             _ => None,
@@ -139,18 +140,18 @@ impl Workload for Log {
         Ok(())
     }
 
-    fn kind(&self, action: &Action) -> Option<&'static str> {
-        let Action::Log(action) = action else { return None };
+    fn kinds(&self, action: &Action, _: &[u8]) -> Vec<&'static str> {
+        let Action::Log(action) = action else { return Vec::new() };
         match action.step {
-            Step::Append { .. } => Some("log append"),
-            Step::Bind { .. } => Some("log bind"),
-            Step::Rotate { .. } => Some("log rotate"),
-            _ => None,
+            Step::Append { .. } => vec!["log append"],
+            Step::Bind { .. } => vec!["log bind"],
+            Step::Rotate { .. } => vec!["log rotate"],
+            _ => Vec::new(),
         }
     }
 
     /// The root is the model's, so what verifies against it is too.
-    fn audit(&self, client: &mut Client, head: &Head) -> Result<()> {
+    fn audit(&self, client: &mut Client, head: &Head, _: Height) -> Result<()> {
         let (mut reader, tree) = (Reader::new(client, *head, name()), self.tree().checkpoint());
         if tree.size > 0 {
             ensure!(reader.leaves(tree, 0)? == self.leaves, "it has other leaves");

@@ -1,0 +1,140 @@
+//! Which workloads a seed has, and how they share its transactions.
+
+use anyhow::{Context, Result, ensure};
+use tamandua_client::light::LightBlock;
+use tamandua_client::{Client, Head};
+use tamandua_dictionary::Access;
+use tamandua_ledger::modules::bank::account_key;
+use tamandua_ledger::{Action, Address, Amount, Chain, Height, Outcome, Receipt, Summary, Transaction};
+
+use super::bank::Bank;
+use super::{Moment, Scene, State, Workload, directory, escrow, kv, log, telemetry, validators};
+use crate::cast::{self, CROWD};
+use crate::dice::Dice;
+
+/// A module's byte, the number whose multiples are the seeds that have it, and its workload.
+type Line = (u8, u64, fn(&Chain) -> Box<dyn Workload>);
+
+/// Every workload but the bank's. One that only some seeds have is a guest there, with traffic of its own: a run
+/// is too short for all modules to get far. The guests' numbers share no factor, so all their combinations come up.
+const ROSTER: &[Line] = &[
+    (2, 1, |_| Box::new(kv::Kv::default())),
+    (3, 5, |_| Box::new(validators::Validators::new())),
+    (4, 1, |_| Box::new(log::Log::default())),
+    (5, 7, |_| Box::new(directory::Directories::default())),
+    (6, 6, |_| Box::new(telemetry::Telemetry::default())),
+    (7, 29, |chain| Box::new(escrow::Escrow::new(chain))),
+];
+
+/// The bytes of the modules that have a workload.
+#[cfg(test)]
+pub(crate) fn prefixes() -> impl Iterator<Item = u8> {
+    ROSTER.iter().map(|(prefix, ..)| *prefix).chain([account_key(&cast::address(0))[0]])
+}
+
+pub(crate) struct Workloads {
+    /// Apart, since whether any transaction is executed depends on its payer's balance.
+    bank: Bank,
+    others: Vec<Box<dyn Workload>>,
+    /// Places in `others`.
+    guests: Vec<usize>,
+    /// At least as many as the block in progress has tried.
+    deletions: u64,
+}
+
+impl Workloads {
+    pub(crate) fn new(seed: u64, chain: &Chain) -> Self {
+        let (mut others, mut guests) = (Vec::new(), Vec::new());
+        for &(_, every, workload) in ROSTER {
+            if seed.is_multiple_of(every) {
+                guests.extend((every > 1).then_some(others.len()));
+                others.push(workload(chain));
+            }
+        }
+        Self { bank: Bank::new(), others, guests, deletions: 0 }
+    }
+
+    fn all(&mut self) -> impl Iterator<Item = &mut (dyn Workload + 'static)> {
+        [&mut self.bank as &mut dyn Workload].into_iter().chain(self.others.iter_mut().map(Box::as_mut))
+    }
+
+    pub(crate) fn balance(&self, address: &Address) -> Amount {
+        self.bank.balance(address)
+    }
+
+    /// The actions of one transaction: mostly one module's, and sometimes two modules'.
+    pub(crate) fn actions(&mut self, dice: &mut Dice, who: usize, scene: Scene<'_>) -> Vec<Action> {
+        let (signer, mut actions) = (cast::address(who), Vec::new());
+        while actions.is_empty() || dice.chance(20) {
+            let place = dice.place(1 + self.others.len());
+            actions.extend(self.all().nth(place).expect("it is in range").actions(dice, &signer, scene));
+        }
+        actions
+    }
+
+    /// One round's transactions for the guests, each with its signer. All go by one state, so they race.
+    pub(crate) fn guests_actions(&mut self, dice: &mut Dice, scene: Scene<'_>) -> Vec<(usize, Vec<Action>)> {
+        let mut transactions = Vec::new();
+        for guest in self.guests.clone() {
+            let insiders = self.others[guest].insiders();
+            let insiders: Vec<_> = CROWD.filter(|&who| insiders.contains(&cast::address(who))).collect();
+            for _ in 0..dice.one_of([0, 1, 2, 2, 3, 3]) {
+                let insider = dice.pick(&insiders).filter(|_| dice.chance(90));
+                let who = insider.unwrap_or_else(|| cast::one_of_crowd(dice));
+                let mut actions = self.others[guest].actions(dice, &cast::address(who), scene);
+                if dice.chance(10) {
+                    actions.extend(self.actions(dice, who, scene));
+                }
+                transactions.push((who, actions));
+            }
+        }
+        transactions
+    }
+
+    pub(crate) fn execute(
+        &mut self,
+        transaction: &Transaction,
+        receipt: &Receipt,
+        now: Moment,
+    ) -> Result<()> {
+        let (signer, actions) = (&transaction.body().signer, &transaction.body().actions);
+        self.bank.charge(receipt)?;
+        let refusal = (0..).zip(actions).find_map(|(place, action)| {
+            self.all()
+                .find_map(|workload| workload.screen(signer, action).err())
+                .map(|failure| (place, failure))
+        });
+        match refusal {
+            Some((action, failure)) => {
+                let complaint = format!("action {action} should have failed with {}", failure.code());
+                ensure!(receipt.outcome == Outcome::Failed { action, failure }, complaint);
+            }
+            None => self.all().try_for_each(|workload| workload.execute(transaction, receipt, now))?,
+        }
+        let kept = (self.balance(signer) > Amount::ZERO).then(|| account_key(signer));
+        let keys = transaction.keys().entries().iter().filter(|(key, _)| Some(key) != kept.as_ref());
+        self.deletions += keys.filter(|(_, access)| *access == Access::Delete).count() as u64;
+        Ok(())
+    }
+
+    /// Ends a block, which began with `tail_slots` in the tail.
+    pub(crate) fn check(&mut self, state: &State, summary: &Summary, tail_slots: u64) -> Result<()> {
+        if std::mem::take(&mut self.deletions) > tail_slots {
+            self.all().for_each(|workload| workload.excuse_leftovers(state));
+        }
+        self.all().try_for_each(|workload| workload.check(state, summary))
+    }
+
+    pub(crate) fn check_header(&mut self, header: &LightBlock) -> Result<()> {
+        let checked = self.all().try_for_each(|workload| workload.check_header(header));
+        checked.with_context(|| format!("in header {}", header.height()))
+    }
+
+    pub(crate) fn kinds(&mut self, action: &Action, output: &[u8]) -> Vec<&'static str> {
+        self.all().flat_map(|workload| workload.kinds(action, output)).collect()
+    }
+
+    pub(crate) fn audit(&mut self, client: &mut Client, head: &Head, earliest: Height) -> Result<()> {
+        self.all().try_for_each(|workload| workload.audit(client, head, earliest))
+    }
+}
