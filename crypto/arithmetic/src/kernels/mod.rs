@@ -42,8 +42,9 @@ use ark_bls12_381::{Fq, Fr, G1Affine};
 pub(crate) use self::{additions::Pair, products::ProductSums};
 use crate::lanes::Lanes;
 
-/// The kernels on some type of lanes. They run on the calling thread.
-pub(crate) trait Kernels: Sync {
+/// The kernels on some type of lanes. They run on the calling thread. `Kzg` holds them, and is
+/// promised to be unwind-safe.
+pub(crate) trait Kernels: Sync + std::panic::RefUnwindSafe {
     /// Does `points[target] += points[source]` for each pair. No point is the identity, and no target occurs in
     /// another pair. The points of a chord differ in x, and those of a tangent are equal.
     fn add_pairs(&self, points: &mut [G1Affine], chords: &[Pair], tangents: &[Pair]);
