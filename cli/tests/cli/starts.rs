@@ -179,13 +179,11 @@ fn status_server_has_the_alerts_metrics_and_outlasts_silent_connections() {
         let mut answer = String::new();
         stream.read_to_string(&mut answer).map(|_| answer).expect("the server ends every connection")
     };
-    // A connection gives its place back only a moment after it has closed, and until then one more hears "busy".
-    let busy = wait_for("every place to be free", || {
+    // A place is free only a moment after its connection has closed, and is given up after a moment of silence.
+    wait_for("just those past the 32 places to hear \"busy\"", || {
         let silent: Vec<_> = (0..40).map(|_| validator.connect().unwrap()).collect();
-        let busy = silent.into_iter().map(answer).filter(|answer| answer.contains("busy")).count();
-        (busy <= 8).then_some(busy)
+        (silent.into_iter().map(answer).filter(|answer| answer.contains("busy")).count() == 8).then_some(())
     });
-    assert_eq!(busy, 8);
     wait_for("a later block", || {
         validator.home.run("validator status --wait 3m")["height"].as_u64().filter(|&later| later > height)
     });

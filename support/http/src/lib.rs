@@ -17,6 +17,7 @@
 mod caller;
 mod config;
 mod error;
+mod places;
 mod rate;
 mod request;
 mod server;

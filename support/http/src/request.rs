@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use tokio::{sync::Semaphore, time::timeout};
 
+use crate::places::Place;
 use crate::{ApiError, Limits};
 
 tokio::task_local! {
@@ -60,6 +61,7 @@ async fn handle(
     let answer = async {
         let (parts, body) = request.into_parts();
         let request = Request::from_parts(parts, read(body, &limits).await?);
+        let _working = request.extensions().get::<Arc<Place>>().map(Place::work).transpose()?;
         timeout(limits.answer_timeout, WORKERS.scope(workers, next.run(request)))
             .await
             .map_err(|_| ApiError::busy())

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 use std::net::SocketAddr;
-use std::{path::Path, pin::pin, sync::Arc, time::Duration};
+use std::time::{Duration, Instant};
+use std::{path::Path, pin::pin, sync::Arc};
 
 use axum::{Router, serve::Listener};
 use hyper::server::conn::http1;
@@ -11,12 +12,12 @@ use hyper::{Request, body::Incoming};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use ipnet::IpNet;
-use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::{runtime::Runtime, time::timeout};
 use tokio_rustls::TlsAcceptor;
 
+use crate::places::{Place, Places};
 use crate::{ApiError, Caller, Config, HttpError, Limits, request, tls};
 
 /// After this a connection ends with its present request, which has only its timeouts left. So a caller that
@@ -37,14 +38,13 @@ struct Shared {
     limits: Limits,
     proxies: Vec<IpNet>,
     tls: Option<TlsAcceptor>,
-    /// The peer of each open connection.
-    hosts: Mutex<Vec<Caller>>,
+    places: Places,
 }
 
-/// A connection's place among the open ones.
-struct Place {
+/// An open connection, which gives its place back when it is dropped.
+struct Connection {
     shared: Arc<Shared>,
-    peer: Caller,
+    place: Arc<Place>,
 }
 
 impl Server {
@@ -59,10 +59,8 @@ impl Server {
             .map_err(|cause| HttpError::Listen { address: config.listen, cause })?;
         let (address, is_tls) = (listener.local_addr().map_err(HttpError::Start)?, tls.is_some());
         let (routes, proxies) = (request::bounded(routes, limits), config.trusted_proxies.clone());
-        runtime.spawn(accept(
-            listener,
-            Arc::new(Shared { routes, limits, proxies, tls, hosts: Mutex::default() }),
-        ));
+        let places = Places::new(limits, proxies.clone());
+        runtime.spawn(accept(listener, Arc::new(Shared { routes, limits, proxies, tls, places })));
         Ok(Self { address, is_tls, _runtime: runtime })
     }
 
@@ -86,8 +84,8 @@ async fn accept(mut listener: TcpListener, shared: Arc<Shared>) {
     );
     loop {
         let (stream, peer) = Listener::accept(&mut listener).await;
-        if let Some(place) = Place::take(&shared, Caller(peer.ip().to_canonical())) {
-            tokio::spawn(place.serve(stream));
+        if let Some(place) = shared.places.take(Caller(peer.ip().to_canonical()), Instant::now()) {
+            tokio::spawn(Connection { shared: shared.clone(), place }.run(stream));
         } else if shared.tls.is_none() {
             // The socket does not block, and a new one has room for this much.
             stream.into_std().and_then(|mut stream| stream.write_all(busy.as_bytes())).ok();
@@ -95,19 +93,15 @@ async fn accept(mut listener: TcpListener, shared: Arc<Shared>) {
     }
 }
 
-impl Place {
-    fn take(shared: &Arc<Shared>, peer: Caller) -> Option<Self> {
-        let (mut hosts, limits) = (shared.hosts.lock(), &shared.limits);
-        let is_within_share = peer.0.is_loopback()
-            || peer.is_in(&shared.proxies)
-            || peer.is_within(limits.connections_per_host, hosts.iter().map(|&host| (host, 1)));
-        (is_within_share && hosts.len() < limits.connections).then(|| {
-            hosts.push(peer);
-            Self { shared: shared.clone(), peer }
-        })
+impl Connection {
+    async fn run(self, stream: TcpStream) {
+        tokio::select! {
+            () = self.serve(stream) => {}
+            () = self.place.lost() => {}
+        }
     }
 
-    async fn serve(self, stream: TcpStream) {
+    async fn serve(&self, stream: TcpStream) {
         stream.set_nodelay(true).ok();
         let Some(tls) = &self.shared.tls else { return self.converse(stream).await };
         if let Ok(Ok(stream)) = timeout(self.shared.limits.read_timeout, tls.accept(stream)).await {
@@ -116,11 +110,12 @@ impl Place {
     }
 
     async fn converse(&self, stream: impl AsyncRead + AsyncWrite + Unpin + 'static) {
-        let (shared, peer, limits) = (self.shared.clone(), self.peer.0, self.shared.limits);
+        let (shared, place, limits) = (self.shared.clone(), self.place.clone(), self.shared.limits);
         let routes = TowerToHyperService::new(shared.routes.clone());
         let service = service_fn(move |mut request: Request<Incoming>| {
-            let caller = Caller::of(peer, request.headers(), &shared.proxies);
+            let caller = Caller::of(place.peer.0, request.headers(), &shared.proxies);
             request.extensions_mut().insert(caller);
+            request.extensions_mut().insert(place.clone());
             routes.call(request)
         });
         let mut builder = http1::Builder::new();
@@ -136,11 +131,8 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for Connection {
     fn drop(&mut self) {
-        let mut hosts = self.shared.hosts.lock();
-        if let Some(place) = hosts.iter().position(|&host| host == self.peer) {
-            hosts.swap_remove(place);
-        }
+        self.shared.places.give_back(&self.place);
     }
 }

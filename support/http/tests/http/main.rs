@@ -3,12 +3,14 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, path::Path, sync::Arc, time::Duration};
 
 use axum::http::HeaderMap;
 use axum::routing::{get, post};
 use axum::{Router, body::Bytes};
 use tamandua_http::*;
+use tamandua_testing::{DEADLINE, wait_for};
 
 fn loopback() -> Config {
     Config::new(([127, 0, 0, 1], 0).into())
@@ -115,11 +117,37 @@ fn refusal_quotes_only_a_little_of_a_long_body() {
 }
 
 #[test]
-fn connection_past_the_limit_hears_busy() {
-    let server = start(&loopback(), ".".as_ref(), Limits { connections: 2, ..Limits::default() }).unwrap();
-    let [_first, _second, third] = [(); 3].map(|()| TcpStream::connect(server.address()).unwrap());
-    let (status, body) = answer(third);
+fn connection_hears_busy_while_all_places_are_at_work() {
+    let started = Arc::new(AtomicUsize::new(0));
+    let counted = started.clone();
+    let endless = async move || {
+        counted.fetch_add(1, Ordering::SeqCst);
+        std::future::pending::<()>().await
+    };
+    let limits = Limits { connections: 2, answer_timeout: 2 * DEADLINE, ..Limits::default() };
+    let server =
+        Server::start(&loopback(), ".".as_ref(), limits, Router::new().route("/", get(endless))).unwrap();
+    let mut working = [(); 2].map(|()| TcpStream::connect(server.address()).unwrap());
+    working.iter_mut().for_each(|stream| stream.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap());
+    wait_for("both requests to start", || (started.load(Ordering::SeqCst) == 2).then_some(()));
+    let (status, body) = answer(TcpStream::connect(server.address()).unwrap());
     assert!(status == 503 && body.contains("busy"), "{body}");
+}
+
+#[test]
+fn caller_that_is_silent_or_stalls_gives_its_place_to_a_newcomer() {
+    let limits = Limits { connections: 1, read_timeout: 2 * DEADLINE, ..Limits::default() };
+    for sent in ["", "GET /who HT", "POST /sum HTTP/1.1\r\ncontent-length: 5\r\n\r\n["] {
+        let server = start(&loopback(), ".".as_ref(), limits).unwrap();
+        let mut holder = TcpStream::connect(server.address()).unwrap();
+        holder.write_all(sent.as_bytes()).unwrap();
+        wait_for("a newcomer to be served", || {
+            let (mut stream, mut text) = (TcpStream::connect(server.address()).unwrap(), String::new());
+            stream.write_all(b"GET /who HTTP/1.1\r\nconnection: close\r\n\r\n").ok()?;
+            stream.read_to_string(&mut text).ok().filter(|_| text.starts_with("HTTP/1.1 200"))
+        });
+        assert_eq!(holder.read(&mut [0]).unwrap_or(0), 0, "it is closed, with no answer");
+    }
 }
 
 #[test]
