@@ -15,6 +15,7 @@ use tamandua_primitives::PublicKey;
 use tamandua_primitives::vector::{Opening, Point, VectorCommitment};
 
 use crate::TxStatus;
+use crate::client::balance_of;
 
 /// The most watched keys. Each costs up to two proof updates a block.
 const MAX_KEYS: usize = 1000;
@@ -47,12 +48,15 @@ pub enum WatchError {
     BadRequest,
     #[error("a wallet watches at most {MAX_KEYS} addresses; drop some with `wallet watch --remove`")]
     TooMany,
+    #[error("the chain has a record that this version cannot read: upgrade Tamandua")]
+    UnknownRecord,
 }
 
 impl Coded for WatchError {
     fn error_code(&self) -> Code {
         match self {
             Self::BadRequest => Code::BAD_PROOF,
+            Self::UnknownRecord => Code::REFUSED,
             Self::Unwatched(..)
             | Self::Forgotten(..)
             | Self::Behind { .. }
@@ -138,7 +142,7 @@ impl Watch {
     pub fn balance(&self, address: &Address) -> Result<Option<Amount>, WatchError> {
         let key = bank::account_key(address);
         let (_, held) = self.find(&key, Slot::covers)?;
-        Ok(held.slot.value_of(&key).and_then(|value| bank::balance(Some(value))))
+        balance_of(held.slot.value_of(&key)).map_err(|_| WatchError::UnknownRecord)
     }
 
     /// How long `address` can pay and be paid.
@@ -277,5 +281,25 @@ impl Held {
             Proof::Opening(_) => None,
             Proof::Window { written, .. } => Some(written.plus(params.tau() - 1)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tamandua_dictionary::Value;
+
+    use super::*;
+
+    #[test]
+    fn account_in_a_later_form_is_an_error_and_not_an_absence() {
+        let [own, later] = [1, 2].map(|byte| Address(PublicKey([byte; 32])));
+        let watch = |bytes: &[u8]| {
+            let slot = Slot { key: bank::account_key(&own), value: Value::new(bytes).unwrap(), next: None };
+            let proof = Proof::Window { arrived: Height(0), written: Height(0), is_searched: true };
+            Watch { slots: [(SlotIndex(1), Held { slot: slot.into(), proof })].into(), ..Watch::default() }
+        };
+        assert_eq!(watch(&7u64.to_le_bytes()).balance(&own), Ok(Some(Amount(7))));
+        assert_eq!(watch(&[7; 9]).balance(&own), Err(WatchError::UnknownRecord));
+        assert_eq!(watch(&[7; 9]).balance(&later), Ok(None));
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tamandua_client::{Standing, Synced};
+use tamandua_client::{Standing, Synced, WalletError};
 use tamandua_ledger::{Address, Amount, ChainParams};
 
 use super::pay::payee;
@@ -19,14 +19,10 @@ pub(super) fn print(
     mut fields: Value,
 ) -> Result<()> {
     let (watch, height) = (&synced.watch, synced.watch.height());
-    let account = |address| -> (Address, Amount, _) {
-        (
-            address,
-            watch.balance(&address).ok().flatten().unwrap_or_default(),
-            watch.standing(params, &address),
-        )
+    let account = |address| -> Result<(Address, Amount, _), WalletError> {
+        Ok((address, watch.balance(&address)?.unwrap_or_default(), watch.standing(params, &address)))
     };
-    let accounts: Vec<_> = watch.addresses().into_iter().map(account).collect();
+    let accounts = watch.addresses().into_iter().map(account).collect::<Result<Vec<_>, _>>()?;
     let entry = |(address, balance, standing): &(Address, Amount, Standing)| {
         let until = if let Standing::Until(last) = standing { Some(last.0) } else { None };
         json!({ "address": address, "balance": balance, "usable_until": until })

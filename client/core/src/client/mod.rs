@@ -24,6 +24,7 @@ pub(crate) use self::delivery::STANDSTILL;
 pub use self::error::{ClientError, Complaint, Fault};
 pub use self::head::Head;
 use self::keeper::Keeper;
+pub(crate) use self::reads::balance_of;
 pub use self::reads::{Entries, Proven};
 pub use self::receipts::{Landed, TxStatus};
 use self::sources::{Role, Sources};

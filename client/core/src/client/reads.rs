@@ -61,10 +61,7 @@ impl<H: Host> Client<H> {
         height: Height,
         address: &Address,
     ) -> Result<Option<Amount>, ClientError> {
-        Ok(self
-            .get(head, height, &bank::account_key(address))
-            .await?
-            .and_then(|value| bank::balance(Some(&value))))
+        balance_of(self.get(head, height, &bank::account_key(address)).await?.as_ref())
     }
 
     /// [`get`](Self::get) with a proof of its own, which no other reader sees.
@@ -139,7 +136,7 @@ impl<H: Host> Client<H> {
         address: &Address,
     ) -> Result<Proven<Option<Amount>>, ClientError> {
         let Proven { value, height, proof } = self.value(head, height, &bank::account_key(address)).await?;
-        Ok(Proven { value: value.and_then(|value| bank::balance(Some(&value))), height, proof })
+        Ok(Proven { value: balance_of(value.as_ref())?, height, proof })
     }
 
     /// Every entry under `prefix` at `height`, with none left out, unless there are over `limit`.
@@ -185,6 +182,11 @@ impl<H: Host> Client<H> {
             })
             .await
     }
+}
+
+/// An account that a later protocol has written in another form is there, so it must not pass for absent.
+pub(crate) fn balance_of(value: Option<&Value>) -> Result<Option<Amount>, ClientError> {
+    value.map(|value| bank::balance(Some(value)).ok_or(ClientError::UnknownRecord)).transpose()
 }
 
 fn check_past(head: &Head, height: Height) -> Result<(), ClientError> {

@@ -24,6 +24,6 @@ impl<H: Host> Client<H> {
     pub async fn ballots(&mut self, head: &Head, rules: &Rules) -> Result<Vec<Ballot>, ClientError> {
         let prefix = validators::ballots_prefix(rules.set_version);
         let entries = self.list(head, head.height(), &prefix, MAX_BALLOTS).await?;
-        Ok(entries.iter().filter_map(|(_, value)| Ballot::of_value(value)).collect())
+        entries.iter().map(|(_, value)| Ballot::of_value(value).ok_or(ClientError::UnknownRecord)).collect()
     }
 }
