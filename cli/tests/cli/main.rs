@@ -20,3 +20,4 @@ mod payments;
 mod starts;
 mod telemetry;
 mod treasury;
+mod votes;

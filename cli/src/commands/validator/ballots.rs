@@ -1,6 +1,7 @@
 //! `validator vote list`.
 
 use serde_json::{Value, json};
+use tamandua_client::ClientError;
 use tamandua_ledger::modules::validators::{Ballot, Proposal};
 use tamandua_ledger::{Rules, Upgrade};
 
@@ -30,7 +31,11 @@ pub(super) fn list(context: &Context) -> Result<()> {
     let mut wallet = context.wallet()?;
     let head = wallet.head()?;
     let rules = wallet.client().rules(&head)?;
-    let ballots = wallet.client().ballots(&head, &rules)?;
+    // One voter can open any number, and the set must still show whom to remove.
+    let (ballots, unlisted) = match wallet.client().ballots(&head, &rules) {
+        Err(ClientError::TooManyEntries(limit)) => (Vec::new(), Some(limit)),
+        ballots => (ballots?, None),
+    };
     let result = json!({
         "height": head.height().0,
         "protocol_version": head.summary().version,
@@ -39,6 +44,7 @@ pub(super) fn list(context: &Context) -> Result<()> {
         "fee_price": rules.fee_price,
         "upgrade": upgrade_fields(rules.upgrade),
         "proposals": Vec::from_iter(ballots.iter().map(|ballot| fields(ballot, &rules))),
+        "too_many_proposals": unlisted.is_some(),
     });
     context.print(&result, || {
         let members = rules.validators.iter();
@@ -57,7 +63,10 @@ pub(super) fn list(context: &Context) -> Result<()> {
             let tally = ballot.tally(&rules);
             format!("Open, with {} of the {} needed: {}.", tally.power, tally.needed, ballot.proposal)
         }));
-        lines.extend(ballots.is_empty().then(|| "No proposal is open.".into()));
+        lines.extend(ballots.is_empty().then(|| match unlisted {
+            Some(limit) => format!("Over {limit} proposals are open, too many to list. Voting still works."),
+            None => "No proposal is open.".into(),
+        }));
         lines.join("\n")
     })
 }

@@ -152,7 +152,8 @@ fn vote(context: &Context, sender: &Sender, propose: impl FnOnce(&Rules) -> Resu
     let next = proposal.outcome(&rules, head.summary().version, head.height().next());
     let next =
         next.map_err(|error| refused("invalid_proposal", format!("the proposal cannot pass: {error}")))?;
-    let open = wallet.client().ballots(&head, &rules)?.into_iter().find(|ballot| ballot.proposal == proposal);
+    let key = validators::ballot_key(rules.set_version, &proposal);
+    let open: Option<validators::Ballot> = wallet.client().record(&head, &key)?;
     if open.is_some_and(|ballot| ballot.voters(&rules).iter().any(|member| member.voter == voter)) {
         return Err(refused("already_voted", format!("{voter} has already voted for this")));
     }
