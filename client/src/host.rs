@@ -17,6 +17,8 @@ use crate::{Clock, FileError, HttpError, SystemClock};
 const POSTS_AT_ONCE: usize = 32;
 
 /// The result of one of the core's calls. It takes no runtime, so it may be called from inside any.
+///
+/// Call it only from functions that are not generic, or each caller's crate compiles its own copy of the core.
 pub(crate) fn block<T>(call: impl Future<Output = T>) -> T {
     call.now_or_never().expect("this host never leaves a call pending")
 }

@@ -21,7 +21,7 @@ mod watch;
 
 pub use self::client::{
     Client, ClientError, Complaint, Delivery, Entries, Entry, Fault, Head, Landed, Proven, Statement,
-    TxStatus,
+    TxStatus, record_of,
 };
 pub use self::host::{ArchiveLink, Files, Host, Post, Services, ValidatorLink};
 pub use self::watch::{Standing, Watch, WatchError};

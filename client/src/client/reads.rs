@@ -1,6 +1,7 @@
 //! What a client can prove of the state and its history.
 
 use borsh::BorshDeserialize;
+use tamandua_client_core::record_of;
 use tamandua_dictionary::{Key, Value};
 use tamandua_ledger::modules::validators::Ballot;
 use tamandua_ledger::{Address, Amount, Height, Rules, Summary};
@@ -63,7 +64,7 @@ impl Client {
 
     /// A module's record under `key` at the head, or `None` if it is proved absent.
     pub fn record<T: BorshDeserialize>(&mut self, head: &Head, key: &Key) -> Result<Option<T>, ClientError> {
-        block(self.0.record(head, key))
+        record_of(self.get(head, head.height(), key)?)
     }
 
     /// [`get_balance`](Self::get_balance) with a proof of its own, which no other reader sees.

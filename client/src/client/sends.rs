@@ -27,7 +27,15 @@ impl Client {
     pub fn deliver(
         &mut self,
         transactions: &[Transaction],
-        settled: impl FnMut(usize, TxStatus),
+        mut settled: impl FnMut(usize, TxStatus),
+    ) -> Result<(), ClientError> {
+        self.deliver_dyn(transactions, &mut settled)
+    }
+
+    fn deliver_dyn(
+        &mut self,
+        transactions: &[Transaction],
+        settled: &mut dyn FnMut(usize, TxStatus),
     ) -> Result<(), ClientError> {
         block(self.0.deliver(transactions, settled))
     }
@@ -60,7 +68,15 @@ impl Client {
     pub fn advance(
         &mut self,
         delivery: &mut Delivery,
-        settled: impl FnMut(Transaction, TxStatus),
+        mut settled: impl FnMut(Transaction, TxStatus),
+    ) -> Result<Duration, ClientError> {
+        self.advance_dyn(delivery, &mut settled)
+    }
+
+    fn advance_dyn(
+        &mut self,
+        delivery: &mut Delivery,
+        settled: &mut dyn FnMut(Transaction, TxStatus),
     ) -> Result<Duration, ClientError> {
         block(self.0.advance(delivery, settled))
     }

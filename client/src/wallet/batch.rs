@@ -65,7 +65,16 @@ impl Wallet {
         &mut self,
         batch: &mut Batch,
         key: &SigningKey,
-        progress: impl FnMut(),
+        mut progress: impl FnMut(),
+    ) -> Result<(), WalletError> {
+        self.run_batch_dyn(batch, key, &mut progress)
+    }
+
+    fn run_batch_dyn(
+        &mut self,
+        batch: &mut Batch,
+        key: &SigningKey,
+        progress: &mut dyn FnMut(),
     ) -> Result<(), WalletError> {
         block(self.core().run_batch(&mut batch.0, key, progress))
     }

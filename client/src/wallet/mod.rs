@@ -85,7 +85,11 @@ impl Wallet {
     }
 
     /// Waits until the next block is `height` or a later one. `waiting` hears of each head before that.
-    pub fn wait_for(&mut self, height: Height, waiting: impl FnMut(&Head)) -> Result<Head, WalletError> {
+    pub fn wait_for(&mut self, height: Height, mut waiting: impl FnMut(&Head)) -> Result<Head, WalletError> {
+        self.wait_for_dyn(height, &mut waiting)
+    }
+
+    fn wait_for_dyn(&mut self, height: Height, waiting: &mut dyn FnMut(&Head)) -> Result<Head, WalletError> {
         block(self.core().wait_for(height, waiting))
     }
 

@@ -25,7 +25,7 @@ pub use self::error::{ClientError, Complaint, Fault};
 pub use self::head::Head;
 use self::keeper::Keeper;
 pub(crate) use self::reads::balance_of;
-pub use self::reads::{Entries, Proven};
+pub use self::reads::{Entries, Proven, record_of};
 pub use self::receipts::{Landed, TxStatus};
 use self::sources::{Role, Sources};
 pub use self::statement::{Entry, Statement};

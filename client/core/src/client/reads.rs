@@ -124,8 +124,7 @@ impl<H: Host> Client<H> {
         head: &Head,
         key: &Key,
     ) -> Result<Option<T>, ClientError> {
-        let value = self.get(head, head.height(), key).await?;
-        value.map(|value| read_record(&value).ok_or(ClientError::UnknownRecord)).transpose()
+        record_of(self.get(head, head.height(), key).await?)
     }
 
     /// [`get_balance`](Self::get_balance) with a proof of its own, which no other reader sees.
@@ -182,6 +181,11 @@ impl<H: Host> Client<H> {
             })
             .await
     }
+}
+
+/// The record that a proved value stands for, unless it is absent.
+pub fn record_of<T: BorshDeserialize>(value: Option<Value>) -> Result<Option<T>, ClientError> {
+    value.map(|value| read_record(&value).ok_or(ClientError::UnknownRecord)).transpose()
 }
 
 /// An account that a later protocol has written in another form is there, so it must not pass for absent.

@@ -93,7 +93,16 @@ impl Directory {
         &self,
         client: &mut Client,
         since: u64,
-        audited: impl FnMut(u64),
+        mut audited: impl FnMut(u64),
+    ) -> Result<Audit, DirectoryError> {
+        self.audit_dyn(client, since, &mut audited)
+    }
+
+    fn audit_dyn(
+        &self,
+        client: &mut Client,
+        since: u64,
+        audited: &mut dyn FnMut(u64),
     ) -> Result<Audit, DirectoryError> {
         block(self.core.audit(&mut client.0, since, audited))
     }
