@@ -12,6 +12,7 @@ mod payer;
 mod prune;
 mod receipts;
 mod scalars;
+mod search;
 mod state;
 pub(crate) mod tables;
 mod verify;

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::ops::{Bound, Range};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 
 use borsh::BorshDeserialize;
 use parking_lot::Mutex;
@@ -22,22 +22,17 @@ use super::History;
 use super::tables::{self, Live, Past, decode, missing};
 use crate::ArchiveError;
 
-/// The most keys that one search steps over. Each was created or deleted since the height in question, so
-/// only a search far in the past can reach it.
-const MAX_STEPS: usize = 100_000;
-/// The most for all the searches of one request, which may name a thousand keys.
-const MAX_STEPS_IN_ALL: usize = 10 * MAX_STEPS;
-
 pub(crate) struct State<'a> {
     pub(super) history: &'a History,
     pub(crate) summary: Summary,
-    steps: AtomicUsize,
+    /// What the searches have taken beyond their own few steps.
+    pub(super) steps: AtomicUsize,
     /// What the last search found. Keys come in order, so many in a row may fall after the same slot.
-    found: Mutex<Option<Placed>>,
+    pub(super) found: Mutex<Option<Placed>>,
     /// Payers' slots and their neighbours', which the bundler proves next.
     by_key: Mutex<HashMap<Key, Placed>>,
     /// The same by their successors' keys.
-    by_next: Mutex<HashMap<Key, Placed>>,
+    pub(super) by_next: Mutex<HashMap<Key, Placed>>,
     tree: Mutex<Option<CommitmentTree>>,
 }
 
@@ -79,7 +74,7 @@ impl<'a> State<'a> {
         self.history.tables.bytes(&tables::live(key))?.map(|row| Live::read(key.clone(), &row)).transpose()
     }
 
-    fn find(&self, key: &Key, live: Option<Live>) -> Result<Option<Placed>, ArchiveError> {
+    pub(super) fn find(&self, key: &Key, live: Option<Live>) -> Result<Option<Placed>, ArchiveError> {
         let index = match &live {
             Some(live) if live.written <= self.height() => Some(live.index),
             _ => self.replaced(&tables::old_place(key))?.unwrap_or(live.as_ref().map(|live| live.index)),
@@ -103,42 +98,6 @@ impl<'a> State<'a> {
     fn replaced<T: BorshDeserialize>(&self, past: &Past) -> Result<Option<T>, ArchiveError> {
         let found = self.history.tables.first(&past.at(self.height().next()), &past.at(Height(u64::MAX)))?;
         self.history.check_kept(self.height()).map(|()| found)
-    }
-
-    /// Goes back through today's keys to one that was there at this height, then forward along that height's
-    /// links through those that have gone since.
-    fn last_below(&self, key: &Key) -> Result<Placed, ArchiveError> {
-        let is_last_below =
-            |slot: &Slot| slot.key < *key && slot.next.as_ref().is_none_or(|next| next >= key);
-        let known = self.by_next.lock().get(key).cloned();
-        if let Some(placed) =
-            known.or_else(|| self.found.lock().clone()).filter(|placed| is_last_below(&placed.slot))
-        {
-            return Ok(placed);
-        }
-        let (mut start, mut steps) = (None, 0..MAX_STEPS);
-        let mut step = || {
-            let is_within = self.steps.fetch_add(1, Ordering::Relaxed) < MAX_STEPS_IN_ALL;
-            steps.next().filter(|_| is_within).ok_or(ArchiveError::TooFar)
-        };
-        let (sentinel, below) = (tables::live(&[]), tables::live(key));
-        self.history.tables.scan(
-            (&sentinel, Bound::Excluded(&below)),
-            Direction::Backward,
-            |row, live| {
-                step()?;
-                let key = Key::new(&row[sentinel.len()..])?;
-                start = self.find(&key, Some(Live::read(key.clone(), live)?))?;
-                Ok(if start.is_some() { Step::Stop } else { Step::Next })
-            },
-        )?;
-        let mut placed = start.ok_or_else(|| missing("the sentinel"))?;
-        while let Some(next) = placed.slot.next.as_ref().filter(|next| *next < key) {
-            step()?;
-            placed = self.present(next)?.ok_or_else(|| missing("a slot's successor"))?;
-        }
-        *self.found.lock() = Some(placed.clone());
-        Ok(placed)
     }
 
     /// The last block that wrote a bucket, or this height if there is a later one.
@@ -237,44 +196,5 @@ impl Source for State<'_> {
 
     fn commitment_path(&self, bucket: u64) -> Result<MerklePath, ArchiveError> {
         Ok(self.tree()?.path(bucket).ok_or(Error::NoSuchBucket(bucket))?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use tamandua_ledger::{ChainParams, FeePrice, Genesis, GenesisSpec, Rules, Validator};
-    use tamandua_primitives::codec;
-    use tamandua_store::{Batch, MemoryStore};
-
-    use super::*;
-    use crate::{Archive, Embedded, Options};
-
-    #[test]
-    fn searches_of_one_request_step_over_later_keys_once_and_share_a_limit() {
-        let voter = Address(Embedded::validator_key().public_key());
-        let rules =
-            Rules::new(vec![Validator { consensus_key: voter.0, voter, power: 1 }], FeePrice::default());
-        let params = ChainParams::new(4, 12, 2, Duration::from_secs(1)).unwrap();
-        let spec = GenesisSpec { chain_id: "test".into(), time_ms: 1, params, rules: rules.unwrap() };
-        let accounts = [(voter, Amount::TAM)];
-        let (store, genesis) = (Arc::new(MemoryStore::new()), Genesis::new(spec, accounts).unwrap());
-        let archive = Archive::open(store, &genesis, Options::in_memory(0), || Ok(accounts.map(Ok))).unwrap();
-        let (history, mut later) = (&archive.shared.history, Batch::default());
-        for key in (0..50).map(|number| Key::new(&[200, number]).unwrap()) {
-            later.put(tables::old_place(&key).at(Height(1)), codec::encode(&None::<SlotIndex>));
-            Live::put(&Slot { key, ..Slot::default() }, SlotIndex(2), Height(1), &mut later);
-        }
-        history.tables.write(later).unwrap();
-
-        let (state, account) = (history.at(Height(0)).unwrap(), bank::account_key(&voter));
-        let search =
-            |key: &[u8]| state.covering(&Key::new(key).unwrap()).map(|placed| placed.slot.key.clone());
-        (0..100).for_each(|number| assert_eq!(search(&[201, number]).unwrap(), account));
-        assert_eq!(state.steps.load(Ordering::Relaxed), 51);
-        assert!(state.predecessor(&account).unwrap().slot.key.is_empty());
-        state.steps.store(MAX_STEPS_IN_ALL - 50, Ordering::Relaxed);
-        assert!(matches!(search(&[201]), Err(ArchiveError::TooFar)));
     }
 }
