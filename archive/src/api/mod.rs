@@ -10,7 +10,7 @@ mod status;
 mod transactions;
 
 use std::num::NonZeroU32;
-use std::{path::Path, sync::Arc};
+use std::{path::Path, sync::Arc, time::Instant};
 
 use axum::extract::{RawPathParams, rejection::RawPathParamsRejection};
 use axum::http::{StatusCode, Uri, header};
@@ -69,7 +69,10 @@ impl Api {
                     shared.1.admit(caller)?;
                     let params = Params::new(&path.map_err(ApiError::bad_request)?, &uri, body)?;
                     blocking(move || {
-                        shared.0.provers.install(|| handler(&shared.0, &params)).map_err(api_error)
+                        let start = Instant::now();
+                        let answer = shared.0.provers.install(|| handler(&shared.0, &params));
+                        shared.1.charge(caller, start.elapsed());
+                        answer.map_err(api_error)
                     })
                     .await
                 };

@@ -1,9 +1,11 @@
 //! The libp2p server. It only moves bytes; a few workers answer, and past its bounds it says "busy" at once.
+//! A free worker takes the request of the host that has had least of their time.
 
 mod shares;
 
 use std::net::SocketAddr;
-use std::{sync::Arc, thread, time::Duration};
+use std::time::{Duration, Instant};
+use std::{sync::Arc, thread};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -14,6 +16,7 @@ use libp2p::request_response::{self, Event, InboundRequestId, Message, ProtocolS
 use libp2p::swarm::{NetworkBehaviour, SwarmEvent};
 use libp2p::{Multiaddr, StreamProtocol, Swarm};
 use tamandua_client::protocol::{Frames, TooLarge, swarm};
+use tamandua_http::Usage;
 use tamandua_primitives::codec;
 use tamandua_protocol::{PROTOCOL, Refusal, Reply};
 use tokio::sync::oneshot;
@@ -123,17 +126,24 @@ fn refusal(refusal: Refusal) -> Vec<u8> {
 type Job = (Asker<InboundRequestId>, ResponseChannel<Vec<u8>>, Vec<u8>);
 
 async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot::Receiver<()>) {
-    let mut working = FuturesUnordered::new();
+    let (mut working, mut promised) = (FuturesUnordered::new(), FuturesUnordered::new());
+    let (mut queued, usage, workers) = (Vec::<Job>::new(), Usage::default(), workers());
     loop {
+        while working.len() < workers
+            && let Some(place) = usage.lightest(queued.iter().map(|(asker, ..)| asker.host))
+        {
+            let (asker, channel, request) = queued.remove(place);
+            let answered = work(answer.clone(), request);
+            working.push(async move { (asker, channel, answered.await) });
+        }
         tokio::select! {
             _ = &mut stopped => return,
-            Some(job) = working.next() => finish(&mut swarm, job),
-            event = swarm.select_next_some() => {
-                if let Some((asker, channel, request)) = handle(&mut swarm, event) {
-                    let reply = work(answer.clone(), request);
-                    working.push(async move { (asker, channel, reply.await) });
-                }
+            Some((asker, channel, (answered, took))) = working.next() => {
+                usage.charge(asker.host, took);
+                promised.push(async move { (asker, channel, answered.reply().await) });
             }
+            Some(job) = promised.next() => finish(&mut swarm, job),
+            event = swarm.select_next_some() => queued.extend(handle(&mut swarm, event)),
         }
     }
 }
@@ -172,11 +182,22 @@ fn respond(swarm: &mut Swarm<Behaviour>, channel: ResponseChannel<Vec<u8>>, repl
     swarm.behaviour_mut().requests.send_response(channel, reply).ok();
 }
 
-async fn work(answer: Answer, request: Vec<u8>) -> Vec<u8> {
-    let reply = match tokio::task::spawn_blocking(move || answer(&request)).await {
-        Ok(Answered::Now(reply)) => Some(reply),
-        Ok(Answered::Later(reply)) => reply.await.ok(),
-        Err(_) => None,
-    };
-    reply.unwrap_or_else(|| refusal(Refusal::Failed("its worker ended".into())))
+/// Gives the worker's time too.
+async fn work(answer: Answer, request: Vec<u8>) -> (Answered, Duration) {
+    let start = Instant::now();
+    let answered = tokio::task::spawn_blocking(move || answer(&request)).await;
+    (answered.unwrap_or_else(|_| Answered::Now(worker_ended())), start.elapsed())
+}
+
+impl Answered {
+    async fn reply(self) -> Vec<u8> {
+        match self {
+            Self::Now(reply) => reply,
+            Self::Later(reply) => reply.await.unwrap_or_else(|_| worker_ended()),
+        }
+    }
+}
+
+fn worker_ended() -> Vec<u8> {
+    refusal(Refusal::Failed("its worker ended".into()))
 }

@@ -34,7 +34,7 @@ pub(super) struct Asker<R> {
     request: R,
     connection: ConnectionId,
     peer: PeerId,
-    host: Caller,
+    pub(super) host: Caller,
 }
 
 pub(super) struct Shares<R> {

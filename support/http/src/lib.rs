@@ -23,6 +23,7 @@ mod request;
 mod server;
 mod tls;
 mod token;
+mod usage;
 
 pub use ipnet::IpNet;
 
@@ -33,3 +34,4 @@ pub use self::rate::RateLimit;
 pub use self::request::{blocking, json};
 pub use self::server::Server;
 pub use self::token::Token;
+pub use self::usage::Usage;

@@ -71,6 +71,18 @@ fn each_host_behind_a_proxy_has_its_own_rate() {
 }
 
 #[test]
+fn host_whose_requests_were_dear_is_refused_and_goes_last() {
+    let [heavy, light, other] = [1, 2, 3].map(|last| Caller([192, 0, 2, last].into()));
+    let (rate, usage) = (RateLimit::new(50.try_into().unwrap(), 200.try_into().unwrap()), Usage::default());
+    rate.admit(heavy).unwrap();
+    rate.charge(heavy, Duration::from_secs(30));
+    assert!(rate.admit(heavy).is_err() && rate.admit(light).is_ok());
+    usage.charge(heavy, Duration::from_secs(30));
+    assert_eq!(usage.lightest([heavy, light, other].into_iter()), Some(1));
+    assert_eq!(usage.lightest([heavy, heavy].into_iter()), Some(0));
+}
+
+#[test]
 fn hosts_of_one_ipv6_site_have_two_shares_between_them() {
     let host = |site: u16, subnet: u16| Caller([0x2001, 0xdb8, site, subnet, 0, 0, 0, 1].into());
     let rate = RateLimit::new(1.try_into().unwrap(), 3.try_into().unwrap());
