@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use libp2p::Multiaddr;
 use libp2p::identity::Keypair;
-use tamandua_primitives::SigningKey;
+use tamandua_primitives::{Hash, SigningKey};
 use tamandua_replica::engine::Engine;
 
 use crate::api::Api;
@@ -47,6 +47,10 @@ impl Service {
         listen: SocketAddr,
         identity: &SigningKey,
     ) -> Result<Self, ArchiveError> {
+        // A key of its own, so that nothing that libp2p signs is a seal.
+        archive
+            .replica
+            .seal_with(SigningKey::from_seed(&Hash::of("tamandua/archive/seal", &*identity.scalar()).0));
         // Threads of their own, so that no block and no bundle waits behind a queue of proofs.
         let provers = rayon::ThreadPoolBuilder::new().num_threads(server::workers()).build();
         let provers = Arc::new(provers.map_err(|error| ArchiveError::Server(error.to_string()))?);

@@ -45,6 +45,7 @@ impl Watched {
             block_time_ms: tip.summary.time_ms,
             block_age_ms: age.as_millis() as u64,
             peers,
+            protocol_version: tip.summary.version,
             upgrade: upgrade
                 .map(|upgrade| PendingUpgrade { version: upgrade.version, height: upgrade.height.0 }),
             lacks_state,

@@ -25,12 +25,19 @@ pub struct Status {
     pub block_age_ms: u64,
     /// The number of consensus peers, if CometBFT answered.
     pub peers: Option<usize>,
+    /// The protocol version that executed that block. A node of release 1 does not say.
+    #[serde(default = "first_version")]
+    pub protocol_version: u32,
     /// The upgrade that has been voted for, until its height comes.
     pub upgrade: Option<PendingUpgrade>,
     /// Whether it is an archive that is still fetching its state, and so serves no wallet.
     pub lacks_state: bool,
     /// Whether CometBFT answered, there is a recent block, and no state is lacking.
     pub healthy: bool,
+}
+
+fn first_version() -> u32 {
+    1
 }
 
 /// A protocol version, and the first height that needs it.
@@ -55,6 +62,11 @@ impl Status {
         Ok(serde_json::from_slice(&body)?)
     }
 
+    /// Whether the chain is at an earlier protocol version than this build, with no vote passed to move it on.
+    pub fn is_behind(&self) -> bool {
+        self.protocol_version < PROTOCOL_VERSION && self.upgrade.is_none()
+    }
+
     /// The same facts for Prometheus.
     pub(crate) fn gauges(&self) -> prometheus::Result<Registry> {
         let (version, height) = self.upgrade.map_or((0, 0), |upgrade| (upgrade.version, upgrade.height));
@@ -70,6 +82,11 @@ impl Status {
                 "tamandua_build_protocol_version",
                 "The latest protocol version in this build",
                 PROTOCOL_VERSION.into(),
+            ),
+            (
+                "tamandua_protocol_version",
+                "The protocol version of the latest block",
+                self.protocol_version.into(),
             ),
             ("tamandua_upgrade_protocol_version", "The version of the pending upgrade, or 0", version.into()),
             ("tamandua_upgrade_height", "The height of the pending upgrade, or 0", height),

@@ -7,12 +7,13 @@ use tamandua_archive::Embedded;
 use tamandua_client::light::Trust;
 use tamandua_client::{Clock, Connection, SystemClock, Wallet, WalletError};
 use tamandua_cometbft::Keys;
-use tamandua_ledger::{Address, FeePrice, GenesisError, GenesisSpec, Rules, Validator};
+use tamandua_ledger::{Address, FeePrice, GenesisError, GenesisSpec, PROTOCOL_VERSION, Rules, Validator};
 use tamandua_node::{Config, Home, Join};
 use tamandua_os::files::{self, FileError};
 use tamandua_primitives::Hash;
 
 use crate::topology::{self, FORMAT, Manifest, Node, NodeFile};
+use crate::upgrade::FOUNDER;
 use crate::{Options, Role, TEST_KEYS, Testnet, TestnetError, accounts, keep_key, random_u64, test_key};
 
 pub(crate) const POWER: u64 = 10;
@@ -32,6 +33,10 @@ impl Testnet {
             Err(error) if !options.reset && !matches!(error, TestnetError::Missing(_)) => return Err(error),
             _ => Self::create(home, options)?,
         };
+        if options.protocol > testnet.manifest.protocol {
+            testnet.manifest.protocol = options.protocol;
+            testnet.save()?;
+        }
         // Before the ports, which may be refused: once the old chain is gone, nothing else ties the wallet to it.
         testnet.connect_wallet(previous)?;
         testnet.assign_ports(options.base_port)?;
@@ -57,8 +62,9 @@ impl Testnet {
                 power: POWER,
             }));
         }
+        let protocol = options.protocol.unwrap_or(PROTOCOL_VERSION);
         if options.is_embedded {
-            let voter = Address(test_key(TEST_KEYS[0]).public_key());
+            let voter = Address(test_key(if protocol > 1 { FOUNDER } else { TEST_KEYS[0] }).public_key());
             validators.push(Validator {
                 consensus_key: Embedded::validator_key().public_key(),
                 voter,
@@ -89,6 +95,7 @@ impl Testnet {
             funds,
             nodes,
             is_embedded: options.is_embedded,
+            protocol: Some(protocol),
             services: BTreeMap::new(),
         };
         let testnet = Self { home: home.to_owned(), manifest };

@@ -24,6 +24,7 @@ mod services;
 mod status;
 mod supervisor;
 mod topology;
+mod upgrade;
 
 pub use self::add::Added;
 pub use self::error::TestnetError;

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use tamandua_ledger::{Address, Amount, ChainParams, GenesisError};
 
 use crate::topology::{Manifest, Node};
+use crate::upgrade::FOUNDER;
 use crate::{Role, TEST_KEYS, Testnet, TestnetError, test_key};
 
 pub(crate) const MAX_NODES: usize = 32;
@@ -39,6 +40,8 @@ pub struct Options {
     pub base_port: Option<u16>,
     /// Whether to run one archive on the embedded sequencer, with no CometBFT, short blocks and no other accounts.
     pub is_embedded: bool,
+    /// The protocol version to vote it to: the latest for a new testnet, and for another the one that it was given.
+    pub protocol: Option<u32>,
     /// Whether to delete the testnet that is there.
     pub reset: bool,
 }
@@ -93,7 +96,7 @@ impl Options {
             .into_iter()
             .chain(voters)
             // It pays for the demos, also where it is no node.
-            .chain(self.is_embedded.then_some("validator0"))
+            .chain(self.is_embedded.then_some(FOUNDER))
             .map(|name| (Address(test_key(name).public_key()), TEST_KEY_BALANCE));
         let accounts: BTreeMap<_, _> = named.chain(self.funds.iter().copied()).collect();
         if let Some((address, _)) = self.funds.iter().find(|(address, amount)| accounts[address] != *amount) {
@@ -123,6 +126,7 @@ impl Options {
             ("--archives", self.archives.is_some_and(|count| count != testnet.count(Role::Archive))),
             ("--accounts", self.accounts.is_some_and(|count| count != *accounts)),
             ("--block-time, --tau or --bucket-size", self.params(chain.params)? != chain.params),
+            ("--protocol", self.protocol.is_some_and(|version| Some(version) < testnet.manifest.protocol)),
             ("--fund", self.funds.iter().any(|fund| !funds.contains(fund))),
         ];
         differs.into_iter().find(|(_, differs)| *differs).map_or(Ok(()), |(flag, _)| {

@@ -68,6 +68,8 @@ pub struct NodeStatus {
     pub height: Option<u64>,
     /// Its app hash after that block.
     pub app_hash: Option<Hash>,
+    /// The protocol version that executed that block.
+    pub protocol_version: Option<u32>,
     /// Its number of consensus peers, once its CometBFT answers.
     pub peers: Option<usize>,
     /// The size of its store and an archive's scalars, without CometBFT's blocks.
@@ -124,6 +126,7 @@ impl Testnet {
             pid,
             height: own.as_ref().map(|own| own.height),
             app_hash: own.as_ref().map(|own| own.app_hash),
+            protocol_version: own.as_ref().map(|own| own.protocol_version),
             peers: own.and_then(|own| own.peers),
             state_bytes: folder_bytes(&home.store()) + self.scalar_bytes(node),
             home: home.path().to_owned(),
@@ -156,7 +159,8 @@ impl Testnet {
         })
     }
 
-    /// Waits until every node is up and a wallet has verified a new block through each archive.
+    /// Waits until every node is up, a wallet has verified a new block through each archive, and the chain is at its
+    /// protocol version.
     pub fn wait_until_ready(&self, stop: &AtomicBool) -> Result<(), TestnetError> {
         let started_ms = SystemClock.now_ms();
         self.manifest.nodes.iter().try_for_each(|node| self.wait_for_node(&node.name, stop))?;
@@ -170,6 +174,7 @@ impl Testnet {
                 Ok(client.head().is_ok_and(|head| head.header().time_ms() >= started_ms))
             })?;
         }
+        self.reach_protocol(stop)?;
         // Validators may have run ahead, and a wallet takes the highest header that it finds.
         let mut archives = self.manifest.nodes.iter().filter(|node| node.role == Role::Archive);
         archives.try_for_each(|node| self.wait_until_caught_up(node, stop))

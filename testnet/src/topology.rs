@@ -62,6 +62,9 @@ pub(crate) struct Manifest {
     pub(crate) nodes: Vec<Node>,
     /// Whether its one archive makes the blocks, inside the supervisor.
     pub(crate) is_embedded: bool,
+    /// The protocol version that a start votes it to. Release 1's testnets have none.
+    #[serde(default)]
+    pub(crate) protocol: Option<u32>,
     /// Where each service listens when it runs.
     pub(crate) services: BTreeMap<String, SocketAddr>,
 }

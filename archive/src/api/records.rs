@@ -36,12 +36,16 @@ pub(super) fn list(api: &Api, params: &Params) -> Answer {
     let first = state.covering(&start)?.slot;
     let (mut next, mut records) =
         (if first.key == start { Some(start) } else { first.next.clone() }, Vec::new());
-    while let Some(key) = next.take_if(|key| key.starts_with(prefix) && records.len() < limit) {
+    // The voters' counts come after the last ballot.
+    let is_of_kind = |key: &Key| {
+        key.starts_with(prefix) && (kind != "ballots" || validators::BallotId::of_key(key).is_some())
+    };
+    while let Some(key) = next.take_if(|key| is_of_kind(key) && records.len() < limit) {
         let slot = state.covering(&key)?.slot;
         records.push(json!({ "key": hex::encode(&*key), "value": hex::encode(&*slot.value), "fields": describe(&slot) }));
         next = slot.next.clone();
     }
-    let next = next.filter(|key| key.starts_with(prefix)).map(|key| hex::encode(&*key));
+    let next = next.filter(is_of_kind).map(|key| hex::encode(&*key));
     Ok(json!({ "height": state.height().0, "records": records, "next": next }))
 }
 

@@ -8,6 +8,7 @@ use tamandua_dictionary::Source;
 use tamandua_ledger::limits::MAX_ITEM_BYTES;
 use tamandua_ledger::{Bundle, Item, Skip, Transaction, Weight};
 use tamandua_protocol::Admission;
+use tamandua_replica::Tip;
 use tamandua_replica::engine::{Engine, EngineError};
 
 pub(crate) use self::pool::Pool;
@@ -28,18 +29,23 @@ impl Archive {
     pub(crate) fn admit(&self, transactions: Vec<Transaction>) -> Result<Vec<Admission>, ArchiveError> {
         let (chain, history) = (self.replica.chain(), &self.shared.history);
         // Under overload most requests end here. Checking their signatures would take the time that blocks need.
-        if transactions.iter().all(|transaction| self.shared.pool.lock().has_no_room_for(transaction)) {
-            return Ok(vec![Admission::Busy; transactions.len()]);
+        let coming = history.latest().next();
+        let foregone = |transaction| self.shared.pool.lock().foregone(transaction, coming);
+        if let Some(admissions) = transactions.iter().map(foregone).collect() {
+            return Ok(admissions);
         }
         if !Transaction::are_signed(chain, &transactions) {
             let refusal = Admission::Refused("a signature in the request is invalid on this chain".into());
             return Ok(vec![refusal; transactions.len()]);
         }
         let state = history.at(history.latest())?;
-        let next = state.height().next();
+        let (next, Tip { protocol, room, .. }) = (state.height().next(), self.replica.tip());
         let admit = |transaction: Transaction| {
             if history.height_of(transaction.id())?.is_some() {
                 return Ok(Admission::Accepted);
+            }
+            if let Err(error) = protocol.admits(&transaction) {
+                return Ok(Admission::Refused(error.to_string()));
             }
             let body = transaction.body();
             let (slots, balance) = (state.payer_slots(&body.signer)?, state.balance(&body.signer)?);
@@ -47,7 +53,8 @@ impl Archive {
             Ok(match transaction.check_terms(&chain.params, state.summary.fee_price, height) {
                 Err(skip) => Admission::Refused(skip.to_string()),
                 Ok(()) if balance < body.fee => Admission::Refused(Skip::CannotPay(balance).to_string()),
-                Ok(()) => self.shared.pool.lock().add(transaction, balance, slots),
+                Ok(()) if !protocol.has_room(&transaction, room) => Admission::Busy,
+                Ok(()) => self.shared.pool.lock().add(transaction, balance, slots, next),
             })
         };
         let admissions = transactions.into_iter().map(admit).collect();
@@ -68,7 +75,8 @@ impl Archive {
             state.summary.dictionary.wanted_refills(&params.dictionary(), params.bucket_size()).rev()
         {
             if !self.replica.has_refill(bucket) {
-                submit(engine, Item::Refill(state.refill(bucket)?).encode());
+                self.replica
+                    .vouching_for(Item::Refill(state.refill(bucket)?).encode(), |item| submit(engine, item));
             }
         }
         let payable = self.payable(&state, due)?;
@@ -86,6 +94,7 @@ impl Archive {
     /// Those of `due` that the mempool would count. One that can no longer pay leaves the pool.
     fn payable(&self, state: &State<'_>, due: Vec<Transaction>) -> Result<Vec<Transaction>, ArchiveError> {
         let (params, mut candidates) = (self.replica.chain().params, Vec::new());
+        let Tip { protocol, room, .. } = self.replica.tip();
         for transaction in self.replica.not_waiting(due) {
             let slots = self.shared.pool.lock().payer_slots(transaction.id());
             slots.iter().for_each(|slots| state.recall(slots));
@@ -93,6 +102,8 @@ impl Archive {
             let has_terms =
                 transaction.check_terms(&params, state.summary.fee_price, state.height().next()).is_ok();
             if has_terms
+                && protocol.admits(&transaction).is_ok()
+                && protocol.has_room(&transaction, room)
                 && balance >= transaction.body().fee
                 && self.shared.history.height_of(transaction.id())?.is_none()
             {
@@ -111,7 +122,7 @@ impl Archive {
         state: &State<'_>,
         transactions: &[Transaction],
     ) -> Result<bool, ArchiveError> {
-        let witness = self.prover.witness(state, &Bundle::keys(transactions))?;
+        let witness = self.prover.witness(state, &self.replica.tip().protocol.bundle_keys(transactions))?;
         let item = Item::Bundle(Bundle { transactions: transactions.to_vec(), witness }).encode();
         // Large neighbouring values can swell a witness, which only proving it shows.
         if item.len() > MAX_ITEM_BYTES && transactions.len() > 1 {

@@ -15,6 +15,23 @@ const CAPACITY: u64 = 2 * MAX_BLOCK_WEIGHT.0;
 const RECENT_BLOCKS: u64 = 16;
 /// An eighth of the largest pool, which is still room for any one transaction.
 const PAYER_SHARE: u64 = MAX_TRANSACTION_WEIGHT.0;
+/// A place here is paid for only if its transaction lands, and one cheap transfer can empty the payer first. So a
+/// few payers could keep the pool full for almost nothing. This much more is for a payer's one light transaction, and
+/// filling it takes a thousand payers.
+const NEWCOMERS_ROOM: u64 = MAX_BLOCK_WEIGHT.0 / 8;
+const NEWCOMERS_WEIGHT: u64 = NEWCOMERS_ROOM / 1000;
+/// For transactions that cannot land yet, unless there is only one.
+const EARLY_SHARE: u64 = MAX_BLOCK_WEIGHT.0 / 16;
+/// A wallet that offers a transaction again after this many blocks is told "busy", though it stays here.
+const PATIENCE_BLOCKS: u64 = 4;
+
+struct Entry {
+    transaction: Transaction,
+    /// The first height at which it could have landed.
+    since: Height,
+    /// The height at which it was last due.
+    due: Option<Height>,
+}
 
 #[derive(Default)]
 struct Share {
@@ -25,8 +42,8 @@ struct Share {
 
 #[derive(Default)]
 pub(crate) struct Pool {
-    /// By number of arrival, each with the height at which it was last due.
-    queue: BTreeMap<u64, (Transaction, Option<Height>)>,
+    /// By number of arrival.
+    queue: BTreeMap<u64, Entry>,
     arrivals: HashMap<TxId, u64>,
     next_arrival: u64,
     payer_slots: HashMap<TxId, PayerSlots>,
@@ -34,6 +51,8 @@ pub(crate) struct Pool {
     bundled: HashSet<TxId>,
     shares: HashMap<Address, Share>,
     weight: u64,
+    /// Of the transactions that the next block cannot have.
+    early_weight: u64,
     /// The weight that has landed from here. It fades with each block.
     recently_landed: u64,
     has_news: bool,
@@ -41,31 +60,52 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Adds a transaction whose payer has `balance`, if there is room and its earlier ones leave enough for the fee.
-    pub(super) fn add(&mut self, transaction: Transaction, balance: Amount, slots: PayerSlots) -> Admission {
-        if self.arrivals.contains_key(&transaction.id()) {
-            return Admission::Accepted;
+    pub(super) fn add(
+        &mut self,
+        transaction: Transaction,
+        balance: Amount,
+        slots: PayerSlots,
+        next: Height,
+    ) -> Admission {
+        if let Some(admission) = self.foregone(&transaction, next) {
+            return admission;
         }
         let (body, weight) = (transaction.body(), transaction.weight().0);
         let held = self.shares.get(&body.signer).map_or((0, 0), |share| (share.weight, share.cost));
         let is_covered = held.1 + u128::from(body.fee.0) <= balance.0.into();
-        if !is_covered || self.has_no_room_for(&transaction) || held.0 + weight > PAYER_SHARE {
+        if !is_covered || held.0 + weight > PAYER_SHARE {
             return Admission::Busy;
         }
         let cost = held.1 + u128::from(transaction.max_cost().0);
         self.shares.insert(body.signer, Share { weight: held.0 + weight, cost });
         self.weight += weight;
+        self.early_weight += if body.first > next { weight } else { 0 };
+        let since = body.first.max(next);
         self.payer_slots.insert(transaction.id(), slots);
         self.arrivals.insert(transaction.id(), self.next_arrival);
-        self.queue.insert(self.next_arrival, (transaction, None));
+        self.queue.insert(self.next_arrival, Entry { transaction, since, due: None });
         self.next_arrival += 1;
         self.has_news = true;
         Admission::Accepted
     }
 
-    /// Whether `transaction` is new, and the pool is too full for it whoever pays.
-    pub(super) fn has_no_room_for(&self, transaction: &Transaction) -> bool {
-        let room = CAPACITY.min(MAX_BLOCK_WEIGHT.0 + self.recently_landed);
-        self.weight + transaction.weight().0 > room && !self.arrivals.contains_key(&transaction.id())
+    /// The answer to `transaction` before block `next`, if that depends on neither its signature nor its payer's balance.
+    pub(super) fn foregone(&self, transaction: &Transaction, next: Height) -> Option<Admission> {
+        if let Some(entry) = self.arrivals.get(&transaction.id()).and_then(|arrival| self.queue.get(arrival))
+        {
+            return Some(if next < entry.since.plus(PATIENCE_BLOCKS) {
+                Admission::Accepted
+            } else {
+                Admission::Busy
+            });
+        }
+        let (body, weight) = (transaction.body(), transaction.weight().0);
+        let is_newcomer = weight <= NEWCOMERS_WEIGHT && !self.shares.contains_key(&body.signer);
+        let room = CAPACITY.min(MAX_BLOCK_WEIGHT.0 + self.recently_landed)
+            + if is_newcomer { NEWCOMERS_ROOM } else { 0 };
+        let is_too_early =
+            body.first > next && self.early_weight > 0 && self.early_weight + weight > EARLY_SHARE;
+        (is_too_early || self.weight + weight > room).then_some(Admission::Busy)
     }
 
     /// As they were when the transaction came.
@@ -79,7 +119,7 @@ impl Pool {
     }
 
     pub(super) fn remove(&mut self, id: TxId) {
-        let Some((transaction, _)) =
+        let Some(Entry { transaction, .. }) =
             self.arrivals.remove(&id).and_then(|arrival| self.queue.remove(&arrival))
         else {
             return;
@@ -119,8 +159,11 @@ impl Pool {
         landed.for_each(|id| self.remove(id));
         self.recently_landed -= self.recently_landed.div_ceil(RECENT_BLOCKS);
         self.recently_landed += before - self.weight;
-        let expired = self.queue.values().filter(|(transaction, _)| transaction.body().last <= height);
-        let expired: Vec<_> = expired.map(|(transaction, _)| transaction.id()).collect();
+        let held = self.queue.values().map(|entry| &entry.transaction);
+        let early = held.clone().filter(|transaction| transaction.body().first > height.next());
+        self.early_weight = early.map(|transaction| transaction.weight().0).sum();
+        let expired: Vec<_> =
+            held.filter(|transaction| transaction.body().last <= height).map(Transaction::id).collect();
         expired.into_iter().for_each(|id| self.remove(id));
         self.has_news = true;
     }
@@ -133,10 +176,9 @@ impl Pool {
     /// The transactions to look at now, oldest first. Each is due once at every height of its range.
     pub(super) fn take_due(&mut self, latest: Height) -> Vec<Transaction> {
         self.has_news = false;
-        let begun =
-            self.queue.values_mut().filter(|(transaction, _)| transaction.body().first <= latest.next());
+        let begun = self.queue.values_mut().filter(|entry| entry.transaction.body().first <= latest.next());
         begun
-            .filter_map(|(transaction, due)| {
+            .filter_map(|Entry { transaction, due, .. }| {
                 (due.replace(latest) != Some(latest)).then(|| transaction.clone())
             })
             .collect()

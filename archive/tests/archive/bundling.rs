@@ -7,14 +7,14 @@ use tamandua_replica::engine::Engine;
 
 use crate::network::*;
 
-fn submit(network: &Network, transactions: &[Transaction]) -> Vec<Admission> {
+pub(crate) fn submit(network: &Network, transactions: &[Transaction]) -> Vec<Admission> {
     match network.ask(Request::Submit { transactions: transactions.to_vec() }) {
         Ok(Response::Submitted(admissions)) => admissions,
         other => panic!("{other:?}"),
     }
 }
 
-fn heavy(network: &Network, payer: u8) -> Transaction {
+pub(crate) fn heavy(network: &Network, payer: u8) -> Transaction {
     network.sign(payer, vec![kv::Action::Get(name("a")).into(); 1000])
 }
 

@@ -6,6 +6,7 @@ mod bundling;
 mod crashes;
 mod delivery;
 mod escrow;
+mod floods;
 mod history;
 mod hosted;
 mod joining;

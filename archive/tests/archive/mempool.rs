@@ -8,12 +8,12 @@ use tendermint_proto::v0_38::abci::{RequestPrepareProposal, RequestProcessPropos
 
 use crate::network::*;
 
-fn bundle(network: &Network, transactions: &[Transaction]) -> Vec<u8> {
+pub(crate) fn bundle(network: &Network, transactions: &[Transaction]) -> Vec<u8> {
     network.items_for(transactions).pop().unwrap()
 }
 
 /// `item` with other transactions, which need no other slots.
-fn rebundled(item: &[u8], transactions: Vec<Transaction>) -> Vec<u8> {
+pub(crate) fn rebundled(item: &[u8], transactions: Vec<Transaction>) -> Vec<u8> {
     let (Item::Bundle(bundle), _) = Item::decode(item).unwrap() else { panic!("it is a refill") };
     Item::Bundle(Bundle { transactions, ..bundle }).encode()
 }
@@ -24,7 +24,7 @@ fn assert_refused(network: &Network, item: Vec<u8>, cause: &str) {
     assert!(matches!(&result, Err(EngineError::Refused { log, .. }) if log.contains(cause)), "{result:?}");
 }
 
-fn with_bad_signature(transaction: &Transaction) -> Transaction {
+pub(crate) fn with_bad_signature(transaction: &Transaction) -> Transaction {
     Transaction::new(transaction.body().clone(), key(9).sign(b"something else")).unwrap()
 }
 

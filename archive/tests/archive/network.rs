@@ -59,7 +59,11 @@ pub(crate) fn accounts() -> Vec<(Address, Amount)> {
 
 /// Buckets of four, and a tail of two.
 pub(crate) fn genesis(chain_id: &str) -> Genesis {
-    let params = ChainParams::new(4, TAU, 2, Duration::from_millis(BLOCK_MS)).unwrap();
+    genesis_with(chain_id, TAU)
+}
+
+pub(crate) fn genesis_with(chain_id: &str, tau: u64) -> Genesis {
+    let params = ChainParams::new(4, tau, 2, Duration::from_millis(BLOCK_MS)).unwrap();
     let validator =
         Validator { consensus_key: key(VALIDATOR).public_key(), voter: address(VALIDATOR), power: 1 };
     let rules = Rules::new(vec![validator], FeePrice::default()).unwrap();

@@ -12,7 +12,7 @@ use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::{Genesis, Ledger, PROTOCOL_VERSION};
 use tamandua_node::{Home, Status, read_genesis};
 
-use super::node::{NodeFile, trouble};
+use super::node::{NodeFile, lag, trouble};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::card;
@@ -76,7 +76,15 @@ fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
         ("retention", retention(file, genesis.as_ref().ok())),
     ];
     checks.extend(running.as_ref().map(|status| ("node", health(status))));
+    checks.extend(running.as_ref().map(|status| ("protocol", protocol(status))));
     checks
+}
+
+fn protocol(status: &Status) -> Finding {
+    lag(status).map_or_else(
+        || (Verdict::Ok, format!("version {}", status.protocol_version)),
+        |lag| (Verdict::Warning, lag),
+    )
 }
 
 fn checked_genesis(home: &Home, file: &NodeFile) -> Result<Genesis> {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tamandua_archive::accounts::{self, Sorter};
-use tamandua_ledger::{Address, Amount};
+use tamandua_ledger::{Address, Amount, Protocol};
 use tamandua_os::files::FileError;
 use tamandua_os::progress;
 
@@ -53,6 +53,7 @@ impl<'a> Accounts<'a> {
             anyhow::ensure!(amount.is_empty() != balance.is_empty(), "it needs one `amount` or `balance`");
             let amount = amounts.parse(if amount.is_empty() { balance } else { amount })?;
             let address = address.parse()?;
+            Protocol::latest().admits_address(address)?;
             seen(&address);
             Ok(self.sorter.push((address, line, amount))?)
         })

@@ -24,6 +24,11 @@ fn dev_is_one_process_that_keeps_its_payments_through_a_kill() {
     let mut first = dev(&home);
     let status = home.run("testnet status");
     assert!(status["nodes"][0]["pid"] == first.id() && status["height"].is_u64(), "{status}");
+    assert_eq!(
+        (&status["nodes"][0]["protocol_version"], home.balance("alice")),
+        (&2.into(), "1000000".into())
+    );
+    assert_eq!(home.run("validator vote fee 600 --from alice")["passed"], true);
     home.run("wallet new payee --no-passphrase");
     let sent = home.run("wallet send --from alice --to payee --amount 1");
     home.fails(2, "testnet add validator", "testnet up");

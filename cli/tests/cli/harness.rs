@@ -119,8 +119,19 @@ impl Testnet {
 
     /// Starts it again with no services, once its supervisor has ended.
     pub(crate) fn resume(&mut self) {
+        self.resume_with("");
+    }
+
+    pub(crate) fn resume_with(&mut self, flags: &str) {
         self.supervisor.wait().unwrap();
-        self.supervisor = supervise(&self.home, "--no-services");
+        self.supervisor = supervise(&self.home, &format!("--no-services {flags}"));
+    }
+
+    /// One that `program` makes and runs, in `home`.
+    pub(crate) fn of(program: &Path, home: Home, flags: &str) -> Self {
+        let mut command = home.command(&format!("tether {}", std::process::id()));
+        let line = format!("testnet up --no-services {flags} --base-port {}", free_ports(PORTS));
+        Self { supervisor: once_ready(command.arg(program).args(line.split_whitespace())), home }
     }
 
     pub(crate) fn nodes(&self) -> Vec<Value> {
@@ -162,7 +173,11 @@ pub(crate) fn tethered(home: &Home, line: &str) -> Command {
 }
 
 fn supervise(home: &Home, flags: &str) -> Child {
-    let mut child = tethered(home, &format!("testnet up {flags}")).stdout(Stdio::piped()).spawn().unwrap();
+    once_ready(&mut tethered(home, &format!("testnet up {flags}")))
+}
+
+fn once_ready(command: &mut Command) -> Child {
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
     let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
     assert!(first_line.is_some_and(|line| line.unwrap().contains("ready")), "the testnet did not start");
     child

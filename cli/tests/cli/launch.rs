@@ -46,6 +46,10 @@ fn check_start(guide: &Guide) {
     });
 }
 
+fn check_protocol(guide: &Guide) {
+    wait_for("protocol 2", || (votes(guide)["protocol_version"] == 2).then_some(()));
+}
+
 fn check_replacement(guide: &Guide) {
     let keys =
         |list: &[Value]| BTreeSet::from_iter(list.iter().map(|one| text(&one["consensus_key"]).to_owned()));
@@ -60,6 +64,7 @@ fn check_replacement(guide: &Guide) {
 fn check_fee(guide: &Guide) {
     assert_eq!((&votes(guide)["fee_price"], &votes(guide)["proposals"]), (&json!(1244), &json!([])));
     assert!((0.0019..0.0021).contains(&text(&pay(guide)["fee"]).parse::<f64>().unwrap()));
+    assert_eq!(guide.ask("org-a", 0, "validator vote sweep --from voter")["swept"], 0);
     let refusal = guide.ask("org-a", 1, "validator vote fee 1000000000000 --from voter");
     assert_eq!(refusal["error"]["code"], "price_too_high");
 }
@@ -97,7 +102,7 @@ fn check_open_proposals(guide: &Guide) {
 
 /// Every node stops by itself, and a restart says the same and alters nothing.
 fn check_upgrade(guide: &mut Guide) {
-    let cause = format!("protocol version 2 from height {} on", guide.variables["HEIGHT"]);
+    let cause = format!("protocol version 3 from height {} on", guide.variables["HEIGHT"]);
     assert_eq!(guide.running().len(), 5);
     for party in guide.running() {
         let (status, log) = guide.ended(&party);
@@ -121,7 +126,7 @@ fn launch_guide_works_as_written() {
     ];
     let mut checked = 0;
     for section in sections(include_str!("../../../docs/launch.md")) {
-        if section.title == "Upgrade" {
+        if ["Move to protocol 2", "Upgrade"].contains(&&*section.title) {
             let height = votes(&guide)["height"].as_u64().unwrap() + BLOCKS_TO_UPGRADE;
             guide.variables.insert("HEIGHT", height.to_string());
         }
@@ -129,6 +134,7 @@ fn launch_guide_works_as_written() {
         match section.title.as_str() {
             "Make the genesis" => check_genesis(&printed),
             "Start the chain" => check_start(&guide),
+            "Move to protocol 2" => check_protocol(&guide),
             "Replace a validator's key" => check_replacement(&guide),
             "Change the fee" => check_fee(&guide),
             "Back up the archive" => check_restored(&guide),
@@ -137,5 +143,5 @@ fn launch_guide_works_as_written() {
         }
         checked += 1;
     }
-    assert_eq!(checked, 6, "a section has been renamed");
+    assert_eq!(checked, 7, "a section has been renamed");
 }

@@ -20,4 +20,5 @@ mod payments;
 mod starts;
 mod telemetry;
 mod treasury;
+mod upgrade;
 mod votes;

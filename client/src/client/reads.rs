@@ -3,7 +3,7 @@
 use borsh::BorshDeserialize;
 use tamandua_client_core::record_of;
 use tamandua_dictionary::{Key, Value};
-use tamandua_ledger::modules::validators::Ballot;
+use tamandua_ledger::modules::validators::{Ballot, BallotId};
 use tamandua_ledger::{Address, Amount, Height, Rules, Summary};
 use tamandua_primitives::Hash;
 
@@ -107,6 +107,16 @@ impl Client {
     /// The validators, the price and the pending upgrade at `head`.
     pub fn rules(&mut self, head: &Head) -> Result<Rules, ClientError> {
         block(self.0.rules(head))
+    }
+
+    /// The oldest ballots that are closed at `head` and still in the state, up to `limit` of them.
+    pub fn closed_ballots(
+        &mut self,
+        head: &Head,
+        rules: &Rules,
+        limit: usize,
+    ) -> Result<Vec<BallotId>, ClientError> {
+        block(self.0.closed_ballots(head, rules, limit))
     }
 
     /// Every ballot that is open at `head`, whose rules are `rules`.

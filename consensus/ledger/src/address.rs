@@ -11,6 +11,26 @@ use tamandua_primitives::PublicKey;
 const PREFIX: Hrp = Hrp::parse_unchecked("tam");
 const TEXT_LEN: usize = 62;
 
+/// The y of every point of small order, little-endian: 0, 1 and −1, the first two again plus the modulus, and the
+/// two of order 8.
+const WEAK_YS: [[u8; 32]; 7] = [
+    y(0, 0),
+    y(1, 0),
+    y(u128::MAX - 19, u128::MAX >> 1),
+    y(u128::MAX - 18, u128::MAX >> 1),
+    y(u128::MAX - 17, u128::MAX >> 1),
+    y(0xf098eff289f4c345b027b2c28f95e826, 0x05fc536d880238b13933c6d305acdfd5),
+    y(0x0f67100d760b3cba4fd84d3d706a17c7, 0x7a03ac9277fdc74ec6cc392cfa53202a),
+];
+
+const fn y(low: u128, high: u128) -> [u8; 32] {
+    let mut bytes = [0; 32];
+    let (first, second) = bytes.split_at_mut(16);
+    first.copy_from_slice(&low.to_le_bytes());
+    second.copy_from_slice(&high.to_le_bytes());
+    bytes
+}
+
 /// Who signs, pays or owns. As text it starts with `tam1`.
 #[derive(
     Clone,
@@ -27,6 +47,15 @@ const TEXT_LEN: usize = 62;
 )]
 #[serde(try_from = "String", into = "String")]
 pub struct Address(pub PublicKey);
+
+impl Address {
+    /// Whether anyone can sign for it, as for the address of all zeros. Such a key is a point of small order.
+    pub fn is_weak(&self) -> bool {
+        let mut y = self.0.0;
+        y[31] &= 0x7f;
+        WEAK_YS.contains(&y)
+    }
+}
 
 /// Why some text is not an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -91,5 +120,29 @@ impl TryFrom<String> for Address {
 impl From<Address> for String {
     fn from(address: Address) -> Self {
         address.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use tamandua_primitives::Signature;
+
+    use super::*;
+
+    #[test]
+    fn weak_addresses_are_all_fourteen_that_take_a_signature_with_no_secret() {
+        let trivial = Signature(std::array::from_fn(|place| u8::from(place == 0)));
+        let mut weak = BTreeSet::new();
+        for (y, place, bit) in WEAK_YS.iter().flat_map(|y| (0..256).map(move |bit| (y, bit / 8, bit % 8))) {
+            let mut near = *y;
+            near[place] ^= 1 << bit;
+            for key in [*y, near].map(PublicKey) {
+                assert_eq!(Address(key).is_weak(), key.verify(b"any", &trivial), "{key}");
+                weak.extend(Address(key).is_weak().then_some(key));
+            }
+        }
+        assert_eq!(weak.len(), 14);
     }
 }

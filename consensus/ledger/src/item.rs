@@ -10,7 +10,7 @@ use tamandua_dictionary::{Height, KeySet, Refill, Witness, WitnessProof};
 use tamandua_primitives::codec::{self, DecodeError};
 
 use crate::limits::{MAX_BUNDLE_TRANSACTIONS, MAX_ITEM_BYTES, MAX_ITEM_WEIGHT, MAX_SINGLE_PROOFS};
-use crate::{Transaction, Weight};
+use crate::{Protocol, Transaction, Weight};
 
 const FORMAT: u8 = 1;
 const BUNDLE: u8 = 0;
@@ -26,7 +26,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    /// The keys that a witness for `transactions` should offer.
+    /// The keys that `transactions` name, which their witness leaves out. It offers [`Protocol::bundle_keys`].
     pub fn keys(transactions: &[Transaction]) -> KeySet {
         transactions.iter().flat_map(|transaction| transaction.keys().entries()).cloned().collect()
     }
@@ -71,13 +71,17 @@ impl Item {
         }
     }
 
-    /// Decodes an item within the protocol's limits, and weighs it.
+    /// Reads and weighs an item of a block of any version. [`Protocol::decode`] tells whether one may hold it.
     pub fn decode(bytes: &[u8]) -> Result<(Self, Weight), DecodeError> {
+        Self::decode_under(Protocol::latest(), bytes)
+    }
+
+    pub(crate) fn decode_under(protocol: &Protocol, bytes: &[u8]) -> Result<(Self, Weight), DecodeError> {
         if bytes.len() > MAX_ITEM_BYTES {
             return Err(DecodeError::TooLarge { size: bytes.len(), limit: MAX_ITEM_BYTES });
         }
         match bytes {
-            [FORMAT, BUNDLE, rest @ ..] => decode_bundle(rest),
+            [FORMAT, BUNDLE, rest @ ..] => decode_bundle(protocol, rest),
             [FORMAT, REFILL, rest @ ..] => {
                 let refill: Refill = codec::decode(rest, MAX_ITEM_BYTES)?;
                 let weight = Weight::of_proof(rest.len(), refill.slots.len());
@@ -88,7 +92,7 @@ impl Item {
     }
 }
 
-fn decode_bundle(mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
+fn decode_bundle(protocol: &Protocol, mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
     let count = u32::deserialize(&mut bytes)? as usize;
     if !(1..=MAX_BUNDLE_TRANSACTIONS).contains(&count) {
         let reason = format!("a bundle has from 1 to {MAX_BUNDLE_TRANSACTIONS} transactions, not {count}");
@@ -102,7 +106,9 @@ fn decode_bundle(mut bytes: &[u8]) -> Result<(Item, Weight), DecodeError> {
         transactions.push(transaction);
     }
     let keys = Bundle::keys(&transactions);
-    let witness = Witness::decode(bytes, &keys, keys.max_slots())?;
+    let added = |one| protocol.keys(one).max_slots() - Transaction::keys(one).max_slots();
+    let witness =
+        Witness::decode(bytes, &keys, keys.max_slots() + transactions.iter().map(added).sum::<usize>())?;
     let singles = if let WitnessProof::Single(points) = witness.proof() { points.len() } else { 0 };
     if singles > MAX_SINGLE_PROOFS {
         return Err(codec::invalid(format!("the witness has over {MAX_SINGLE_PROOFS} single proofs")).into());

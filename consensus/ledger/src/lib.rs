@@ -16,7 +16,9 @@ mod genesis;
 mod item;
 mod ledger;
 pub mod limits;
+mod load;
 pub mod modules;
+mod protocol;
 mod receipt;
 mod rules;
 mod summary;
@@ -30,6 +32,7 @@ pub use chain::{Chain, ChainParams};
 pub use genesis::{Genesis, GenesisError};
 pub use ledger::Skip;
 pub use modules::{Action, Event, Failure, blob_hash};
+pub use protocol::Inadmissible;
 pub use receipt::{AbsenceProof, Outcome, Receipt, ReceiptProof};
 pub use rules::{InvalidRules, Rules, Validator};
 pub use summary::{PROTOCOL_VERSION, Summary, SummaryProof};
@@ -42,7 +45,11 @@ pub use weight::{FeePrice, Weight};
 pub use self::{
     genesis::GenesisSpec,
     item::{Bundle, Item},
-    ledger::{BlockRecord, CheckedItem, Executed, Ledger, Rejection, Snapshot, SnapshotError},
+    ledger::{
+        BlockRecord, Check, CheckedItem, Executed, Ledger, Rejection, Snapshot, SnapshotError, Standing,
+    },
+    load::Load,
+    protocol::{Decoded, Protocol},
     receipt::ReceiptTree,
     upgrade::UpgradeNeeded,
 };

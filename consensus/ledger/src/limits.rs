@@ -1,6 +1,6 @@
 //! The protocol's limits.
 
-use crate::Weight;
+use crate::{FeePrice, Weight};
 
 /// The largest encoded transaction.
 pub const MAX_TRANSACTION_BYTES: usize = 1 << 20;
@@ -28,6 +28,13 @@ pub const MAX_BLOCK_BYTES: usize = 8 << 20;
 /// The heaviest block, counting witnesses and skipped transactions.
 #[doc(hidden)]
 pub const MAX_BLOCK_WEIGHT: Weight = Weight(32_000_000);
+/// The highest cost of a block, from protocol 2 on: half of a one-second block time on two cores.
+pub(crate) const MAX_BLOCK_COST_NS: u64 = 1_000_000_000;
+/// The most bytes of writes and receipts in a block, from protocol 2 on.
+pub(crate) const MAX_RECORD_BYTES: u64 = 5 << 20;
+
+/// The highest price of a new chain, and that a vote sets from protocol 2 on. A vote then costs about 4 TAM.
+pub const MAX_FEE_PRICE: FeePrice = FeePrice(1_000_000);
 
 /// The most validators.
 pub const MAX_VALIDATORS: usize = 150;

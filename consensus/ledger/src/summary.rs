@@ -10,7 +10,7 @@ use tamandua_primitives::{Hash, merkle::MerklePath};
 use crate::{Amount, FeePrice};
 
 /// The latest version of the rules of execution that this build has.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// Commits to the whole state after one block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]

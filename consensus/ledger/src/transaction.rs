@@ -170,7 +170,7 @@ impl Transaction {
         self.0.id
     }
 
-    /// Every key that it may touch.
+    /// The keys that it names, which are all that it may touch unless it votes.
     pub fn keys(&self) -> &KeySet {
         &self.0.keys
     }

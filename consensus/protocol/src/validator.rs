@@ -49,4 +49,6 @@ pub enum Broadcast {
 impl Broadcast {
     /// The code of an item that is refused for its size, before the application sees it.
     pub const TOO_LARGE: u32 = u32::MAX;
+    /// The application's code for an item that it has no room or no time for. It stands for [`Self::MempoolFull`].
+    pub const BUSY: u32 = 105;
 }

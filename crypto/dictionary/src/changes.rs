@@ -21,6 +21,11 @@ pub struct Write {
 }
 
 impl Write {
+    /// What a write adds to the encoding of [`Changes`] beside its slot, at most: its index, the old scalar, a tag,
+    /// and its bucket's number and old commitment.
+    #[doc(hidden)]
+    pub const OVERHEAD_BYTES: usize = 8 + 32 + 1 + 8 + 48;
+
     /// This write as a change to its bucket's vector.
     pub fn change(&self, bucket_size: usize) -> Change {
         Change {

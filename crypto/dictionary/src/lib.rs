@@ -57,4 +57,4 @@ pub use units::{Height, SlotIndex};
 pub use verifier::{Block, Snapshot, Verifier};
 pub use witness::{VerifiedWitness, Witness, WitnessProof};
 #[doc(hidden)]
-pub use {commitments::CommitmentTree, digest::commitment_leaf, prover::Unproved};
+pub use {commitments::CommitmentTree, digest::commitment_leaf, prover::Unproved, verifier::Detached};

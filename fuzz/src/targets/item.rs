@@ -1,7 +1,7 @@
 //! Bundles and refills, from their bytes to a committed block.
 
 use tamandua_dictionary::Source;
-use tamandua_ledger::{Bundle, Item, Transaction};
+use tamandua_ledger::{Bundle, Check, Item, Protocol, Transaction};
 
 use crate::world::{LAST, SIGNERS, World, actions, address, key};
 use crate::{Case, case, leak, shown};
@@ -19,12 +19,13 @@ pub fn cases() -> Vec<Case> {
     let seeds = Vec::from_iter(bundles.chain([LAST, LAST - 2].map(refill)));
 
     let run = move |input: &[u8], vet: &dyn Fn(&mut Transaction)| {
-        let (mut item, weight) = shown(Item::decode(input))?;
+        let mut item = shown(Protocol::latest().decode(input))?.item().clone();
         assert_eq!(item.encode(), input, "an item has two encodings");
         if let Item::Bundle(bundle) = &mut item {
             bundle.transactions.iter_mut().for_each(vet);
         }
-        shown(ledger.check(item.clone(), weight))?;
+        let decoded = shown(ledger.protocol().decode(&item.encode()))?;
+        shown(ledger.begin_check(decoded, false).and_then(Check::finish))?;
         match &item {
             Item::Bundle(bundle) => world.assert_true(&bundle.witness),
             Item::Refill(refill) => {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
-use tamandua_ledger::{BlockRecord, Genesis, Height, limits::MAX_BLOCK_BYTES};
+use tamandua_ledger::modules::validators::{Action::Vote, Proposal};
+use tamandua_ledger::{BlockRecord, Genesis, Height, Upgrade, limits::MAX_BLOCK_BYTES};
 use tamandua_primitives::codec;
 use tamandua_protocol::{Query, Refusal};
 use tamandua_replica::engine::{Block, Engine, Sequencer};
@@ -110,6 +111,12 @@ impl World {
         let mut items: Vec<Vec<u8>> = honest.txs.into_iter().map(Vec::from).collect();
         ensure!(items.iter().all(|item| self.oracle.is_valid(item)), "an honest proposal has a bad item");
         self.tamper(&mut items);
+        if let Some(height) = self.plan.upgrade.filter(|_| self.chain.height() == Height(0)) {
+            let proposal = Proposal::Upgrade(Some(Upgrade { version: 2, height }));
+            let vote =
+                self.sign(cast::CROWD.start, Height(1), vec![Vote { set_version: 0, proposal }.into()]);
+            items.insert(0, self.whole(Height(0), vec![vote]));
+        }
 
         let is_valid = items.iter().all(|item| self.oracle.is_valid(item));
         for &voter in voters {

@@ -85,6 +85,7 @@ impl Process {
             Some(archive) => archive.replica().clone(),
             None => Replica::open(disk.clone(), genesis, None)?,
         };
+        replica.seal_with(tamandua_testnet::test_key(&node.name));
         Ok(Self { replica, archive, disk, headers, mempool: Mutex::default(), unsent: Mutex::default() })
     }
 

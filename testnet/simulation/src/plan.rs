@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tamandua_ledger::ChainParams;
+use tamandua_ledger::{ChainParams, Height};
 
 use crate::dice::Dice;
 
@@ -85,6 +85,8 @@ pub(crate) struct Plan {
     pub(crate) archives: usize,
     pub(crate) storm_blocks: u64,
     pub(crate) faults: Vec<Fault>,
+    /// The height that the first block's vote gives protocol 2, if there is such a vote. It is during the storm.
+    pub(crate) upgrade: Option<Height>,
     /// One more crash, at the write with this number among all nodes' writes.
     pub(crate) crash_at: Option<(u64, tamandua_store::Fault)>,
 }
@@ -111,7 +113,8 @@ impl Plan {
             _ => (3, 2, 4 * short_tau),
         };
         let params = params.expect("they are within range");
-        Self { seed, params, validators, archives, storm_blocks, faults, crash_at: None }
+        let upgrade = Some(Height(dice.within(3..=storm_blocks))).filter(|_| dice.chance(50));
+        Self { seed, params, validators, archives, storm_blocks, faults, upgrade, crash_at: None }
     }
 
     pub(crate) fn has(&self, fault: Fault, phase: Phase) -> bool {

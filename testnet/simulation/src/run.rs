@@ -84,10 +84,11 @@ fn is_in_step(actor: &Actor) -> bool {
     world.chain.height().0 > 0 && (0..world.nodes.len()).all(|node| world.is_current(node))
 }
 
-/// Whether a header vouches for every receipt, the tail is whole again, and every mempool is empty.
+/// Whether a header vouches for every receipt and any upgrade, the tail is whole again, and every mempool is empty.
 fn is_settled(world: &World) -> bool {
     let (params, oracle) = (world.plan.params, &world.oracle);
     oracle.executed.values().all(|executed| executed.height < oracle.height())
+        && oracle.upgraded_at < oracle.height()
         && oracle.summary().dictionary.wanted_refills(&params.dictionary(), params.bucket_size()).is_empty()
         && world.nodes.iter().flat_map(|node| &node.process).all(|process| process.waiting().is_empty())
 }

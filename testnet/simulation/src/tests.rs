@@ -51,6 +51,7 @@ fn first_seeds_lose_nothing_and_reach_every_fault_and_outcome() {
         "action: validators vote, short of a majority",
         "archive: dropped old blocks",
         "block: bad, but forced",
+        "block: the first of protocol 2",
         "item: executed at the greatest age",
         "liar: denied a transaction that landed",
         "liar: dropped",

@@ -64,7 +64,7 @@ impl World {
             power: Arc::new(Mutex::new(Power::new(&plan))),
             nodes: validators.chain((0..plan.archives).map(|number| Node::new(true, number, tau))).collect(),
             chain: Chain::new(&genesis),
-            oracle: Oracle::new(plan.seed, &genesis),
+            oracle: Oracle::new(&plan, &genesis),
             adversary: Adversary::default(),
             now_ms: 0,
             phase: Phase::Storm,

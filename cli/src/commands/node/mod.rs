@@ -8,7 +8,7 @@ use std::net::SocketAddr;
 
 use tamandua_node::{ConfigFile, Home};
 
-pub(super) use self::{init::Flags, status::Status, status::trouble};
+pub(super) use self::{init::Flags, status::Status, status::lag, status::trouble};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 

@@ -37,7 +37,7 @@ impl Status {
                 .with_fields(json!({ "running": false, "healthy": false }))
         })?;
         let mut fields = serde_json::to_value(&status).map_err(Failure::failed)?;
-        fields["running"] = json!(true);
+        (fields["running"], fields["protocol_behind"]) = (json!(true), json!(status.is_behind()));
         match trouble(&status) {
             None => context.print(&fields, || text(&status)),
             Some(trouble) => Err(Failure::new(Exit::Refused, "stuck", trouble)
@@ -70,12 +70,24 @@ pub(crate) fn trouble(status: &tamandua_node::Status) -> Option<String> {
     })
 }
 
+/// What to do about a chain that is behind this build, if it is.
+pub(crate) fn lag(status: &tamandua_node::Status) -> Option<String> {
+    status.is_behind().then(|| {
+        format!(
+            "version {}, which is behind this build. Once every node has it, validators run \
+             `tamandua validator vote upgrade {PROTOCOL_VERSION} --height HEIGHT`",
+            status.protocol_version
+        )
+    })
+}
+
 fn text(status: &tamandua_node::Status) -> String {
     let mut rows = vec![
         ("chain", status.chain_id.clone()),
         ("height", status.height.to_string()),
         ("block age", age(status)),
         ("peers", status.peers.map_or("unknown".into(), |peers| peers.to_string())),
+        ("protocol", lag(status).unwrap_or_else(|| format!("version {}", status.protocol_version))),
         ("healthy", if status.healthy { "yes" } else { "no" }.into()),
     ];
     rows.extend(status.upgrade.map(|upgrade| {

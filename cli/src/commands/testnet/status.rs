@@ -1,6 +1,7 @@
 //! A testnet's status, for people.
 
 use indicatif::DecimalBytes;
+use tamandua_ledger::PROTOCOL_VERSION;
 use tamandua_testnet::{NodeStatus, Status, Testnet};
 
 use crate::context::Context;
@@ -27,7 +28,18 @@ pub(super) fn text(status: &Status) -> String {
         .find_map(|node| Some(["explorer".into(), node.http.clone()?]));
     let services = status.services.iter().map(|service| [service.name.clone(), service.url.clone()]);
     let links = output::table(explorer.into_iter().chain(services));
-    format!("{} {state}\n{nodes}\n\n{links}", status.chain_id).trim_end().into()
+    let behind = status
+        .nodes
+        .iter()
+        .filter_map(|node| node.protocol_version)
+        .max()
+        .filter(|&own| own < PROTOCOL_VERSION);
+    let lag = behind.map_or(String::new(), |version| {
+        format!(
+            "\nIt is at protocol version {version}; a start with `--protocol {PROTOCOL_VERSION}` moves it on."
+        )
+    });
+    format!("{} {state}{lag}\n{nodes}\n\n{links}", status.chain_id).trim_end().into()
 }
 
 fn row(node: &NodeStatus) -> [String; 7] {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tamandua_ledger::{Address, Amount};
+use tamandua_ledger::{Address, Amount, PROTOCOL_VERSION};
 use tamandua_testnet::Options;
 
 use super::launch::launch;
@@ -43,6 +43,10 @@ pub(crate) struct Up {
     #[arg(long)]
     no_services: bool,
 
+    /// The protocol version to vote the chain to [default: the latest for a new chain; an old one stays]
+    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(1..=i64::from(PROTOCOL_VERSION)))]
+    protocol: Option<u32>,
+
     /// Delete the chain that is there, and start a new one. Wallet keys stay
     #[arg(long)]
     reset: bool,
@@ -63,7 +67,7 @@ impl Up {
             (self.validators, self.archives, self.accounts);
         (options.block_time, options.tau, options.bucket_size) =
             (self.chain.block_time, self.chain.tau, self.chain.bucket_size);
-        options.retain_blocks = self.retain_blocks;
+        (options.retain_blocks, options.protocol) = (self.retain_blocks, self.protocol);
         (options.funds, options.base_port, options.reset) = (self.fund, self.base_port, self.reset);
         launch(context, &options, !self.no_services, self.detach)
     }
@@ -83,6 +87,10 @@ pub(crate) struct Dev {
     #[arg(long)]
     services: bool,
 
+    /// The protocol version to vote the chain to [default: the latest for a new chain; an old one stays]
+    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(1..=i64::from(PROTOCOL_VERSION)))]
+    protocol: Option<u32>,
+
     /// Delete the chain that is there, and start a new one. Wallet keys stay
     #[arg(long)]
     reset: bool,
@@ -96,7 +104,7 @@ impl Dev {
     pub(crate) fn run(self, context: &Context) -> Result<()> {
         let mut options = Options::default();
         (options.block_time, options.funds, options.reset) = (self.block_time, self.fund, self.reset);
-        options.is_embedded = true;
+        (options.is_embedded, options.protocol) = (true, self.protocol);
         launch(context, &options, self.services, self.detach)
     }
 }

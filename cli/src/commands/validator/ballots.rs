@@ -1,10 +1,11 @@
-//! `validator vote list`.
+//! `validator vote list` and `validator vote sweep`.
 
 use serde_json::{Value, json};
 use tamandua_client::ClientError;
-use tamandua_ledger::modules::validators::{Ballot, Proposal};
+use tamandua_ledger::modules::validators::{Action, Ballot, MAX_SWEPT, Proposal};
 use tamandua_ledger::{Rules, Upgrade};
 
+use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::output;
@@ -31,7 +32,7 @@ pub(super) fn list(context: &Context) -> Result<()> {
     let mut wallet = context.wallet()?;
     let head = wallet.head()?;
     let rules = wallet.client().rules(&head)?;
-    // One voter can open any number, and the set must still show whom to remove.
+    // Under protocol 1 a voter can open any number, and the set must still show whom to remove.
     let (ballots, unlisted) = match wallet.client().ballots(&head, &rules) {
         Err(ClientError::TooManyEntries(limit)) => (Vec::new(), Some(limit)),
         ballots => (ballots?, None),
@@ -68,5 +69,22 @@ pub(super) fn list(context: &Context) -> Result<()> {
             None => "No proposal is open.".into(),
         }));
         lines.join("\n")
+    })
+}
+
+pub(super) fn sweep(context: &Context, sender: &Sender) -> Result<()> {
+    let mut wallet = context.wallet()?;
+    let head = wallet.head()?;
+    let rules = wallet.client().rules(&head)?;
+    let mut closed = wallet.client().closed_ballots(&head, &rules, MAX_SWEPT + 1)?;
+    if closed.is_empty() {
+        return context.print(&json!({ "swept": 0, "more": false }), || "No closed ballot is left.".into());
+    }
+    let has_more = closed.len() > MAX_SWEPT;
+    closed.truncate(MAX_SWEPT);
+    let count = closed.len();
+    sender.send(context, vec![Action::Sweep(closed).into()], |_| {
+        let rest = if has_more { " There are more: run this again." } else { "" };
+        (json!({ "swept": count, "more": has_more }), format!("Closed ballots deleted: {count}.{rest}"))
     })
 }

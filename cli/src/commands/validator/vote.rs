@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tamandua_client::{Client, Head};
-use tamandua_ledger::modules::validators::{self, Action, Proposal};
+use tamandua_ledger::modules::validators::{self, Action, InvalidProposal, Proposal};
 use tamandua_ledger::{Address, FeePrice, Height, Rules, Upgrade, Validator};
 use tamandua_primitives::PublicKey;
 
@@ -78,6 +78,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         sender: Sender,
     },
+    /// Delete the ballots that have closed without passing. Any key may pay for it
+    Sweep {
+        #[command(flatten)]
+        sender: Sender,
+    },
     /// Show the validators, the price, the pending upgrade and the open proposals
     List,
 }
@@ -110,6 +115,7 @@ impl Command {
                     protocol.zip(height).map(|(version, height)| Upgrade { version, height: Height(height) });
                 vote(context, &sender, |_| Ok(Proposal::Upgrade(upgrade)))
             }
+            Self::Sweep { sender } => ballots::sweep(context, &sender),
             Self::List => ballots::list(context),
         }
     }
@@ -150,8 +156,11 @@ fn vote(context: &Context, sender: &Sender, propose: impl FnOnce(&Rules) -> Resu
     }
     let proposal = propose(&rules)?;
     let next = proposal.outcome(&rules, head.summary().version, head.height().next());
-    let next =
-        next.map_err(|error| refused("invalid_proposal", format!("the proposal cannot pass: {error}")))?;
+    let next = next.map_err(|error| {
+        let code =
+            if let InvalidProposal::PriceTooHigh(_) = error { "price_too_high" } else { "invalid_proposal" };
+        refused(code, format!("the proposal cannot pass: {error}"))
+    })?;
     let key = validators::ballot_key(rules.set_version, &proposal);
     let open: Option<validators::Ballot> = wallet.client().record(&head, &key)?;
     if open.is_some_and(|ballot| ballot.voters(&rules).iter().any(|member| member.voter == voter)) {

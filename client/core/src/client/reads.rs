@@ -1,7 +1,7 @@
 //! Values, absences, listings and blobs.
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Digest, Key, MAX_LISTING, ReadProof, Value, VerifiedRead};
+use tamandua_dictionary::{Digest, Key, Listing, MAX_LISTING, ReadProof, Value, VerifiedRead};
 use tamandua_ledger::modules::{bank, read_record};
 use tamandua_ledger::{Address, Amount, Chain, Height, SummaryProof, blob_hash};
 use tamandua_primitives::{Hash, codec};
@@ -149,20 +149,7 @@ impl<H: Host> Client<H> {
         check_past(head, height)?;
         let (mut entries, mut resume) = (Vec::new(), Some(prefix.clone()));
         while let Some(start) = resume {
-            let request = Request::Listing {
-                head: head.height(),
-                height,
-                prefix: prefix.clone(),
-                start: start.clone(),
-                limit: MAX_LISTING as u16,
-            };
-            let page = self
-                .sources
-                .first(async |archive| {
-                    let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
-                    read.list(prefix, &start, MAX_LISTING).map_err(Fault::lie)
-                })
-                .await?;
+            let page = self.page(head, height, prefix, &start).await?;
             entries.extend(page.entries);
             if entries.len() > limit {
                 return Err(ClientError::TooManyEntries(limit));
@@ -170,6 +157,29 @@ impl<H: Host> Client<H> {
             resume = page.resume;
         }
         Ok(entries)
+    }
+
+    /// The first entries under `prefix` from `start` on.
+    pub(super) async fn page(
+        &mut self,
+        head: &Head,
+        height: Height,
+        prefix: &Key,
+        start: &Key,
+    ) -> Result<Listing, ClientError> {
+        let request = Request::Listing {
+            head: head.height(),
+            height,
+            prefix: prefix.clone(),
+            start: start.clone(),
+            limit: MAX_LISTING as u16,
+        };
+        self.sources
+            .first(async |archive| {
+                let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
+                read.list(prefix, start, MAX_LISTING).map_err(Fault::lie)
+            })
+            .await
     }
 
     /// The blob with this hash. The hash should come from a verified value.

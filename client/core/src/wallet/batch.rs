@@ -8,7 +8,9 @@ use std::path::PathBuf;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Action, Address, Amount, Height, InvalidTransaction, Outcome, Transaction, TxId};
+use tamandua_ledger::{
+    Action, Address, Amount, Height, InvalidTransaction, Outcome, Protocol, Transaction, TxId,
+};
 use tamandua_primitives::{Hash, SigningKey};
 
 use super::{Folder, Wallet, WalletError, stored};
@@ -202,6 +204,9 @@ impl<H: Host> Folder<'_, H> {
 impl<H: Host> Wallet<'_, H> {
     /// Proves that the payer has enough for the batch's [cost](Batch::cost).
     pub async fn check_batch(&mut self, head: &Head, batch: &Batch<H>) -> Result<(), WalletError> {
+        // Before the first row is paid, and not when this one's turn comes.
+        let mut owed = batch.rows().filter(|(_, status)| status.is_owed());
+        owed.try_for_each(|(payment, _)| Protocol::latest().admits_parties(batch.payer, &payment.actions()))?;
         let (amounts, fees) = batch.cost(self.client, head);
         self.check_affordable(head, batch.payer, amounts.saturating_add(fees)).await
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tamandua_ledger::{Address, Amount, InvalidTransaction, Skip};
+use tamandua_ledger::{Address, Amount, Inadmissible, InvalidTransaction, Skip};
 use tamandua_primitives::Hash;
 
 use crate::{ClientError, WatchError};
@@ -49,6 +49,8 @@ pub enum WalletError {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+    #[error("the chain would not take the transaction: {0}; nothing was sent")]
+    Inadmissible(#[from] Inadmissible),
 }
 
 impl Coded for WalletError {
@@ -61,6 +63,8 @@ impl Coded for WalletError {
             Self::Transaction(..) | Self::BadBatchId | Self::BatchTooLarge | Self::Unsigned => {
                 Code::BAD_INPUT
             }
+            Self::Inadmissible(Inadmissible::TooNew { .. }) => Exit::Refused.code("protocol_too_old"),
+            Self::Inadmissible(_) => Exit::Usage.code("weak_address"),
             Self::Conflict(..) => Exit::Unproven.code("conflict"),
             Self::WrongChain { .. } => Exit::Usage.code("wrong_chain"),
             Self::BatchChanged(..) => Exit::Usage.code("batch_changed"),

@@ -11,7 +11,7 @@ mod watching;
 
 use std::path::Path;
 
-use tamandua_ledger::{Action, Address, Amount, Body, Height, Transaction, TxId};
+use tamandua_ledger::{Action, Address, Amount, Body, Height, Protocol, Transaction, TxId};
 use tamandua_primitives::SigningKey;
 use tamandua_protocol::light::Trust;
 
@@ -70,6 +70,9 @@ impl<'a, H: Host> Wallet<'a, H> {
     }
 
     fn body(&self, head: &Head, payer: Address, actions: Vec<Action>) -> Result<Body, WalletError> {
+        Protocol::of(head.summary().version).has_actions(&actions)?;
+        // An earlier protocol would take the payment, and anyone could then take the money.
+        Protocol::latest().admits_parties(payer, &actions)?;
         let mut salt = [0; 16];
         match self.salts {
             Some(salts) => salt = salts(),

@@ -160,6 +160,7 @@ impl Rpc {
     pub fn broadcast(&self, item: &[u8]) -> Result<Broadcast, RpcError> {
         match self.0.call("broadcast_tx_sync", json!({ "tx": BASE64_STANDARD.encode(item) })) {
             Ok(replies::Broadcast { code: 0, .. }) => Ok(Broadcast::Accepted),
+            Ok(replies::Broadcast { code: Broadcast::BUSY, .. }) => Ok(Broadcast::MempoolFull),
             Ok(replies::Broadcast { code, log }) => Ok(Broadcast::Refused { code, log: printable(&log) }),
             Err(RpcError::Node { url, message }) => {
                 mempool_verdict(&message).ok_or(RpcError::Node { url, message })

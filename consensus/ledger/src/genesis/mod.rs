@@ -8,10 +8,10 @@ use tamandua_dictionary::{Changes, Digest, Height, Slot, Verifier, commitment_tr
 use tamandua_primitives::history::Frontier;
 use tamandua_primitives::{Hash, vector::Point};
 
-use crate::limits::MAX_VALIDATORS;
+use crate::limits::{MAX_FEE_PRICE, MAX_VALIDATORS};
 use crate::modules::bank;
 use crate::{Address, Amount, BlockRecord, Chain, ChainParams, InvalidRules};
-use crate::{ReceiptTree, Rules, Snapshot, Summary};
+use crate::{Inadmissible, Protocol, ReceiptTree, Rules, Snapshot, Summary};
 
 const FORMAT: u32 = 1;
 /// The protocol version of a genesis of this format, whichever build reads it.
@@ -46,6 +46,9 @@ pub enum GenesisError {
     /// The file is not a genesis.
     #[error("this is not a valid genesis: {0}")]
     Malformed(String),
+    /// A new chain may not have this account or voter.
+    #[error(transparent)]
+    Inadmissible(#[from] Inadmissible),
 }
 
 fn malformed(error: impl Display) -> GenesisError {
@@ -81,6 +84,12 @@ impl Genesis {
         spec: GenesisSpec,
         accounts: impl IntoIterator<Item = (Address, Amount)>,
     ) -> Result<Self, GenesisError> {
+        // Only a new chain is held to these, so that every genesis that was made can still be read.
+        let latest = Protocol::latest();
+        spec.rules.validators.iter().try_for_each(|validator| latest.admits_address(validator.voter))?;
+        if spec.rules.fee_price.0 > MAX_FEE_PRICE.0 {
+            return Err(GenesisError::Params(format!("the fee price must be at most {}", MAX_FEE_PRICE.0)));
+        }
         let (mut supply, mut previous, mut refusal) = (Amount::ZERO, None, None);
         let mut entry = |(address, balance): (Address, Amount)| {
             if previous.replace(address) >= Some(address) {
@@ -89,6 +98,7 @@ impl Genesis {
             if balance == Amount::ZERO {
                 return Err(GenesisError::EmptyAccount(address));
             }
+            latest.admits_address(address)?;
             supply = supply.checked_add(balance).ok_or(GenesisError::Supply)?;
             Ok(bank::account_entry(&address, balance))
         };

@@ -7,9 +7,8 @@ use tamandua_dictionary::{self as dictionary, Refill, VerifiedRefill, VerifiedWi
 use tamandua_primitives::codec::DecodeError;
 
 use super::Ledger;
-use crate::limits::MAX_BLOCK_WEIGHT;
 use crate::modules::Checked;
-use crate::{Failure, Item, Transaction, Weight};
+use crate::{Chain, Decoded, Failure, Item, Load, Protocol, Transaction};
 
 /// How many items are decoded before any is judged. An item may take a hundred times its length in memory.
 const DECODED_AT_ONCE: usize = 16;
@@ -23,7 +22,7 @@ pub enum Rejection {
     #[error(transparent)]
     Malformed(#[from] DecodeError),
     /// The items before it left no room.
-    #[error("the block is over its weight limit")]
+    #[error("the block is over its limit of weight or cost")]
     BlockFull,
     /// Its proof is too old, or from the future.
     #[error(transparent)]
@@ -57,51 +56,38 @@ pub(super) enum Verified {
     Refill(VerifiedRefill),
 }
 
-/// An item whose signatures and proof hold. That stays true at every later height, so it can be cached
-/// under its bytes; its age is checked at each use. Clones share it.
+/// An item whose signatures and proof hold. That stays true at every later height of the same protocol version, so it
+/// can be cached under its bytes; its age and its version are checked at each use. Clones share it.
 #[derive(Clone)]
-pub struct CheckedItem(Arc<(Item, Weight, Verified)>);
+pub struct CheckedItem(Arc<(Decoded, Verified)>);
 
 impl CheckedItem {
-    /// The item.
-    pub fn item(&self) -> &Item {
+    pub(super) fn new(decoded: Decoded, verified: Verified) -> Self {
+        Self(Arc::new((decoded, verified)))
+    }
+
+    /// The item, with its load.
+    pub fn decoded(&self) -> &Decoded {
         &self.0.0
     }
 
-    /// Its weight, witness included.
-    pub fn weight(&self) -> Weight {
-        self.0.1
+    /// Whether it was checked under these rules. Under any others it proves nothing.
+    pub fn is_for(&self, protocol: &Protocol) -> bool {
+        self.0.0.version == protocol.version
     }
 
     pub(super) fn verified(&self) -> &Verified {
-        &self.0.2
+        &self.0.1
     }
 }
 
 /// An item that has passed the checks that cost nothing.
 enum Screened {
     Cached(CheckedItem),
-    Fresh(Item, Weight),
+    Fresh(Decoded),
 }
 
 impl Ledger {
-    /// Checks one item, as [`Item::decode`] gave it, for the next block.
-    pub fn check(&self, item: Item, weight: Weight) -> Result<CheckedItem, Rejection> {
-        self.dictionary.check_age(item.height()).map_err(Rejection::Age)?;
-        self.verify_one(&Screened::Fresh(item, weight))
-    }
-
-    /// [`check`](Self::check) for a bundle that this node made: its signatures were checked as they came, and its
-    /// proof is the node's own. Only the modules' checks are left.
-    #[doc(hidden)]
-    pub fn check_own(&self, item: Item, weight: Weight) -> Result<CheckedItem, Rejection> {
-        let Item::Bundle(bundle) = &item else { return self.check(item, weight) };
-        self.dictionary.check_age(item.height()).map_err(Rejection::Age)?;
-        let actions = bundle.transactions.par_iter().map(|transaction| self.check_actions(transaction));
-        let verified = Verified::Bundle(VerifiedWitness::own(bundle.witness.clone()), actions.collect());
-        Ok(CheckedItem(Arc::new((item, weight, verified))))
-    }
-
     /// Checks a proposed block, and stops at the first fault. `cached` may know some items by their bytes.
     pub fn check_proposal<B: AsRef<[u8]> + Sync>(
         &self,
@@ -133,22 +119,23 @@ impl Ledger {
         items: &[B],
         cached: impl Fn(&[u8]) -> Option<CheckedItem> + Sync,
     ) -> impl Iterator<Item = Result<Screened, Rejection>> {
-        let decode = move |bytes: &B| match cached(bytes.as_ref()) {
+        let (protocol, room, mut total) = (self.protocol(), self.room(), Load::default());
+        let decode = move |bytes: &B| match cached(bytes.as_ref()).filter(|checked| checked.is_for(protocol))
+        {
             Some(checked) => Ok(Screened::Cached(checked)),
-            None => Item::decode(bytes.as_ref()).map(|(item, weight)| Screened::Fresh(item, weight)),
+            None => protocol.decode(bytes.as_ref()).map(Screened::Fresh),
         };
-        let mut total = Weight(0);
         let screen = move |decoded: Result<Screened, DecodeError>| {
             let screened = decoded?;
-            let (height, weight) = match &screened {
-                Screened::Cached(checked) => (checked.item().height(), checked.weight()),
-                Screened::Fresh(item, weight) => (item.height(), *weight),
+            let Decoded { item, load, .. } = match &screened {
+                Screened::Cached(checked) => checked.decoded(),
+                Screened::Fresh(decoded) => decoded,
             };
-            total = total + weight;
-            if total > MAX_BLOCK_WEIGHT {
+            total = total + *load;
+            if !total.fits_in(room) {
                 return Err(Rejection::BlockFull);
             }
-            self.dictionary.check_age(height).map_err(Rejection::Age)?;
+            self.dictionary.check_age(item.height()).map_err(Rejection::Age)?;
             Ok(screened)
         };
         items
@@ -172,8 +159,8 @@ impl Ledger {
         for item in &items {
             match item {
                 Screened::Cached(_) => {}
-                Screened::Fresh(Item::Refill(refill), _) => refills.push(refill),
-                Screened::Fresh(Item::Bundle(bundle), _) => {
+                Screened::Fresh(Decoded { item: Item::Refill(refill), .. }) => refills.push(refill),
+                Screened::Fresh(Decoded { item: Item::Bundle(bundle), .. }) => {
                     transactions.extend(&bundle.transactions);
                     witnesses.push(&bundle.witness);
                 }
@@ -185,31 +172,30 @@ impl Ledger {
         let mut witnesses =
             self.dictionary.verify_witnesses(&witnesses).map_err(Rejection::Proof)?.into_iter();
         let mut refills = self.dictionary.verify_refills(&refills).map_err(Rejection::Proof)?.into_iter();
-        let actions: Vec<_> =
-            transactions.par_iter().map(|transaction| self.check_actions(transaction)).collect();
-        let mut actions = actions.into_iter();
+        let mut actions = check_actions(&self.chain, &transactions).into_iter();
 
         let assemble = |screened: &Screened| match screened {
             Screened::Cached(checked) => Some(checked.clone()),
-            Screened::Fresh(item, weight) => {
-                let verified = match item {
+            Screened::Fresh(decoded) => {
+                let verified = match &decoded.item {
                     Item::Refill(_) => Verified::Refill(refills.next()?),
                     Item::Bundle(bundle) => Verified::Bundle(
                         witnesses.next()?,
                         actions.by_ref().take(bundle.transactions.len()).collect(),
                     ),
                 };
-                Some(CheckedItem(Arc::new((item.clone(), *weight, verified))))
+                Some(CheckedItem::new(decoded.clone(), verified))
             }
         };
         Ok(items.into_iter().map(assemble).collect::<Option<_>>().expect(ONE_EACH))
     }
+}
 
-    fn check_actions(&self, transaction: &Transaction) -> CheckedActions {
+pub(super) fn check_actions(chain: &Chain, transactions: &[&Transaction]) -> Vec<CheckedActions> {
+    let check = |transaction: &&Transaction| {
         let body = transaction.body();
         let actions = body.actions.iter().enumerate();
-        actions
-            .map(|(index, action)| action.check(&self.chain, &body.signer).map_err(|f| (index, f)))
-            .collect()
-    }
+        actions.map(|(index, action)| action.check(chain, &body.signer).map_err(|f| (index, f))).collect()
+    };
+    transactions.par_iter().map(check).collect()
 }

@@ -7,8 +7,8 @@ use super::check::{CheckedActions, Verified};
 use super::{BlockRecord, CheckedItem, Ledger, Seen};
 use crate::modules::{Context, Effects, View, bank};
 use crate::{
-    Amount, ChainParams, Event, Failure, FeePrice, Height, Outcome, Receipt, ReceiptTree, Rules, Summary,
-    Transaction,
+    Amount, ChainParams, Event, Failure, FeePrice, Height, Outcome, Protocol, Receipt, ReceiptTree, Rules,
+    Summary, Transaction,
 };
 
 const OFFERED: &str = "the slots were offered, and the view counted the deletions";
@@ -35,12 +35,13 @@ impl Ledger {
         items: impl IntoIterator<Item = &'a CheckedItem>,
     ) -> Executed {
         let (height, mut rules) = (self.height().next(), self.rules.clone());
-        let due = rules.upgrade.take_if(|upgrade| upgrade.height <= height);
-        let version = due.map_or(self.summary.version, |upgrade| upgrade.version);
+        let version = self.next_version();
+        rules.upgrade.take_if(|upgrade| upgrade.height <= height);
         let mut run = Run {
             params: self.chain.params,
             height,
-            version,
+            protocol: self.protocol(),
+            room_bytes: self.room().record_bytes,
             time_ms,
             price: self.rules.fee_price,
             rules,
@@ -74,7 +75,9 @@ impl Ledger {
         self.history.push(self.summary.leaf());
         let validator_updates = rules.updates_since(&self.rules);
         self.rules = rules;
-        self.seen.expire(self.dictionary.params().window_start(height));
+        let start = self.dictionary.params().window_start(height);
+        self.seen.expire(start);
+        self.sizes.push(&record, start);
         Executed { record, blobs, notes, validator_updates }
     }
 }
@@ -83,7 +86,9 @@ impl Ledger {
 struct Run<'a> {
     params: ChainParams,
     height: Height,
-    version: u32,
+    protocol: &'static Protocol,
+    /// For the block's writes, once its receipts so far are taken off.
+    room_bytes: u64,
     time_ms: u64,
     /// As the block began: a new price holds from the next.
     price: FeePrice,
@@ -100,8 +105,14 @@ impl Run<'_> {
             // One that is too old does nothing, like one that is not wanted.
             Verified::Refill(refill) => drop(block.refill(refill)),
             Verified::Bundle(witness, checked) => {
-                for (transaction, actions) in item.item().transactions().iter().zip(checked) {
+                for (transaction, actions) in item.decoded().item.transactions().iter().zip(checked) {
                     let receipt = self.transaction(block, witness, transaction, actions);
+                    let bytes = receipt.as_ref().map_or(0, codec::encoded_len);
+                    debug_assert!(
+                        bytes <= transaction.max_receipt_bytes(),
+                        "a module understates its receipt"
+                    );
+                    self.room_bytes = self.room_bytes.saturating_sub(bytes as u64);
                     self.receipts.extend(receipt);
                 }
             }
@@ -116,9 +127,11 @@ impl Run<'_> {
         transaction: &Transaction,
         actions: &CheckedActions,
     ) -> Option<Receipt> {
-        let (id, body, keys) = (transaction.id(), transaction.body(), transaction.keys());
+        let (id, body, keys) = (transaction.id(), transaction.body(), &*self.protocol.keys(transaction));
         transaction.check_terms(&self.params, self.price, self.height).ok()?;
-        if self.seen.contains(id) {
+        if self.seen.contains(id)
+            || block.written_bytes() as u64 + transaction.max_record_bytes(keys) > self.room_bytes
+        {
             return None;
         }
         block.check_offered(keys, witness).ok()?;
@@ -153,7 +166,7 @@ impl Run<'_> {
         for (index, action) in actions.as_ref().map_err(Clone::clone)?.iter().enumerate() {
             let rules = all.rules.as_ref().unwrap_or(&self.rules);
             let context =
-                Context { height: self.height, time_ms: self.time_ms, version: self.version, rules };
+                Context { height: self.height, time_ms: self.time_ms, protocol: self.protocol, rules };
             let effects = action.apply(view, &context).map_err(|failure| (index, failure))?;
             outputs.push(effects.output);
             all.events.extend(effects.events);

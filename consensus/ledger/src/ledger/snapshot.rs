@@ -8,7 +8,7 @@ use tamandua_dictionary::{self as dictionary, Changes, Slot, Verifier};
 use tamandua_primitives::history::{Frontier, NodeId};
 use tamandua_primitives::{Hash, codec, vector::Point};
 
-use super::{Ledger, Seen};
+use super::{Ledger, Seen, Sizes};
 use crate::{Chain, Genesis, PROTOCOL_VERSION, Receipt, ReceiptTree, Rules, Summary};
 
 /// Twice the largest L, in the largest buckets. An empty slot takes fifty times its length in memory.
@@ -91,19 +91,20 @@ impl Ledger {
         if rules.hash() != summary.rules {
             return Err(SnapshotError::Mismatch("validator set"));
         }
-        let mut seen = Seen::default();
+        let (mut seen, mut sizes) = (Seen::default(), Sizes::default());
         for record in &window {
             if ReceiptTree::root_of(&record.receipts) != record.summary.receipts {
                 return Err(SnapshotError::Mismatch("list of receipts"));
             }
             record.receipts.iter().for_each(|receipt| seen.insert(receipt.id, record.summary.height()));
+            sizes.push(record, chain.params.dictionary().window_start(summary.height()));
         }
         let (digests, window): (Vec<_>, _) =
             window.into_iter().map(|r| (r.summary.dictionary, r.changes)).unzip();
         let snapshot = dictionary::Snapshot { commitments, tail, window };
         let dictionary =
             Verifier::restore(chain.params.scheme(), chain.params.dictionary(), &digests, snapshot)?;
-        Ok(Self { chain, rules, summary, history, seen, dictionary })
+        Ok(Self { chain, rules, summary, history, seen, sizes, dictionary })
     }
 }
 

@@ -32,6 +32,9 @@ pub enum Skip {
     /// A slot that it needs is in neither the window nor the witness.
     #[error("the witness lacks a slot that it needs")]
     MissingSlot,
+    /// The most that it could write is more than its block has room for.
+    #[error("a block has no room for all that it could write")]
+    NoRoom,
 }
 
 impl Transaction {
@@ -53,16 +56,33 @@ impl Transaction {
     }
 }
 
+/// What executing a transaction would find and leave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standing {
+    /// Its payer's balance.
+    pub balance: Amount,
+    /// About what it would add to the block's record.
+    pub record_bytes: u64,
+}
+
 impl Ledger {
-    /// The payer's balance, if the next block would execute `transaction` first and `witness` is true.
-    pub fn standing(&self, transaction: &Transaction, witness: &Witness) -> Result<Amount, Skip> {
+    /// How `transaction` stands, if the next block would execute it first and `witness` is true.
+    pub fn standing(&self, transaction: &Transaction, witness: &Witness) -> Result<Standing, Skip> {
         transaction.check_terms(&self.chain.params, self.rules.fee_price, self.height().next())?;
         if self.seen.contains(transaction.id()) {
             return Err(Skip::Duplicate);
         }
-        self.dictionary.check_offered(transaction.keys(), witness).map_err(|_| Skip::MissingSlot)?;
+        let keys = self.protocol().keys(transaction);
+        self.dictionary.check_offered(&keys, witness).map_err(|_| Skip::MissingSlot)?;
+        if !self.protocol().has_room(transaction, self.room()) {
+            return Err(Skip::NoRoom);
+        }
         let account = self.dictionary.claimed(&bank::account_key(&transaction.body().signer), witness);
         let balance = bank::balance(account.map_err(|_| Skip::MissingSlot)?).unwrap_or_default();
-        if balance < transaction.body().fee { Err(Skip::CannotPay(balance)) } else { Ok(balance) }
+        if balance < transaction.body().fee {
+            return Err(Skip::CannotPay(balance));
+        }
+        let covering = |key: &_| self.dictionary.claimed_slot(key, witness).ok();
+        Ok(Standing { balance, record_bytes: transaction.likely_record_bytes(&keys, covering) })
     }
 }

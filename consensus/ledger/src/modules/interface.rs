@@ -7,7 +7,13 @@ use tamandua_dictionary::{Access, Height, Key, Value};
 use tamandua_primitives::Hash;
 
 use super::{Failure, View};
-use crate::{Address, Amount, Chain, Rules, Weight};
+use crate::{Address, Amount, Chain, Protocol, Rules, Weight};
+
+/// What a unit of weight stands for, unless a module knows better.
+const NS_PER_UNIT: u64 = 100;
+
+/// Room for a failure, or for a small output and one event.
+pub(crate) const SHORT_RECEIPT_BYTES: usize = 64;
 
 /// Implemented by each module's action. There are no block hooks: all work is some transaction's.
 pub(crate) trait Handler {
@@ -18,9 +24,34 @@ pub(crate) trait Handler {
     /// before the state is known.
     fn keys(&self, signer: &Address) -> Vec<(Key, Access)>;
 
-    /// The cost of `check`, `apply` and the output, beyond the action's bytes and keys.
+    /// A key that a later protocol has it touch too. It adds no weight, since older wallets do not know of it.
+    fn added_key(&self, _signer: &Address, _protocol: &Protocol) -> Option<(Key, Access)> {
+        None
+    }
+
+    /// The protocol version that it came with.
+    fn since(&self) -> u32 {
+        1
+    }
+
+    /// Whom it gives money or a vote.
+    fn beneficiary(&self) -> Option<Address> {
+        None
+    }
+
+    /// What the fee covers of `check`, `apply` and the output, beyond the action's bytes and keys.
     fn weight(&self) -> Weight {
         Weight(0)
+    }
+
+    /// The time that those take.
+    fn cost_ns(&self) -> u64 {
+        NS_PER_UNIT * self.weight().0
+    }
+
+    /// The most that its output and events, or its failure, add to a receipt. A block's limit relies on it.
+    fn max_receipt_bytes(&self) -> usize {
+        SHORT_RECEIPT_BYTES
     }
 
     /// How much the action takes from the signer's account. A wallet checks for the least before it sends,
@@ -49,8 +80,8 @@ pub(crate) struct Context<'a> {
     pub(crate) height: Height,
     /// The block's time, in milliseconds since 1970.
     pub(crate) time_ms: u64,
-    /// The protocol version that executes the block.
-    pub(crate) version: u32,
+    /// The rules that execute the block.
+    pub(crate) protocol: &'a Protocol,
     /// As the actions before this one left them.
     pub(crate) rules: &'a Rules,
 }

@@ -19,12 +19,12 @@ use tamandua_dictionary::{Access, Key, Value};
 use tamandua_primitives::Hash;
 
 pub use self::failure::Failure;
-pub(crate) use self::interface::{Context, Effects, Handler};
+pub(crate) use self::interface::{Context, Effects, Handler, SHORT_RECEIPT_BYTES};
 pub use self::interface::{Event, blob_hash};
 pub use self::label::{InvalidLabel, Label};
 pub(crate) use self::view::View;
 pub use self::view::read_record;
-use crate::{Address, Amount, Chain, Weight};
+use crate::{Address, Amount, Chain, Protocol, Weight};
 
 /// Defines [`Action`] and its dispatch. A module's byte is both its tag in a transaction and the first byte
 /// of its keys, so the compiler refuses two modules with one prefix.
@@ -68,6 +68,26 @@ macro_rules! modules {
                 match self { $(Self::$variant(action) => action.weight(),)* }
             }
 
+            pub(crate) fn added_key(&self, signer: &Address, protocol: &Protocol) -> Option<(Key, Access)> {
+                match self { $(Self::$variant(action) => action.added_key(signer, protocol),)* }
+            }
+
+            pub(crate) fn since(&self) -> u32 {
+                match self { $(Self::$variant(action) => action.since(),)* }
+            }
+
+            pub(crate) fn beneficiary(&self) -> Option<Address> {
+                match self { $(Self::$variant(action) => action.beneficiary(),)* }
+            }
+
+            pub(crate) fn cost_ns(&self) -> u64 {
+                match self { $(Self::$variant(action) => action.cost_ns(),)* }
+            }
+
+            pub(crate) fn max_receipt_bytes(&self) -> usize {
+                match self { $(Self::$variant(action) => action.max_receipt_bytes(),)* }
+            }
+
             pub(crate) fn spends(&self) -> RangeInclusive<Amount> {
                 match self { $(Self::$variant(action) => action.spends(),)* }
             }
@@ -99,7 +119,7 @@ modules! {
     Bank(bank) = 1,
     /// A read, write or assertion on named values.
     Kv(kv) = 2,
-    /// A vote on the validators, the price or the protocol version.
+    /// A vote on the validators, the price or the protocol version, or a sweep of old ballots.
     Validators(validators) = 3,
     /// A step of a transparency log.
     Log(log) = 4,

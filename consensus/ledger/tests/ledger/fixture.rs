@@ -96,7 +96,7 @@ impl Fixture {
             salt,
             actions,
         };
-        Body { fee: FeePrice::default().fee(body.weight()), ..body }
+        Body { fee: self.ledger.rules().fee_price.fee(body.weight()), ..body }
     }
 
     pub(crate) fn sign(&self, signer: u8, body: Body) -> Transaction {
@@ -115,7 +115,8 @@ impl Fixture {
     }
 
     pub(crate) fn bundle(&self, transactions: &[Transaction]) -> Vec<u8> {
-        Item::Bundle(self.bundle_offering(transactions, &Bundle::keys(transactions))).encode()
+        Item::Bundle(self.bundle_offering(transactions, &self.ledger.protocol().bundle_keys(transactions)))
+            .encode()
     }
 
     pub(crate) fn refill(&self) -> Vec<u8> {

@@ -6,6 +6,7 @@ mod execution;
 mod fixture;
 mod log;
 mod proofs;
+mod protocol2;
 mod refusals;
 mod state;
 mod telemetry;

@@ -7,25 +7,27 @@ use tamandua_primitives::{PublicKey, codec};
 
 use crate::fixture::*;
 
+const NEXT: u32 = PROTOCOL_VERSION + 1;
+
 /// Validators 1, 2, … with these powers.
-fn council(powers: &[u64]) -> Fixture {
+pub(crate) fn council(powers: &[u64]) -> Fixture {
     let set = powers.iter().zip(1..).map(|(&power, number)| validator(number, power)).collect();
     Fixture::of(GenesisSpec { rules: Rules::new(set, FeePrice::default()).unwrap(), ..spec("test") })
 }
 
-fn action(set_version: u64, proposal: &Proposal) -> Action {
+pub(crate) fn action(set_version: u64, proposal: &Proposal) -> Action {
     validators::Action::Vote { set_version, proposal: proposal.clone() }.into()
 }
 
 /// Whether the proposal passed, or the code of the failure.
-fn result(receipt: Receipt) -> Result<bool, String> {
+pub(crate) fn result(receipt: Receipt) -> Result<bool, String> {
     match &receipt.outcome {
         Outcome::Applied { .. } => Ok(validators::tally(&receipt).unwrap().has_passed()),
         Outcome::Failed { failure, .. } => Err(failure.code().into()),
     }
 }
 
-fn vote(fixture: &mut Fixture, voter: u8, proposal: &Proposal) -> Result<bool, String> {
+pub(crate) fn vote(fixture: &mut Fixture, voter: u8, proposal: &Proposal) -> Result<bool, String> {
     result(fixture.run(voter, vec![action(fixture.ledger.rules().set_version, proposal)]))
 }
 
@@ -37,7 +39,7 @@ fn cheaper() -> Proposal {
     Proposal::FeePrice(FeePrice(100))
 }
 
-fn upgrade(version: u32, height: u64) -> Proposal {
+pub(crate) fn upgrade(version: u32, height: u64) -> Proposal {
     Proposal::Upgrade(Some(Upgrade { version, height: Height(height) }))
 }
 
@@ -156,18 +158,18 @@ fn last_vote_passes_with_an_empty_tail() {
 #[test]
 fn voted_upgrade_stops_this_build_before_its_height_unless_it_is_called_off() {
     let mut fixture = council(&[1]);
-    assert_eq!(vote(&mut fixture, 1, &upgrade(2, 3)), Ok(true));
+    assert_eq!(vote(&mut fixture, 1, &upgrade(NEXT, 3)), Ok(true));
     assert_eq!(vote(&mut fixture, 1, &Proposal::Upgrade(None)), Ok(true));
     assert_eq!(fixture.ledger.check_version(), Ok(()));
 
-    assert_eq!(vote(&mut fixture, 1, &upgrade(2, 5)), Ok(true));
+    assert_eq!(vote(&mut fixture, 1, &upgrade(NEXT, 5)), Ok(true));
     assert_eq!(fixture.ledger.check_version(), Ok(()));
     fixture.block(&[]);
-    let needed = Err(UpgradeNeeded(Upgrade { version: 2, height: Height(5) }));
+    let needed = Err(UpgradeNeeded(Upgrade { version: NEXT, height: Height(5) }));
     assert_eq!((fixture.ledger.height(), fixture.ledger.check_version()), (Height(4), needed));
     assert_eq!(fixture.restore(fixture.snapshot()).unwrap().check_version(), needed);
 
     // As a build that has the version would go on.
     fixture.block(&[]);
-    assert_eq!((fixture.ledger.summary().version, fixture.ledger.rules().upgrade), (2, None));
+    assert_eq!((fixture.ledger.summary().version, fixture.ledger.rules().upgrade), (NEXT, None));
 }

@@ -16,7 +16,7 @@ use std::ops::Bound;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Digest, SlotIndex};
-use tamandua_ledger::{BlockRecord, Genesis, Ledger, Rules, Snapshot, SnapshotError};
+use tamandua_ledger::{BlockRecord, Genesis, Height, Ledger, Rules, Snapshot, SnapshotError};
 use tamandua_primitives::{Hash, codec};
 
 use super::ReplicaError;
@@ -136,6 +136,35 @@ pub fn read_snapshot(store: &dyn Store) -> Result<(Snapshot, Hash), ReplicaError
     })?;
     let (app_hash, rules) = head.ok_or(ReplicaError::Damaged("its latest height is missing".into()))?;
     Ok((Snapshot { rules, commitments, tail, window }, app_hash))
+}
+
+/// The height and the encoding of [`read_snapshot`]'s. Decoded, it would take several times the memory.
+pub(super) fn encoded_snapshot(store: &dyn Store) -> Result<(Height, Vec<u8>), ReplicaError> {
+    let (mut bytes, mut last_key) = (Vec::new(), Vec::new());
+    // Each of the three lists starts with its count, which is known only at its end.
+    let (mut lists, mut counts) =
+        ([COMMITMENTS, TAIL, WINDOW].into_iter().peekable(), Vec::<(usize, u32)>::new());
+    scan_state(store, |key, row| {
+        while lists.next_if(|list| key.first().is_some_and(|table| list <= table)).is_some() {
+            counts.push((bytes.len(), 0));
+            bytes.extend([0; 4]);
+        }
+        match counts.last_mut() {
+            Some((_, count)) => {
+                *count += 1;
+                bytes.extend_from_slice(row);
+            }
+            None => bytes.extend(codec::encode(&decode::<(Hash, Rules)>(row)?.1)),
+        }
+        key.clone_into(&mut last_key);
+        Ok(())
+    })?;
+    counts
+        .into_iter()
+        .for_each(|(place, count)| bytes[place..place + 4].copy_from_slice(&count.to_le_bytes()));
+    let height =
+        last_key.strip_prefix(&[WINDOW]).and_then(|height| height.try_into().ok()).map(u64::from_be_bytes);
+    Ok((Height(height.ok_or(ReplicaError::Damaged("its window is missing".into()))?), bytes))
 }
 
 pub(super) fn read_head(store: &dyn Store) -> Result<(Hash, Rules), ReplicaError> {

@@ -4,7 +4,6 @@ mod error;
 mod layout;
 mod mempool;
 mod metrics;
-mod proposal;
 mod query;
 mod recent;
 mod rules;
@@ -16,16 +15,18 @@ use parking_lot::{Mutex, RwLock};
 use prometheus::Registry;
 use tamandua_dictionary::Digest;
 use tamandua_ledger::{
-    Amount, Chain, Executed, Genesis, Height, Ledger, Rejection, Snapshot, Summary, Transaction,
+    Amount, Chain, Executed, Genesis, Height, Ledger, Load, Protocol, Rejection, Snapshot, Summary,
+    Transaction,
 };
 use tamandua_primitives::{Hash, PublicKey};
 
 pub use self::error::ReplicaError;
 pub use self::layout::{Role, format_of, inspect, put_identity, read_snapshot};
-pub(crate) use self::mempool::{Arrival, Refusal};
+pub(crate) use self::mempool::Arrival;
+use self::mempool::{Budget, Mempool, Sealer};
+use self::metrics::Metrics;
 pub use self::recent::RecentTrees;
 pub(crate) use self::sync::{Applied, FORMAT as SNAPSHOT_FORMAT, Offer};
-use self::{mempool::Mempool, metrics::Metrics};
 use crate::halt::Halt;
 use tamandua_store::{Batch, Store};
 
@@ -59,6 +60,21 @@ pub struct Tip {
     pub summary: Summary,
     /// The app hash after it.
     pub app_hash: Hash,
+    /// The rules of the next block.
+    pub protocol: &'static Protocol,
+    /// The most that it holds.
+    pub room: Load,
+}
+
+impl Tip {
+    fn of(ledger: &Ledger) -> Self {
+        Self {
+            summary: *ledger.summary(),
+            app_hash: ledger.app_hash(),
+            protocol: ledger.protocol(),
+            room: ledger.room(),
+        }
+    }
 }
 
 /// The ABCI application. Clones share it.
@@ -76,8 +92,10 @@ struct Shared {
     trees: RecentTrees,
     state: Mutex<State>,
     sync: Mutex<sync::Sync>,
-    /// The hash of the bundle that this node is offering its engine.
-    own: Mutex<Option<Hash>>,
+    budget: Mutex<Budget>,
+    /// The length and the hash of the item that this node is offering its engine.
+    own: Mutex<Option<(usize, Hash)>>,
+    sealer: Mutex<Option<Sealer>>,
     /// The oldest block that the engine must keep.
     retained: Mutex<Height>,
 }
@@ -105,13 +123,13 @@ impl Replica {
     ) -> Result<Self, ReplicaError> {
         let role = if extension.is_some() { Role::Archive } else { Role::Validator };
         let ledger = layout::open(&*store, genesis, role)?;
-        let tip = Tip { summary: *ledger.summary(), app_hash: ledger.app_hash() };
+        let tip = Tip::of(&ledger);
         let metrics = Metrics::new(&tip.summary);
         let trees = RecentTrees::new(RECENT_TREES);
         trees.push(&ledger);
         let state = Mutex::new(State { ledger, mempool: Mempool::default(), uncommitted: None });
         let (chain, halt, tip) = (genesis.chain().clone(), Halt::new(), RwLock::new(tip));
-        let (sync, own, retained) = Default::default();
+        let (sync, budget, own, sealer, retained) = Default::default();
         Ok(Self(Arc::new(Shared {
             chain,
             store,
@@ -122,7 +140,9 @@ impl Replica {
             trees,
             state,
             sync,
+            budget,
             own,
+            sealer,
             retained,
         })))
     }
@@ -150,15 +170,6 @@ impl Replica {
     /// Shows `read` the ledger, which no block changes meanwhile.
     pub fn with_ledger<T>(&self, read: impl FnOnce(&Ledger) -> T) -> T {
         read(&self.0.state.lock().ledger)
-    }
-
-    /// Runs `submit`, which offers the engine `item`: a bundle that this node proved, of transactions whose
-    /// signatures it has checked. The mempool checks neither again.
-    pub fn vouching_for<T>(&self, item: Vec<u8>, submit: impl FnOnce(Vec<u8>) -> T) -> T {
-        *self.0.own.lock() = Some(mempool::cache_key(&item));
-        let result = submit(item);
-        *self.0.own.lock() = None;
-        result
     }
 
     /// Those of `transactions` that no bundle in the mempool is about to execute.
@@ -201,24 +212,20 @@ impl Replica {
         self.0.sync.lock().oldest_served(latest).map_or(retained, |served| served.min(retained))
     }
 
-    pub(crate) fn admit(&self, item: &[u8], arrival: Arrival) -> Result<(), Refusal> {
-        let _timer = self.0.metrics.time("check");
-        let State { ledger, mempool, .. } = &mut *self.0.state.lock();
-        let own = *self.0.own.lock();
-        mempool.admit(ledger, item, arrival, own).inspect_err(|_| self.0.metrics.refused.inc())
-    }
-
     pub(crate) fn propose<B: AsRef<[u8]>>(&self, offered: &[B], max_bytes: usize) -> Vec<Vec<u8>> {
         let _timer = self.0.metrics.time("prepare");
         let State { ledger, mempool, .. } = &mut *self.0.state.lock();
-        proposal::choose(ledger, mempool, offered, max_bytes)
+        mempool.propose(ledger, offered, max_bytes)
     }
 
     pub(crate) fn review<B: AsRef<[u8]> + Sync>(&self, items: &[B]) -> Result<(), Rejection> {
         let _timer = self.0.metrics.time("process");
         let State { ledger, mempool, .. } = &mut *self.0.state.lock();
-        let checked = ledger.check_proposal(items, |bytes| mempool.checked(bytes))?;
-        items.iter().zip(checked).for_each(|(bytes, checked)| mempool.remember(bytes.as_ref(), checked));
+        let checked = ledger.check_proposal(items, |bytes| mempool.checked(bytes, ledger.protocol()))?;
+        items
+            .iter()
+            .zip(checked)
+            .for_each(|(bytes, checked)| mempool.remember(bytes.as_ref(), checked, ledger.room()));
         Ok(())
     }
 
@@ -238,8 +245,11 @@ impl Replica {
             )));
         }
         ledger.check_version()?;
-        let verdicts = ledger.check_block(items, |bytes| mempool.checked(bytes));
+        let verdicts = ledger.check_block(items, |bytes| mempool.checked(bytes, ledger.protocol()));
+        let loads = verdicts.iter().flatten().map(|checked| checked.decoded().load());
+        mempool.decided(loads.fold(Load::default(), |total, load| total + load), ledger.room());
         let executed = uncommitted.insert(ledger.execute(time_ms, verdicts.iter().flatten()));
+        self.0.budget.lock().commit_is_due(self.chain().params.block_time());
         Ok(Finalized {
             verdicts: verdicts.into_iter().map(|verdict| verdict.map(drop)).collect(),
             validator_updates: executed.validator_updates.clone(),
@@ -261,12 +271,13 @@ impl Replica {
         self.0.store.write(batch)?;
 
         self.0.trees.push(ledger);
-        *self.0.tip.write() = Tip { summary: block.record.summary, app_hash: ledger.app_hash() };
+        *self.0.tip.write() = Tip::of(ledger);
         self.0.metrics.committed(&block.record);
         if let Some(extension) = &self.0.extension {
             extension.committed(ledger, block);
         }
         mempool.next_block();
+        self.0.budget.lock().committed(self.chain().params.block_time());
         *uncommitted = None;
         Ok(())
     }

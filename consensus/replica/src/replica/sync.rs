@@ -15,7 +15,7 @@ use tamandua_os::progress;
 /// The version of a snapshot's encoding.
 pub(crate) const FORMAT: u32 = 1;
 const CHUNK_BYTES: usize = 1 << 20;
-/// A window of 120 full blocks fits.
+/// Under protocol 2 the largest window and tail fit, with the commitments of ten million buckets.
 const MAX_CHUNKS: usize = 2048;
 /// A snapshot that nobody has fetched from for this many blocks is dropped.
 const IDLE_BLOCKS: u64 = 300;
@@ -96,15 +96,19 @@ impl Replica {
     pub(crate) fn offers(&self) -> Result<Vec<Offer>, ReplicaError> {
         let latest = self.tip().summary.height();
         let is_due = {
-            let sync = self.0.sync.lock();
+            let sync = &mut *self.0.sync.lock();
             let is_old = |served: &Served| served.offer.height.plus(sync.interval) <= latest;
-            sync.interval > 0 && latest > Height(0) && sync.served.back().is_none_or(is_old)
+            let is_due = sync.interval > 0 && latest > Height(0) && sync.served.back().is_none_or(is_old);
+            // First, so that there are never three in memory.
+            if is_due && sync.served.len() > 1 {
+                sync.served.pop_front();
+            }
+            is_due
         };
         // With no lock held: the store gives one moment's view, and blocks go on meanwhile.
         let fresh = is_due.then(|| self.take_snapshot()).transpose()?;
         let served = &mut self.0.sync.lock().served;
         served.extend(fresh);
-        served.drain(..served.len().saturating_sub(2));
 
         let headers_come_in_time =
             self.chain().params.block_time().as_millis() * u128::from(HEADER_LAG + 1) <= DISCOVERY_MS;
@@ -118,9 +122,7 @@ impl Replica {
     }
 
     fn take_snapshot(&self) -> Result<Served, ReplicaError> {
-        let (snapshot, _) = layout::read_snapshot(&*self.0.store)?;
-        let height = snapshot.window.last().map_or(Height(0), |record| record.summary.height());
-        let bytes = codec::encode(&snapshot);
+        let (height, bytes) = layout::encoded_snapshot(&*self.0.store)?;
         let offer = Offer { height, chunks: bytes.chunks(CHUNK_BYTES).map(chunk_hash).collect() };
         Ok(Served { offer, bytes, last_used: height })
     }
@@ -183,7 +185,7 @@ impl Replica {
         }
         self.0.store.write(batch)?;
         self.0.trees.push(&ledger);
-        *self.0.tip.write() = Tip { summary: *ledger.summary(), app_hash };
+        *self.0.tip.write() = Tip::of(&ledger);
         self.0.metrics.show(ledger.summary());
         tracing::info!(height = %ledger.height(), bytes = bytes.len(), "joined from a snapshot");
         *state = State { ledger, mempool: Default::default(), uncommitted: None };

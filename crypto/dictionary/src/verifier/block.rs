@@ -1,8 +1,9 @@
 //! One block's operations. They work on slots alone; the commitments catch up at the end (Aardvark §VI-D).
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use rayon::prelude::*;
+use tamandua_primitives::codec;
 use tamandua_primitives::vector::{Commitment, VectorCommitment};
 
 use super::{Verifier, window::PastBlock};
@@ -16,6 +17,15 @@ pub struct Block<'a, S> {
     verifier: &'a mut Verifier<S>,
     height: Height,
     log: Vec<Logged>,
+    measured: Measured,
+}
+
+/// The size of the writes in the first entries of the log.
+#[derive(Default)]
+struct Measured {
+    entries: usize,
+    by_index: HashMap<SlotIndex, usize>,
+    bytes: usize,
 }
 
 struct Logged {
@@ -26,7 +36,12 @@ struct Logged {
 
 impl<'a, S: VectorCommitment> Block<'a, S> {
     pub(super) fn begin(verifier: &'a mut Verifier<S>) -> Self {
-        Self { height: verifier.digest.height.next(), verifier, log: Vec::new() }
+        Self {
+            height: verifier.digest.height.next(),
+            verifier,
+            log: Vec::new(),
+            measured: Measured::default(),
+        }
     }
 
     /// Whether the window and `witness` have every slot that `keys` need. If they do, they still do after
@@ -38,6 +53,19 @@ impl<'a, S: VectorCommitment> Block<'a, S> {
     /// How many deletions are sure to succeed.
     pub fn deletions_left(&self) -> usize {
         self.verifier.tail.slots().len()
+    }
+
+    /// The most that the writes so far add to the encoding of the block's [`Changes`]. It depends on the state, since
+    /// a new key has its neighbour written again.
+    #[doc(hidden)]
+    pub fn written_bytes(&mut self) -> usize {
+        let Measured { entries, by_index, bytes } = &mut self.measured;
+        for Logged { index, new, .. } in &self.log[*entries..] {
+            let size = Write::OVERHEAD_BYTES + new.as_ref().map_or(0, codec::encoded_len);
+            *bytes = *bytes + size - by_index.insert(*index, size).unwrap_or(0);
+        }
+        *entries = self.log.len();
+        *bytes
     }
 
     /// The value of `key`, or `None` if it is absent.

@@ -1,6 +1,7 @@
 //! The side that has no data: it checks witnesses and applies blocks (Aardvark §V and §VI).
 
 mod block;
+mod detached;
 mod snapshot;
 mod tail;
 mod window;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tamandua_primitives::vector::{Commitment, Evidence, Point, VectorCommitment};
 
-pub use self::{block::Block, snapshot::Snapshot};
+pub use self::{block::Block, detached::Detached, snapshot::Snapshot};
 use self::{tail::Tail, window::Window};
 use crate::commitments::{CommitmentTree, Commitments};
 use crate::{Changes, Digest, Error, Height, Key, KeySet, Params, Refill, Slot, SlotIndex, Value};
@@ -89,21 +90,16 @@ impl<S: VectorCommitment> Verifier<S> {
         };
         let evidence: Vec<_> = witnesses.par_iter().map(evidence_of).collect();
         let evidence = evidence.into_iter().collect::<Result<Vec<_>, _>>()?;
-        self.check(evidence.iter().flatten())?;
+        check(&self.scheme, evidence.iter().flatten())?;
         Ok(witnesses.iter().map(|&witness| VerifiedWitness(witness.clone())).collect())
     }
 
     /// Checks refills for the next block, in one batch.
     pub fn verify_refills(&self, refills: &[&Refill]) -> Result<Vec<VerifiedRefill>, Error> {
         refills.iter().try_for_each(|refill| self.check_age(refill.height))?;
-        if refills.iter().flat_map(|refill| &refill.slots).any(|slot| slot.precedes(&Key::default())) {
-            return Err(Error::EmptyKey);
-        }
-        let preimage = |refill: &&Refill| Evidence::Preimage {
-            commitment: self.commitment_at(refill.height, refill.bucket),
-            values: refill.slots.iter().map(|slot| slot.scalar()).collect(),
-        };
-        self.check(&refills.par_iter().map(preimage).collect::<Vec<_>>())?;
+        let evidence_of =
+            |refill: &&Refill| refill.evidence(self.commitment_at(refill.height, refill.bucket));
+        check(&self.scheme, &refills.par_iter().map(evidence_of).collect::<Result<Vec<_>, _>>()?)?;
         Ok(refills.iter().map(|&refill| VerifiedRefill(refill.clone())).collect())
     }
 
@@ -111,8 +107,14 @@ impl<S: VectorCommitment> Verifier<S> {
     /// refuse cheaply what would be useless even then.
     #[doc(hidden)]
     pub fn claimed<'a>(&'a self, key: &Key, witness: &'a Witness) -> Result<Option<&'a Value>, Error> {
+        Ok(self.claimed_slot(key, witness)?.value_of(key))
+    }
+
+    /// The slot that covers `key` now, if `witness` is true.
+    #[doc(hidden)]
+    pub fn claimed_slot<'a>(&'a self, key: &Key, witness: &'a Witness) -> Result<&'a Slot, Error> {
         self.check_age(witness.height())?;
-        Ok(self.window.covering(key, witness)?.slot.value_of(key))
+        Ok(&self.window.covering(key, witness)?.slot)
     }
 
     /// Whether the window and `witness` between them have every slot that `keys` need.
@@ -133,9 +135,12 @@ impl<S: VectorCommitment> Verifier<S> {
         let replaced = self.window.replaced_commitment(height, bucket);
         replaced.or(self.commitments.get(bucket)).copied().unwrap_or_default()
     }
+}
 
-    fn check<'a>(&self, evidence: impl IntoIterator<Item = &'a Evidence>) -> Result<(), Error> {
-        let evidence: Vec<_> = evidence.into_iter().collect();
-        (evidence.is_empty() || self.scheme.verify_batch(&evidence)).then_some(()).ok_or(Error::BadProof)
-    }
+fn check<'a>(
+    scheme: &impl VectorCommitment,
+    evidence: impl IntoIterator<Item = &'a Evidence>,
+) -> Result<(), Error> {
+    let evidence: Vec<_> = evidence.into_iter().collect();
+    (evidence.is_empty() || scheme.verify_batch(&evidence)).then_some(()).ok_or(Error::BadProof)
 }

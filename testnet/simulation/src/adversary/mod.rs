@@ -6,7 +6,7 @@ mod liar;
 mod proposer;
 
 use tamandua_dictionary::{KeySet, Prover, Witness};
-use tamandua_ledger::{Bundle, Height, Item, Transaction};
+use tamandua_ledger::{Bundle, Height, Item, Protocol, Transaction};
 
 use crate::cast::{self, ATTACKER};
 use crate::world::World;
@@ -37,14 +37,14 @@ impl World {
     }
 
     /// A true bundle, with its witness from `height`.
-    fn whole(&self, height: Height, transactions: Vec<Transaction>) -> Vec<u8> {
-        let witness = self.witness(height, &Bundle::keys(&transactions));
+    pub(crate) fn whole(&self, height: Height, transactions: Vec<Transaction>) -> Vec<u8> {
+        let witness = self.witness(height, &Protocol::of(self.oracle.version()).bundle_keys(&transactions));
         encode(transactions, witness)
     }
 
     /// A bundle whose witness is true, but leaves out the slots of one key.
     fn stripped(&mut self, height: Height, transaction: Transaction) -> Vec<u8> {
-        let mut keys = transaction.keys().entries().to_vec();
+        let mut keys = Protocol::of(self.oracle.version()).keys(&transaction).entries().to_vec();
         keys.remove(self.dice.place(keys.len()));
         let item = encode(vec![transaction], self.witness(height, &keys.into_iter().collect()));
         self.oracle.stripped.insert(item.clone());

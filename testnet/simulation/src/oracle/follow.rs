@@ -20,8 +20,13 @@ impl Oracle {
             record.receipts.iter().map(|receipt| (receipt.id, receipt)).collect();
         ensure!(receipts.len() == record.receipts.len(), "a transaction has two receipts");
         let now = Moment { height: Height(block.height), time_ms: block.time_ms };
-        for (bytes, result) in block.items.iter().zip(&block.results) {
-            let item = self.valid(bytes);
+        if self.version() > self.summary.version {
+            note("block: the first of protocol 2", "");
+            self.upgraded_at = now.height;
+        }
+        // Before any of them is executed, since a vote may move the upgrade.
+        let items: Vec<_> = block.items.iter().map(|bytes| self.valid(bytes)).collect();
+        for ((bytes, item), result) in block.items.iter().zip(items).zip(&block.results) {
             ensure!(item.is_some() == (result.code == 0), "an item was misjudged, with code {}", result.code);
             if item.as_ref().is_some_and(|item| item.height().plus(self.tau).0 == block.height) {
                 note("item: executed at the greatest age", "");

@@ -8,13 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, anyhow};
 use tamandua_client::TxStatus;
 use tamandua_dictionary::{Key, Mirror, Source, Value};
-use tamandua_ledger::modules::bank;
+use tamandua_ledger::modules::{bank, validators};
 use tamandua_ledger::{Action, Amount, FeePrice, Genesis, Height, Item, Receipt, Summary, Transaction, TxId};
 use tamandua_primitives::vector::Kzg;
 
 use crate::cast;
 use crate::dice::Dice;
-use crate::plan::BLOCK_MS;
+use crate::plan::{BLOCK_MS, Plan};
 use crate::workloads::{Moment, Scene, State, Workloads};
 
 pub(crate) struct Executed {
@@ -31,6 +31,8 @@ pub(crate) struct Oracle {
     mirrors: Vec<Mirror<Kzg>>,
     /// The genesis supply less every receipt's fee.
     supply: Amount,
+    /// The first block of the present protocol version.
+    pub(crate) upgraded_at: Height,
     pub(crate) state: State,
     pub(crate) workloads: Workloads,
     pub(crate) executed: BTreeMap<TxId, Executed>,
@@ -41,7 +43,7 @@ pub(crate) struct Oracle {
 }
 
 impl Oracle {
-    pub(crate) fn new(seed: u64, genesis: &Genesis) -> Self {
+    pub(crate) fn new(plan: &Plan, genesis: &Genesis) -> Self {
         let (params, accounts) = (genesis.chain().params, cast::accounts());
         let state: State =
             accounts.iter().map(|(address, amount)| bank::account_entry(address, *amount)).collect();
@@ -51,8 +53,9 @@ impl Oracle {
             summary: *genesis.summary(),
             mirrors: vec![Mirror::genesis(params.scheme(), state.clone()).expect("the keys are in order")],
             supply: Amount(accounts.iter().map(|(_, amount)| amount.0).sum()),
+            upgraded_at: Height(0),
             state,
-            workloads: Workloads::new(seed, genesis.chain()),
+            workloads: Workloads::new(plan, genesis.chain()),
             executed: BTreeMap::new(),
             forged: BTreeSet::new(),
             stripped: BTreeSet::new(),
@@ -65,6 +68,11 @@ impl Oracle {
 
     pub(crate) fn height(&self) -> Height {
         self.summary.height()
+    }
+
+    /// The protocol version of the next block.
+    pub(crate) fn version(&self) -> u32 {
+        self.workloads.version_at(self.height().next())
     }
 
     pub(crate) fn price(&self) -> FeePrice {
@@ -96,7 +104,10 @@ impl Oracle {
     fn valid(&self, bytes: &[u8]) -> Option<Item> {
         let (item, _) = Item::decode(bytes).ok().filter(|_| !self.forged.contains(bytes))?;
         let age = self.height().next().0.checked_sub(item.height().0)?;
-        (1..=self.tau).contains(&age).then_some(item)
+        let mut actions = item.transactions().iter().flat_map(|transaction| &transaction.body().actions);
+        let is_too_new = self.version() < 2
+            && actions.any(|action| matches!(action, Action::Validators(validators::Action::Sweep(_))));
+        ((1..=self.tau).contains(&age) && !is_too_new).then_some(item)
     }
 
     pub(crate) fn is_valid(&self, item: &[u8]) -> bool {

@@ -69,6 +69,11 @@ trait Workload: Send {
     /// Compares the model with the state after each block.
     fn check(&mut self, state: &State, summary: &Summary) -> Result<()>;
 
+    /// The protocol version that this module's model gives the next block, if it decides that.
+    fn version_at(&self, _next: Height) -> Option<u32> {
+        None
+    }
+
     /// Looks at each block's header, before that block's transactions.
     fn check_header(&self, _header: &LightBlock) -> Result<()> {
         Ok(())

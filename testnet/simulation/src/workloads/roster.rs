@@ -11,6 +11,7 @@ use super::bank::Bank;
 use super::{Moment, Scene, State, Workload, directory, escrow, kv, log, telemetry, validators};
 use crate::cast::{self, CROWD};
 use crate::dice::Dice;
+use crate::plan::Plan;
 
 /// A module's byte, the number whose multiples are the seeds that have it, and its workload.
 type Line = (u8, u64, fn(&Chain) -> Box<dyn Workload>);
@@ -43,11 +44,13 @@ pub(crate) struct Workloads {
 }
 
 impl Workloads {
-    pub(crate) fn new(seed: u64, chain: &Chain) -> Self {
+    pub(crate) fn new(plan: &Plan, chain: &Chain) -> Self {
         let (mut others, mut guests) = (Vec::new(), Vec::new());
-        for &(_, every, workload) in ROSTER {
-            if seed.is_multiple_of(every) {
+        for &(prefix, every, workload) in ROSTER {
+            if plan.seed.is_multiple_of(every) {
                 guests.extend((every > 1).then_some(others.len()));
+                others.push(workload(chain));
+            } else if plan.upgrade.is_some() && prefix == tamandua_ledger::modules::validators::PREFIX {
                 others.push(workload(chain));
             }
         }
@@ -56,6 +59,10 @@ impl Workloads {
 
     fn all(&mut self) -> impl Iterator<Item = &mut (dyn Workload + 'static)> {
         [&mut self.bank as &mut dyn Workload].into_iter().chain(self.others.iter_mut().map(Box::as_mut))
+    }
+
+    pub(crate) fn version_at(&self, next: Height) -> u32 {
+        self.others.iter().find_map(|workload| workload.version_at(next)).unwrap_or(1)
     }
 
     pub(crate) fn balance(&self, address: &Address) -> Amount {

@@ -28,6 +28,7 @@ fn freeze() {
     // Small buckets, so that a few deletions call for a refill.
     (options.is_embedded, options.accounts, options.bucket_size) = (true, Some(70), Some(4));
     (options.tau, options.block_time) = (Some(240), Some(Duration::from_millis(250)));
+    options.protocol = Some(1);
     Testnet::prepare(frozen.0.path(), &options).unwrap();
     for folder in ["backups", "chain", "files", "scratch"] {
         fs::create_dir(frozen.path(folder)).unwrap();

@@ -58,6 +58,10 @@ impl Handler for Action {
         vec![(account_key(signer), Access::Write), (account_key(self.parts().0), Access::Write)]
     }
 
+    fn beneficiary(&self) -> Option<Address> {
+        Some(*self.parts().0)
+    }
+
     fn spends(&self) -> RangeInclusive<Amount> {
         self.parts().1.map_or(Amount(1)..=Amount::MAX, |amount| amount..=amount)
     }

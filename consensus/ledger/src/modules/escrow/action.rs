@@ -115,6 +115,10 @@ impl Handler for Action {
         }
     }
 
+    fn cost_ns(&self) -> u64 {
+        self.weight().0 * 1000 / terms::UNITS_PER_MICROSECOND
+    }
+
     fn blobs_of(key: &Key, value: &Value) -> Vec<Hash> {
         Vec::from_iter(match key.get(1) {
             Some(&keys::RECEIVERS) => read_record(value).map(|receiver: Receiver| receiver.key),

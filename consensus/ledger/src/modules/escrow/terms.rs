@@ -9,7 +9,7 @@ use tamandua_verenc::{Claim, Family, Kind, PublicKey, RsaPublicKey, Scheme, Stat
 use crate::Weight;
 use crate::limits::MAX_TRANSACTION_WEIGHT;
 
-const UNITS_PER_MICROSECOND: u64 = 40;
+pub(super) const UNITS_PER_MICROSECOND: u64 = 40;
 /// It leaves room in a transaction for the deposit's bytes and keys.
 const MAX_WEIGHT: Weight = Weight(MAX_TRANSACTION_WEIGHT.0 - 300_000);
 

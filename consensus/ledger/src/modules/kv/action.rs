@@ -5,7 +5,7 @@ use tamandua_dictionary::{Access, Key, Value};
 use tamandua_primitives::codec::{self, DecodeError};
 
 use super::keys::{Name, entry_key};
-use crate::modules::{Context, Effects, Failure, Handler, View};
+use crate::modules::{Context, Effects, Failure, Handler, SHORT_RECEIPT_BYTES, View};
 use crate::{Address, Chain, Weight};
 
 /// An assertion's condition did not hold.
@@ -58,6 +58,15 @@ impl Handler for Action {
     fn weight(&self) -> Weight {
         // A get's output may be the largest value, and every node stores it.
         Weight(if matches!(self, Self::Get(_)) { Value::MAX_LEN as u64 } else { 0 })
+    }
+
+    /// A get's weight is for its room, not for its time.
+    fn cost_ns(&self) -> u64 {
+        0
+    }
+
+    fn max_receipt_bytes(&self) -> usize {
+        SHORT_RECEIPT_BYTES + self.weight().0 as usize
     }
 
     fn check(&self, _: &Chain, signer: &Address) -> Result<Self::Checked, Failure> {

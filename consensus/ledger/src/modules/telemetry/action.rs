@@ -12,7 +12,7 @@ use super::{
     Counts, Founding, INVALID_SETTINGS, Opening, Settings, Sweep, Tenant, UNDERIVED_KEY, counter_key,
     epoch_key, tenant_key,
 };
-use crate::modules::{Context, Effects, Failure, Handler, Label, View, read_record};
+use crate::modules::{Context, Effects, Failure, Handler, Label, SHORT_RECEIPT_BYTES, View, read_record};
 use crate::{Address, Chain, Weight};
 
 /// Decompressing a point takes about 5 µs for its 32 bytes.
@@ -70,6 +70,10 @@ impl Handler for Action {
             Self::Count(_, counts) => counts.counts.len() as u64,
             Self::Update(..) | Self::Sweep(..) => 0,
         })
+    }
+
+    fn max_receipt_bytes(&self) -> usize {
+        SHORT_RECEIPT_BYTES + if let Self::Count(_, counts) = self { counts.counts.len() } else { 0 }
     }
 
     fn blobs_of(key: &Key, value: &Value) -> Vec<Hash> {

@@ -10,9 +10,9 @@ mod proposal;
 
 use tamandua_primitives::codec;
 
-pub use self::action::{ALREADY_VOTED, Action, NOT_A_VALIDATOR, STALE_SET_VERSION};
+pub use self::action::{ALREADY_VOTED, Action, MAX_SWEPT, NOT_A_VALIDATOR, STALE_SET_VERSION};
 pub use self::ballot::{Ballot, Tally};
-pub use self::keys::{PREFIX, ballot_key, ballots_prefix};
+pub use self::keys::{BallotId, PREFIX, ballot_key, ballots_prefix};
 pub use self::proposal::{InvalidProposal, Proposal};
 use crate::{Outcome, Receipt};
 

@@ -6,7 +6,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::PublicKey;
 
 use crate::rules::check_consensus_key;
-use crate::{Failure, FeePrice, Height, InvalidRules, Rules, Upgrade, Validator};
+use crate::{Failure, FeePrice, Height, InvalidRules, Protocol, Rules, Upgrade, Validator};
 
 /// One change to the [`Rules`]. A validator is named by its consensus key.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
@@ -45,6 +45,9 @@ pub enum InvalidProposal {
     /// The chain could not run under the result.
     #[error(transparent)]
     Rules(#[from] InvalidRules),
+    /// The price would rise so far that voters might be unable to pay for the vote that undoes it.
+    #[error("one vote can raise the fee price to {} at most", .0.0)]
+    PriceTooHigh(FeePrice),
 }
 
 impl From<InvalidProposal> for Failure {
@@ -54,6 +57,7 @@ impl From<InvalidProposal> for Failure {
             InvalidProposal::OldVersion(_) => "version_not_later",
             InvalidProposal::PastHeight(_) => "height_has_passed",
             InvalidProposal::NoChange => "no_change",
+            InvalidProposal::PriceTooHigh(_) => "price_too_high",
             InvalidProposal::Rules(InvalidRules::Count) => "too_few_or_too_many_validators",
             InvalidProposal::Rules(InvalidRules::Repeated(_)) => "repeated_consensus_key",
             InvalidProposal::Rules(InvalidRules::Key(_)) => "unusable_consensus_key",
@@ -88,12 +92,15 @@ impl Proposal {
             let place = rules.validators.iter().position(|validator| validator.consensus_key == *key);
             place.ok_or(InvalidProposal::UnknownValidator(*key))
         };
-        let mut next = rules.clone();
+        let (mut next, highest) = (rules.clone(), Protocol::of(version).highest_price_after(rules.fee_price));
         match self {
             Self::Add(new) => next.validators.push(new.clone()),
             Self::Remove(key) => drop(next.validators.remove(place(key)?)),
             Self::Reweigh(key, power) => next.validators[place(key)?].power = *power,
             Self::Replace(key, new) => next.validators[place(key)?] = new.clone(),
+            Self::FeePrice(price) if price.0 > highest.0 => {
+                return Err(InvalidProposal::PriceTooHigh(highest));
+            }
             Self::FeePrice(price) => next.fee_price = *price,
             Self::Upgrade(Some(upgrade)) if upgrade.version <= version => {
                 return Err(InvalidProposal::OldVersion(version));

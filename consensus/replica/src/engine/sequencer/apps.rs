@@ -89,6 +89,7 @@ impl Apps {
         let request = RequestCheckTx { tx: item.clone(), r#type: kind.into() };
         let responses: Vec<_> = self.all().map(|app| app.on_check(request.clone())).collect();
         match responses.into_iter().find(|response| response.code != 0) {
+            Some(ResponseCheckTx { code: tamandua_protocol::Broadcast::BUSY, .. }) => Err(EngineError::Busy),
             Some(ResponseCheckTx { code, log, .. }) => Err(EngineError::Refused { code, log }),
             None => Ok(()),
         }

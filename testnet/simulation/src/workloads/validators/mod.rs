@@ -8,13 +8,14 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use tamandua_client::light::LightBlock;
 use tamandua_client::{Client, Head};
-use tamandua_ledger::modules::validators::{self, Action::Vote, Proposal};
+use tamandua_ledger::modules::validators::{self, Action::Sweep, Action::Vote, Proposal};
 use tamandua_ledger::{Action, Address, Failure, Height, Receipt, Summary, Transaction, blob_hash};
 use tamandua_primitives::codec;
 
 use self::rules::{Assembly, Ballot};
 use super::model::{compare, replay, require};
 use super::{Moment, Scene, State, Workload};
+use crate::cast::{self, SENDER};
 use crate::dice::Dice;
 
 pub(super) struct Validators(Assembly);
@@ -37,6 +38,11 @@ impl Workload for Validators {
     /// Each vote goes by what those before it would do, so one transaction can pass several proposals.
     fn actions(&mut self, dice: &mut Dice, signer: &Address, scene: Scene<'_>) -> Vec<Action> {
         let (mut assembly, mut actions) = (self.0.clone(), Vec::new());
+        assembly.arrive(scene.next.height);
+        // Under protocol 1 too, where no block may hold it. A wallet would refuse to sign that.
+        if *signer != cast::address(SENDER) && dice.chance(if assembly.version >= 2 { 25 } else { 4 }) {
+            return vec![Sweep(votes::to_sweep(dice, &assembly)).into()];
+        }
         loop {
             let (set_version, proposal) = votes::vote(dice, &assembly, signer, scene.next.height);
             let counts = assembly.vote(signer, set_version, &proposal, scene.next.height).is_ok();
@@ -57,10 +63,12 @@ impl Workload for Validators {
     }
 
     fn execute(&mut self, transaction: &Transaction, receipt: &Receipt, now: Moment) -> Result<()> {
+        self.0.arrive(now.height);
         replay(&mut self.0, transaction, receipt, |assembly, action| match action {
             Action::Validators(Vote { set_version, proposal }) => {
                 Some(assembly.vote(&receipt.signer, *set_version, proposal, now.height))
             }
+            Action::Validators(Sweep(ballots)) => Some(assembly.sweep(ballots)),
             _ => None,
         })
     }
@@ -71,14 +79,22 @@ impl Workload for Validators {
 
     fn check(&mut self, state: &State, summary: &Summary) -> Result<()> {
         let assembly = &mut self.0;
+        assembly.arrive(summary.height());
+        ensure!(
+            summary.version == assembly.version,
+            "the protocol version is not the one that was voted for"
+        );
         assembly.passed.drain(..).for_each(|key| drop(assembly.ballots.remove(&key)));
         ensure!(summary.fee_price == assembly.terms.price, "the price is not the one that was voted for");
         ensure!(
             summary.rules == blob_hash(&assembly.encode()),
             "the rules are not those that were voted for"
         );
-        let ballots = assembly.ballots.iter().map(|(key, ballot)| (key.clone(), ballot.encode()));
-        compare(state, validators::PREFIX, ballots).context("among the ballots")
+        compare(state, validators::PREFIX, assembly.entries()).context("among the ballots")
+    }
+
+    fn version_at(&self, next: Height) -> Option<u32> {
+        Some(self.0.version_at(next))
     }
 
     /// A set that one block leaves is named in the next header, and signs the one after.
@@ -90,7 +106,13 @@ impl Workload for Validators {
     }
 
     fn kinds(&self, action: &Action, output: &[u8]) -> Vec<&'static str> {
-        let Action::Validators(Vote { proposal, .. }) = action else { return Vec::new() };
+        let proposal = match action {
+            Action::Validators(Vote { proposal, .. }) => proposal,
+            Action::Validators(Sweep(ballots)) if ballots.len() > 1 => {
+                return vec!["validators swept ballots"];
+            }
+            _ => return Vec::new(),
+        };
         let has_passed =
             codec::decode::<(u64, u64)>(output, output.len()).is_ok_and(|(power, needed)| power >= needed);
         vec![match proposal {

@@ -1,14 +1,14 @@
 //! What voters ask for.
 
-use tamandua_ledger::modules::validators::Proposal;
+use tamandua_ledger::modules::validators::{BallotId, Proposal};
 use tamandua_ledger::{Address, FeePrice, Height, Upgrade, Validator};
 use tamandua_primitives::PublicKey;
 
-use super::rules::{Assembly, MAX_POWER};
+use super::rules::{Assembly, MAX_POWER, MAX_PRICE};
 use crate::cast::{self, NOTARIES};
 use crate::dice::Dice;
 
-/// No run gets there, so no upgrade stops one.
+/// No run gets there, so no upgrade to a version that this build lacks stops one.
 const FAR: Height = Height(1_000_000);
 /// A point of small order, for which anybody can sign.
 pub(super) const WEAK_KEY: PublicKey = PublicKey([0; 32]);
@@ -25,6 +25,14 @@ pub(super) fn vote(dice: &mut Dice, assembly: &Assembly, voter: &Address, next: 
     };
     let version = assembly.set_version;
     (if dice.chance(95) { version } else { dice.one_of([version.saturating_sub(1), version + 1]) }, proposal)
+}
+
+/// Mostly closed ballots, and one that never was.
+pub(super) fn to_sweep(dice: &mut Dice, assembly: &Assembly) -> Vec<BallotId> {
+    let is_careless = dice.chance(25);
+    let stored = assembly.ballots.keys().filter_map(BallotId::of_key);
+    let swept = stored.filter(|ballot| is_careless || ballot.set_version < assembly.set_version).take(3);
+    swept.chain([BallotId { set_version: 0, proposal: Default::default() }]).collect()
 }
 
 fn notary(dice: &mut Dice, assembly: &Assembly, is_seated: bool) -> PublicKey {
@@ -51,7 +59,7 @@ fn sound(dice: &mut Dice, assembly: &Assembly) -> Proposal {
         }
         10..=11 => Proposal::FeePrice(FeePrice(dice.within(300..=900))),
         _ => {
-            Proposal::Upgrade(assembly.terms.upgrade.is_none().then_some(Upgrade { version: 2, height: FAR }))
+            Proposal::Upgrade(assembly.terms.upgrade.is_none().then_some(Upgrade { version: 3, height: FAR }))
         }
     }
 }
@@ -69,9 +77,10 @@ fn doubtful(dice: &mut Dice, assembly: &Assembly, next: Height) -> Proposal {
         }
         3 | 4 => Proposal::Remove(dice.one_of([old, new.consensus_key])),
         5 | 6 => Proposal::Reweigh(old, dice.one_of([0, most, most + 1])),
+        7 if assembly.version >= 2 => Proposal::FeePrice(FeePrice(dice.one_of([0, 9001, MAX_PRICE + 1]))),
         7 => Proposal::FeePrice(dice.one_of([FeePrice(0), assembly.terms.price])),
-        8 => Proposal::Upgrade(Some(Upgrade { version: 1, height: FAR })),
+        8 => Proposal::Upgrade(Some(Upgrade { version: assembly.version, height: FAR })),
         // One block too soon, at best.
-        _ => Proposal::Upgrade(Some(Upgrade { version: 2, height: next.next() })),
+        _ => Proposal::Upgrade(Some(Upgrade { version: 3, height: next.next() })),
     }
 }
