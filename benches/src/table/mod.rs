@@ -5,6 +5,7 @@
 mod archive;
 mod arithmetic;
 mod bench;
+mod blocks;
 mod kvstore;
 mod log;
 mod memory;
@@ -34,6 +35,7 @@ const GROUPS: &[(&str, Rows)] = &[
     ("validator", validator::against_baseline),
     ("threads", validator::on_two_threads),
     ("bucket", validator::in_one_bucket),
+    ("blocks", blocks::rows),
     ("archive", archive::rows),
     ("arithmetic", arithmetic::rows),
     ("verkle", peers::verkle),

@@ -147,6 +147,13 @@ impl Cluster {
         Ok(())
     }
 
+    /// Starts a new chain, and votes it to the latest protocol.
+    pub(crate) fn launch(&mut self) -> Result<()> {
+        self.start()?;
+        self.wait_until_in_step()?;
+        Ok(self.testnet.reach_protocol(wait::interruption())?)
+    }
+
     /// Waits until every node has committed a block that did not exist before.
     pub(crate) fn wait_until_in_step(&mut self) -> Result<()> {
         let beyond = self.watch.highest() + 2;

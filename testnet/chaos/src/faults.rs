@@ -78,8 +78,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     for (node, folder) in folders {
         cluster.disks.push((node, Disk::mount(&folder)?));
     }
-    cluster.start()?;
-    cluster.wait_until_in_step()?;
+    cluster.launch()?;
 
     let traffic = Traffic::start(&cluster, args.seed);
     let mut chaos = Chaos { cluster, traffic, flooded: Arc::default() };

@@ -11,6 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 /// The network namespace that this process came from, once it has left.
 const OUTSIDE: &str = "TAMANDUA_CHAOS_OUTSIDE";
+/// This process's address on the bridge.
+pub(crate) const OWN: Ipv4Addr = address(253);
 const DISK_BYTES: u64 = 512 << 20;
 
 fn run<S: AsRef<OsStr>>(program: &str, args: impl IntoIterator<Item = S>) -> Result<()> {
@@ -39,11 +41,11 @@ pub(crate) fn isolate() -> Result<()> {
     }
     // `ip` keeps its namespaces under /run.
     run("mount", ["-t", "tmpfs", "tmpfs", "/run"])?;
-    let own = format!("address add {}/24 dev chaos", address(253));
+    let own = format!("address add {OWN}/24 dev chaos");
     ["link set lo up", "link add chaos type bridge", &own, "link set chaos up"].into_iter().try_for_each(ip)
 }
 
-pub(crate) fn address(host: usize) -> Ipv4Addr {
+pub(crate) const fn address(host: usize) -> Ipv4Addr {
     Ipv4Addr::new(10, 77, 0, host as u8 + 1)
 }
 

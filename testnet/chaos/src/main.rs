@@ -1,4 +1,4 @@
-//! Faults and overload on real processes. `docs/faults.md` is its manual.
+//! Faults, floods and overload on real processes. `docs/faults.md` is its manual.
 //!
 //! It first moves into network and mount namespaces of its own. Its hosts and disks exist only there, with no
 //! route out, and the kernel removes them when it ends, however it does.
@@ -9,6 +9,7 @@ mod faults;
 mod flood;
 mod hosts;
 mod overload;
+mod siege;
 mod traffic;
 mod wait;
 mod watch;
@@ -23,10 +24,11 @@ use clap::{Parser, ValueEnum};
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
     Faults,
+    Floods,
     Overload,
 }
 
-/// Runs a real testnet through faults, and another through overload, and checks that nothing is lost.
+/// Runs real testnets through faults, floods and overload, and checks that nothing is lost or held up.
 #[derive(Parser)]
 struct Args {
     /// The `tamandua` binary.
@@ -40,8 +42,14 @@ struct Args {
     /// The height that the chain must have passed by then.
     #[arg(long, default_value_t = 300)]
     min_height: u64,
+    /// How long each flood lasts.
+    #[arg(long, default_value = "30s", value_parser = humantime::parse_duration)]
+    flood_duration: Duration,
+    /// Run only the floods whose names have this word.
+    #[arg(long, default_value = "")]
+    flood: String,
     /// How long the overload lasts.
-    #[arg(long, default_value = "5m", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "20m", value_parser = humantime::parse_duration)]
     overload_duration: Duration,
     /// The most resident memory for a node and its CometBFT together. One that takes more is killed.
     #[arg(long, default_value_t = 1024)]
@@ -62,11 +70,13 @@ fn main() -> Result<()> {
     hosts::isolate()?;
     wait::stop_on_signals()?;
     let logs = || format!("chaos failed; the logs are in {}", args.out.display());
-    if args.only != Some(Part::Overload) {
-        faults::run(&args).with_context(logs)?;
-    }
-    if args.only != Some(Part::Faults) {
-        overload::run(&args).with_context(logs)?;
+    let parts = [
+        (Part::Faults, faults::run as fn(&Args) -> Result<()>),
+        (Part::Floods, siege::run),
+        (Part::Overload, overload::run),
+    ];
+    for (_, run) in parts.into_iter().filter(|(part, _)| args.only.is_none_or(|only| only == *part)) {
+        run(&args).with_context(logs)?;
     }
     wait::say("chaos passed");
     Ok(())

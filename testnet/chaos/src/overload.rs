@@ -28,8 +28,8 @@ const AIM: f64 = 1.3 * OVERLOAD;
 const SENDERS: usize = 8;
 const PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_BLOCK: Duration = Duration::from_secs(60);
-/// How far the peak of the last third may be above that of the middle third.
-const GROWTH_PERCENT: u64 = 15;
+/// How far the peak of the last quarter may be above that of the one before.
+const GROWTH_PERCENT: u64 = 3;
 /// To accept the excess and let it expire would be no clear refusal.
 const LANDED_PERCENT: u64 = 95;
 /// For how many blocks a refused transfer is offered again before it is signed anew.
@@ -76,8 +76,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut options = Options::default();
     (options.archives, options.accounts) = (Some(1), Some(ACCOUNTS));
     let mut cluster = Cluster::new(args, "overload", &options, configure)?;
-    cluster.start()?;
-    cluster.wait_until_in_step()?;
+    cluster.launch()?;
     let capacity = load::run(&cluster.testnet, CALIBRATION, None)?.per_second;
     say(format!("with no overload, it commits {capacity:.0} transfers a second"));
     ensure!(capacity >= 1.0, "the network commits nothing");
@@ -151,12 +150,12 @@ fn watch_blocks(cluster: &mut Cluster, duration: Duration) -> Result<Duration> {
 fn check_memory(cluster: &Cluster, start: Instant, elapsed: Duration) -> Result<()> {
     let mut growing = Vec::new();
     for node in cluster.watch.seen() {
-        let [first, middle, last] = [0, 1, 2].map(|third| {
-            let times = start + elapsed * third / 3..start + elapsed * (third + 1) / 3;
+        let peaks @ [.., before, last] = [0, 1, 2, 3].map(|quarter| {
+            let times = start + elapsed * quarter / 4..start + elapsed * (quarter + 1) / 4;
             node.memory.iter().filter(|(at, _)| times.contains(at)).map(|(_, mb)| *mb).max().unwrap_or(0)
         });
-        say(format!("{}: at most {first}, {middle} and {last} MB in each third", node.name));
-        growing.extend((middle == 0 || 100 * last > (100 + GROWTH_PERCENT) * middle).then_some(node.name));
+        say(format!("{}: at most {peaks:?} MB in each quarter", node.name));
+        growing.extend((before == 0 || 100 * last > (100 + GROWTH_PERCENT) * before).then_some(node.name));
     }
     ensure!(growing.is_empty(), "the memory of {} did not level off", growing.join(", "));
     Ok(())

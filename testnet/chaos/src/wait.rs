@@ -20,6 +20,11 @@ pub(crate) fn stop_on_signals() -> Result<()> {
     Ok(())
 }
 
+/// Set once a signal has come.
+pub(crate) fn interruption() -> &'static AtomicBool {
+    &IS_INTERRUPTED
+}
+
 pub(crate) fn say(line: impl Display) {
     println!("{:>5} s  {line}", START.elapsed().as_secs());
 }
