@@ -1,10 +1,10 @@
 //! Every module's actions, signed and bundled here, so that whatever decodes is executed.
 
-use tamandua_ledger::{Action, Outcome, Transaction};
+use tamandua_ledger::{Action, Outcome, Protocol, Transaction};
 use tamandua_primitives::codec;
 
 use crate::world::{SIGNERS, World, actions};
-use crate::{Case, canonical, case};
+use crate::{Case, canonical, case, shown};
 
 pub fn cases() -> Vec<Case> {
     let world = World::new();
@@ -13,6 +13,7 @@ pub fn cases() -> Vec<Case> {
         let (signer, actions): (u8, Vec<Action>) = canonical(input)?;
         let transaction = world.sign(signer % SIGNERS, actions)?;
         assert_eq!(canonical::<Transaction>(&codec::encode(&transaction)).as_ref(), Some(&transaction));
+        shown(Protocol::latest().admits(&transaction))?;
         let record = world.try_out(world.bundle(vec![transaction.clone()]));
         let [receipt] = &record.receipts[..] else {
             panic!("a paid transaction with a true witness was skipped")

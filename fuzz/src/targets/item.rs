@@ -1,9 +1,10 @@
-//! Bundles and refills, from their bytes to a committed block.
+//! Bundles and refills, sealed or not, from their bytes to a committed block.
 
 use tamandua_dictionary::Source;
 use tamandua_ledger::{Bundle, Check, Item, Protocol, Transaction};
+use tamandua_replica::engine::Engine;
 
-use crate::world::{LAST, SIGNERS, World, actions, address, key};
+use crate::world::{LAST, SIGNERS, World, actions, address, key, time_ms};
 use crate::{Case, case, leak, shown};
 
 pub fn cases() -> Vec<Case> {
@@ -43,7 +44,21 @@ pub fn cases() -> Vec<Case> {
             *transaction = transaction.body().clone().sign(world.chain(), key).unwrap();
         }
     };
+    let sealer = world.copy().archive.replica().clone();
+    sealer.seal_with(key(0));
+    let sealed = sealer.vouching_for(world.bundle(signed[..1].into()), |sealed| sealed);
     vec![
+        case([sealed], move |input| {
+            let engine = world.copy().engine;
+            shown(engine.submit(input.into()))?;
+            let block = engine.produce_block(time_ms(LAST + 1)).unwrap();
+            let is_taken = block.results.iter().all(|result| result.code == 0);
+            assert!(
+                is_taken && block.items.iter().all(|item| input.ends_with(item)),
+                "a bad item was proposed"
+            );
+            Some(())
+        }),
         case(seeds.clone(), move |input| run(input, &sign_again).map(drop)),
         case(seeds, move |input| {
             let item = run(input, &|_| ())?;

@@ -2,7 +2,7 @@
 
 use tamandua_dictionary::Value;
 use tamandua_ledger::modules::telemetry::{self, Count, Counts, Field, FieldType, Settings, Site, Tally};
-use tamandua_ledger::modules::validators::{self, Proposal};
+use tamandua_ledger::modules::validators::{self, BallotId, Proposal};
 use tamandua_ledger::modules::{bank, directory, escrow, kv, log};
 use tamandua_ledger::{Action, Amount, Chain, FeePrice, Height, Upgrade};
 use tamandua_verenc::{Binding, Kind, Scheme, Sealed};
@@ -26,10 +26,10 @@ pub(super) fn history(chain: &Chain, epochs: [directory::Action; 4]) -> Vec<(u8,
         (0, [vec![second], opened(1)].concat()),
         (0, vec![third, deposit(chain, Kind::Secp256k1)]),
         (0, (0..40).map(|number| kv::Action::Put(entry(number), Value::from(7)).into()).collect()),
-        (1, vec![vote(Proposal::FeePrice(FeePrice(700)))]),
+        (1, vec![first_vote(Proposal::FeePrice(FeePrice(700)))]),
         (1, vec![transfer(2, 5)]),
         (2, vec![transfer(1, 6), transfer(3, 7)]),
-        (0, vec![kv::Action::Delete(entry(39)).into()]),
+        (0, vec![kv::Action::Delete(entry(39)).into(), first_vote(upgrade(2, 11))]),
         (1, vec![transfer(0, 8)]),
         (2, vec![transfer(NEWCOMER, 9)]),
         (0, opened(TENANT_EPOCH)),
@@ -45,6 +45,7 @@ pub(crate) fn next(chain: &Chain) -> Vec<Vec<Action>> {
     let [directory::Action::Create { url, period_ms, anchors, .. }, ..] = Operator::new().1 else {
         unreachable!()
     };
+    let closed = validators::ballot_key(0, &Proposal::FeePrice(FeePrice(700)));
     let single: [Action; _] = [
         on_log(log::Step::Permit { owner: address(1), writers: vec![address(2)] }),
         on_log(log::Step::Rotate { ring, old: ring, key: b"new".into(), devices: vec![device("phone")] }),
@@ -54,7 +55,8 @@ pub(crate) fn next(chain: &Chain) -> Vec<Vec<Action>> {
         vote(Proposal::Reweigh(key(1).public_key(), 2)),
         vote(Proposal::Replace(key(1).public_key(), validator(2, 1))),
         vote(Proposal::FeePrice(FeePrice(700))),
-        vote(Proposal::Upgrade(Some(Upgrade { version: 2, height: Height(100) }))),
+        vote(upgrade(3, 100)),
+        validators::Action::Sweep(Vec::from_iter(BallotId::of_key(&closed))).into(),
         directory::Action::Move(name(), url.clone()).into(),
         directory::Action::Create { name: "other".parse().unwrap(), url, period_ms, anchors }.into(),
         publish(Operator::new().0.rekey(EPOCH + 1, "phone")).into(),
@@ -96,8 +98,17 @@ fn entry(number: u8) -> kv::Name {
     kv::Name::new(&[b'k', number]).unwrap()
 }
 
-fn vote(proposal: Proposal) -> Action {
+fn upgrade(version: u32, height: u64) -> Proposal {
+    Proposal::Upgrade(Some(Upgrade { version, height: Height(height) }))
+}
+
+/// A vote from before the upgrade passed.
+fn first_vote(proposal: Proposal) -> Action {
     validators::Action::Vote { set_version: 0, proposal }.into()
+}
+
+fn vote(proposal: Proposal) -> Action {
+    validators::Action::Vote { set_version: 1, proposal }.into()
 }
 
 fn on_log(step: log::Step) -> Action {

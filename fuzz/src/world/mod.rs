@@ -1,4 +1,4 @@
-//! A short chain on which every module has been used. It is the same in every run.
+//! A short chain on which every module has been used, and which ends under protocol 2. It is the same in every run.
 
 pub(crate) mod actions;
 pub(crate) mod directory;
@@ -139,7 +139,8 @@ impl World {
     }
 
     pub(crate) fn bundle(&self, transactions: Vec<Transaction>) -> Vec<u8> {
-        let witness = self.prover.witness(self.state(), &Bundle::keys(&transactions)).unwrap();
+        let keys = self.node.archive.replica().tip().protocol.bundle_keys(&transactions);
+        let witness = self.prover.witness(self.state(), &keys).unwrap();
         Item::Bundle(Bundle { transactions, witness }).encode()
     }
 
@@ -157,7 +158,12 @@ impl World {
 
     /// Executes `item` as the next block of a copy of the chain.
     pub(crate) fn try_out(&self, item: Vec<u8>) -> BlockRecord {
-        Node::open(store_of(&rows(&self.node.store)), &self.genesis).execute(item, self.state()).0
+        self.copy().execute(item, self.state()).0
+    }
+
+    /// Another node at the same height.
+    pub(crate) fn copy(&self) -> Node {
+        Node::open(store_of(&rows(&self.node.store)), &self.genesis)
     }
 
     pub(crate) fn assert_true(&self, witness: &Witness) {

@@ -8,7 +8,7 @@ use tamandua_ledger::modules::directory::{self, Change, Epoch, Sets};
 use tamandua_ledger::modules::validators::{self, Proposal};
 use tamandua_ledger::modules::{Label, bank, escrow, kv, log, telemetry};
 use tamandua_ledger::{Action, Amount, Validator};
-use tamandua_ozks::{Anchor, Leaf, Position, Tree, VrfKey};
+use tamandua_ozks::{Anchor, Leaf, MAX_INSERTIONS, Position, Tree, VrfKey};
 use tamandua_primitives::Hash;
 use tamandua_verenc::{Binding, Kind, Sealed, Secret};
 
@@ -97,7 +97,7 @@ fn epochs(chain: &Chain) -> Result<Vec<Action>, Error> {
         };
         Vec::from_iter((0..count).map(leaf))
     };
-    let (tree, new) = (Tree::default().insert(leaves(0, 1)).map_err(node)?, leaves(1, 3000));
+    let (tree, new) = (Tree::default().insert(leaves(0, 1)).map_err(node)?, leaves(1, MAX_INSERTIONS as u64));
     let change = Change::Insertions(Sets::new(|_| tree.prove_insertions(&new)).into());
     let (key, root) = (VrfKey::from_seed(&[0; 32]).public_key(), tree.insert(new).map_err(node)?.root());
     let epoch = Epoch { number: 1, anchors: Sets::new(|_| Anchor { key, root }), change };

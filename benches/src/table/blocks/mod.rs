@@ -5,16 +5,17 @@ mod chain;
 
 use rayon::ThreadPool;
 use tamandua_dictionary::Source;
-use tamandua_ledger::limits::MAX_BLOCK_BYTES;
-use tamandua_ledger::{Bundle, Check, Item, Load, Transaction};
-use tamandua_primitives::{Signature, codec};
+use tamandua_ledger::limits::{MAX_BLOCK_BYTES, MAX_ITEM_BYTES};
+use tamandua_ledger::{Bundle, Check, Item, Load, Rejection, Transaction};
+use tamandua_primitives::codec;
+use tamandua_testnet::account_key;
 
 use self::actions::{Maker, WORST};
 use self::chain::Chain;
 use super::Bench;
 use super::row::{Row, Target, against};
 use crate::error::{Error, ensure};
-use crate::timing::{pool, timed};
+use crate::timing::{medians, pool, timed};
 
 const ROUNDS: usize = 3;
 const TRANSFERS_IN_BUNDLE: usize = 1000;
@@ -113,16 +114,27 @@ pub(super) fn rows(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
     Ok(rows)
 }
 
-/// The largest bundle, with a true proof, and a false signature at its end.
+/// The longest bundle of transfers, with a true proof, and a false signature at its end.
 fn dearest_refusal(chain: &mut Chain, pool: &ThreadPool) -> Result<Row, Error> {
     let mut transactions = transfers(chain, MOST_IN_BUNDLE)?;
-    let last = transactions.pop().map(|last| Transaction::new(last.body().clone(), Signature([0; 64])));
-    transactions.extend(last.and_then(Result::ok));
-    let (item, ledger) = (chain.bundle(transactions)?, &chain.ledger);
+    // A real signature of something else, so that only the last step of the batch finds it false.
+    let forged = account_key(0).sign(b"something else");
+    let item = loop {
+        let last = transactions.pop().map(|last| Transaction::new(last.body().clone(), forged));
+        transactions.extend(last.and_then(Result::ok));
+        match chain.bundle(transactions.clone())? {
+            item if item.len() <= MAX_ITEM_BYTES => break item,
+            item => transactions.truncate(transactions.len() * MAX_ITEM_BYTES / item.len() - 10),
+        }
+    };
+    let ledger = &chain.ledger;
     let check = || ledger.begin_check(ledger.protocol().decode(&item)?, false).and_then(Check::finish);
-    let (verdict, seconds) = pool.install(|| timed(check));
-    ensure(verdict.is_err(), "a forged bundle was accepted")?;
-    let detail = "8,192 transfers with a true proof, the last of them forged".into();
+    let [seconds] = medians(|| {
+        let (verdict, seconds) = pool.install(|| timed(check));
+        ensure(verdict.err() == Some(Rejection::Signature), "the forgery was not refused for its signature")
+            .map(|()| [seconds])
+    })?;
+    let detail = format!("{} transfers with a true proof, the last of them forged", transactions.len());
     Ok(Row::amount(
         "a mempool's dearest refusal, on one thread",
         seconds * 1e3,

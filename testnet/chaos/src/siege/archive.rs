@@ -9,7 +9,6 @@ use tamandua_dictionary::{Key, Value};
 use tamandua_ledger::limits::{MAX_ACTIONS, MAX_TRANSACTION_KEYS};
 use tamandua_ledger::modules::{bank, kv};
 use tamandua_ledger::{Action, Height, Transaction};
-use tamandua_primitives::Signature;
 use tamandua_protocol::{MAX_BATCH, Request};
 use tamandua_testnet::account_key;
 
@@ -41,7 +40,8 @@ pub(super) fn forgeries(cluster: &Cluster, _: &Args) -> Result<Vec<Gun>> {
     let forge = Forge::new(cluster)?;
     let mut transactions =
         (1..MAX_BATCH as u64).map(|who| forge.transfer(who)).collect::<Result<Vec<_>>>()?;
-    transactions.push(Transaction::new(forge.transfer(1)?.body().clone(), Signature([0; 64]))?);
+    transactions
+        .push(Transaction::new(forge.transfer(1)?.body().clone(), account_key(1).sign(b"something else"))?);
     repeating(cluster, move |_| Request::Submit { transactions: transactions.clone() })
 }
 

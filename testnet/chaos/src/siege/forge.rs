@@ -98,6 +98,8 @@ impl Forge {
         };
         let proof = self.witness(&self.transfer(1)?)?.proof().clone();
         let witness = Witness::new(self.head.height(), keys.iter().enumerate().map(invent).collect(), proof)?;
-        Ok(encode(transactions, &witness))
+        let item = encode(transactions, &witness);
+        // One that did not decode would cost a node nothing.
+        Ok(Protocol::latest().decode(&item).map(|_| item)?)
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn proof_ns(item: &Item) -> u64 {
         Item::Refill(refill) => (refill.slots.len(), 10_000),
         _ => (0, 0),
     };
-    1_500_000 + each_ns * slots as u64
+    2_000_000 + each_ns * slots as u64
 }
 
 pub(super) fn signatures_ns(item: &Item) -> u64 {
