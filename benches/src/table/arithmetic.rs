@@ -11,6 +11,9 @@ use super::{Bench, network};
 use crate::Error;
 use crate::timing::medians;
 
+/// A release's run takes a minute, in which a shared host's speed can change by a third.
+const TURNS: usize = 3;
+
 /// What both releases' `bench dictionary` prints.
 #[derive(Deserialize)]
 struct Report {
@@ -24,6 +27,8 @@ struct Report {
 struct Rate {
     per_second: f64,
 }
+
+type Pick = fn(&Report) -> &Rate;
 
 /// The seconds for an MSM of 1,024 points.
 #[derive(Deserialize)]
@@ -54,15 +59,19 @@ pub(super) fn rows(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
             &bench.keys.to_string(),
         ]))
     };
-    let (theirs, ours) = (report(&old)?, report(&new)?);
-    let rates = [
-        ("validator, modify", ours.modify, theirs.modify, target(2.5, 1.3)),
-        ("validator, create", ours.create, theirs.create, target(2.5, 1.3)),
-        ("validator, delete", ours.delete, theirs.delete, target(2.5, 1.3)),
-        ("archive, a bundle, for each key", ours.prove, theirs.prove, target(4.0, 1.6)),
+    let turns = (0..TURNS).map(|_| Ok([report(&new)?, report(&old)?])).collect::<Result<Vec<_>, Error>>()?;
+    let rates: [(_, Pick, _); 4] = [
+        ("validator, modify", |report| &report.modify, target(2.5, 1.3)),
+        ("validator, create", |report| &report.create, target(2.5, 1.3)),
+        ("validator, delete", |report| &report.delete, target(2.5, 1.3)),
+        ("archive, a bundle, for each key", |report| &report.prove, target(4.0, 1.6)),
     ];
-    let mut rows = Vec::from(rates.map(|(what, ours, theirs, target)| {
-        speed(what, "release 1", ours.per_second.recip(), theirs.per_second.recip(), target)
+    let mut rows = Vec::from(rates.map(|(what, rate, target)| {
+        let [ours, theirs] = [0, 1].map(|side| {
+            let mut seconds = Vec::from_iter(turns.iter().map(|turn| rate(&turn[side]).per_second.recip()));
+            *seconds.select_nth_unstable_by(TURNS / 2, f64::total_cmp).1
+        });
+        speed(what, "release 1", ours, theirs, target)
     }));
 
     let fresh = |binary: &Path| {

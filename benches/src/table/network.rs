@@ -89,7 +89,7 @@ pub(super) fn against_kvstore(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
             "end to end, signed transfers: rate over kvstore's",
             full.per_second / theirs,
             rates,
-            Target::AtLeast(0.3),
+            super::arithmetic::target(0.4, 0.3),
         ),
         Row {
             name: "end to end: transfers lost".into(),

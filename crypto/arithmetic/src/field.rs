@@ -1,18 +1,21 @@
 //! Single field operations on which arkworks is slow.
 
+use std::{array::from_fn, hint::black_box};
+
 use ark_bls12_381::Fq;
 use ark_ff::{BigInt, BigInteger, Field, PrimeField};
 use crypto_bigint::{Odd, U384};
 
 /// `−a` if `negate` is set and `a` is not zero, and otherwise `a`.
 ///
-/// A digit's sign is a coin toss, which the processor mispredicts half of the time, so this indexes a pair of
-/// values. The compiler would turn a mask or a select back into a branch.
+/// A digit's sign is a coin toss, which the processor mispredicts half of the time, so this takes a mask. If the
+/// compiler knew that it was one, it would turn it back into a branch.
 #[inline(always)]
 pub(crate) fn negate_if(a: &Fq, negate: bool) -> Fq {
     let mut negated = Fq::MODULUS;
     negated.sub_with_borrow(&a.0);
-    Fq::new_unchecked([a.0, negated][usize::from(negate & !is_zero(a))])
+    let mask = black_box(u64::from(negate & !is_zero(a)).wrapping_neg());
+    Fq::new_unchecked(BigInt(from_fn(|word| a.0.0[word] ^ (a.0.0[word] ^ negated.0[word]) & mask)))
 }
 
 #[inline(always)]
@@ -33,7 +36,7 @@ fn quick_inverse(a: &Fq) -> Option<Fq> {
     let modulus = Odd::new(number(Fq::MODULUS)).expect("the modulus is odd");
     let inverse = number(a.into_bigint()).invert_odd_mod_vartime(&modulus).into_option()?.to_le_bytes();
     let (words, _) = inverse.as_chunks();
-    Fq::from_bigint(BigInt(std::array::from_fn(|word| u64::from_le_bytes(words[word]))))
+    Fq::from_bigint(BigInt(from_fn(|word| u64::from_le_bytes(words[word]))))
 }
 
 /// Inverts every element but the zeros, with one inversion.

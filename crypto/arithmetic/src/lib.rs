@@ -21,6 +21,20 @@
 
 #![doc(hidden)]
 
+/// A loop over limbs or lanes, written out. Only then are they kept in registers, and shifted by constants.
+macro_rules! unrolled {
+    (for $index:ident in 0..$end:tt $body:block) => {
+        const { assert!($end <= 14) };
+        unrolled!($index $end $body 0 1 2 3 4 5 6 7 8 9 10 11 12 13)
+    };
+    ($index:ident $end:tt $body:block $($value:literal)*) => {
+        $(if $value < $end {
+            let $index: usize = $value;
+            $body
+        })*
+    };
+}
+
 mod backend;
 mod curve;
 mod field;

@@ -37,6 +37,14 @@ impl Key {
         parts.iter().for_each(|part| bytes.extend_from_slice(part));
         Ok(Self(bytes))
     }
+
+    /// The first eight bytes, padded with zeros. Keys whose heads differ are in the order of those, so a search that
+    /// has the heads at hand seldom waits for a slot to come from memory.
+    #[inline]
+    pub(crate) fn head(&self) -> u64 {
+        let padded = || std::array::from_fn(|place| self.0.get(place).copied().unwrap_or(0));
+        u64::from_be_bytes(self.0.first_chunk().copied().unwrap_or_else(padded))
+    }
 }
 
 // `SmallVec`'s own `clone` copies byte by byte.

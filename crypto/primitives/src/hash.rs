@@ -14,7 +14,9 @@ pub struct Hash(#[serde(with = "hex")] pub [u8; 32]);
 impl Hash {
     /// Hashes the canonical encoding of `value` under `domain`.
     pub fn of<T: BorshSerialize + ?Sized>(domain: &str, value: &T) -> Self {
-        Hasher::new(domain).value(value).finish()
+        let mut hasher = Hasher::new(domain);
+        hasher.value(value);
+        Self(hasher.0.finalize().into())
     }
 }
 

@@ -83,12 +83,17 @@ impl Adder {
     /// The sum of each of some disjoint groups of `points`, which are overwritten.
     pub(super) fn sum_groups(&mut self, points: &mut [G1Affine], groups: &[Range<usize>]) -> Vec<G1Affine> {
         let longest = groups.iter().map(Range::len).max().unwrap_or(0);
-        for gap in (0..longest.next_power_of_two().ilog2()).map(|round| 1 << round) {
+        self.sum_runs(points, groups, longest.next_power_of_two());
+        groups.iter().map(|group| points[group.clone()].first().copied().unwrap_or_default()).collect()
+    }
+
+    /// Cuts each group into runs of `len`, a power of two, and leaves each run's sum in its first place.
+    pub(super) fn sum_runs(&mut self, points: &mut [G1Affine], groups: &[Range<usize>], len: usize) {
+        for gap in (0..len.ilog2()).map(|round| 1 << round) {
             let targets =
                 groups.iter().flat_map(|group| (group.start..group.end.saturating_sub(gap)).step_by(2 * gap));
             self.add_pairs(points, targets.map(|target| (target, target + gap)));
         }
-        groups.iter().map(|group| points[group.clone()].first().copied().unwrap_or_default()).collect()
     }
 
     /// A row `P, 2P, …, count · P` for each point `P`. `count` is a power of two.

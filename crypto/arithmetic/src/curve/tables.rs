@@ -13,10 +13,10 @@ use ark_bls12_381::{Fr, G1Affine, G1Projective};
 use ark_ff::{AdditiveGroup, Zero};
 use rayon::prelude::*;
 
-use super::affine::{Adder, CACHED_POINTS, MIN_IN_STEP, normalize, signed};
+use super::affine::{Adder, CACHED_POINTS, MIN_IN_STEP, normalize};
 use super::bins::Bins;
 use super::digits::{HALF_BITS, digit, endomorphism, shift, split};
-use crate::Backend;
+use crate::{Backend, field::negate_if};
 
 const WIDTH: usize = 8;
 const ROW_LEN: usize = 1 << (WIDTH - 1);
@@ -31,6 +31,9 @@ const PIECE_TERMS: usize = CACHED_POINTS / (PARTS * ROWS);
 /// Below this, waking another thread and repeating the inversions cost more than they save.
 const MIN_JOB_TERMS: usize = 16;
 const MAX_JOB_TERMS: usize = 1280;
+/// Look-ups are summed in runs of this many while they are in the cache. The later rounds are short, so a whole job's
+/// share their inversions.
+const RUN_LEN: usize = 8;
 
 const LONG_WIDTH: usize = 12;
 const LONG_DIGITS: usize = HALF_BITS.div_ceil(LONG_WIDTH);
@@ -109,8 +112,11 @@ impl Tables {
         assert!(terms.iter().all(|term| term.base < bases), "a term has no base");
         let jobs = terms.len().div_ceil(MAX_JOB_TERMS).max(1).next_multiple_of(rayon::current_num_threads());
         let jobs = terms.par_chunks(terms.len().div_ceil(jobs).max(MIN_JOB_TERMS)).with_max_len(1);
-        let sums: Vec<_> = jobs.map(|job| self.sums_of_pieces(job)).collect();
-        let (mut sums, mut all) = (sums.into_iter().flatten().peekable(), Vec::new());
+        let pieces: Vec<_> = jobs.flat_map_iter(|job| self.parts_of_pieces(job)).collect();
+        let job_len = pieces.len().div_ceil(rayon::current_num_threads()).clamp(1, CACHED_POINTS / 2);
+        let sums: Vec<_> =
+            pieces.par_chunks(job_len).flat_map_iter(|job| join_parts(self.backend, job)).collect();
+        let (mut sums, mut all) = (pieces.iter().map(|piece| piece.target).zip(sums).peekable(), Vec::new());
         let group = |(target, point): (usize, &G1Affine)| {
             let start = all.len();
             all.push(*point);
@@ -124,19 +130,29 @@ impl Tables {
         Adder::new(self.backend).sum_groups(&mut all, &groups)
     }
 
-    /// The target and the sum of each piece.
-    fn sums_of_pieces(&self, job: &[Term]) -> Vec<(usize, G1Affine)> {
+    fn parts_of_pieces(&self, job: &[Term]) -> Vec<Piece> {
         let pieces = job.chunk_by(|a, b| a.target == b.target).flat_map(|terms| terms.chunks(PIECE_TERMS));
-        let (mut adder, mut lookups, mut parts) = (Adder::new(self.backend), Lookups::default(), Vec::new());
+        let (mut adder, mut lookups, mut runs) =
+            (Adder::new(self.backend), Lookups::default(), Runs::default());
         for piece in pieces.clone() {
             if lookups.places.len() + piece.len() * PARTS * ROWS > CACHED_POINTS {
-                parts.extend(lookups.take_sums(&mut adder, &self.multiples));
+                lookups.drain(&mut adder, &self.multiples, &mut runs);
             }
             lookups.push(piece);
         }
-        parts.extend(lookups.take_sums(&mut adder, &self.multiples));
-        pieces.map(|piece| piece[0].target).zip(join_parts(&mut adder, parts.as_chunks().0)).collect()
+        lookups.drain(&mut adder, &self.multiples, &mut runs);
+        let sums = adder.sum_groups(&mut runs.sums, &runs.parts);
+        pieces
+            .zip(sums.as_chunks().0)
+            .map(|(terms, &parts)| Piece { target: terms[0].target, parts })
+            .collect()
     }
+}
+
+/// The partial sums of some terms with one target.
+struct Piece {
+    target: usize,
+    parts: [G1Affine; PARTS],
 }
 
 /// The look-ups of some pieces.
@@ -148,6 +164,13 @@ struct Lookups {
     parts: Vec<Range<usize>>,
     halves: Vec<[i128; 2]>,
     points: Vec<G1Affine>,
+}
+
+/// The sums of runs of look-ups, and which of them each part has.
+#[derive(Default)]
+struct Runs {
+    sums: Vec<G1Affine>,
+    parts: Vec<Range<usize>>,
 }
 
 impl Lookups {
@@ -169,34 +192,39 @@ impl Lookups {
         }
     }
 
-    /// The sum of each part, after which there are none.
-    fn take_sums(&mut self, adder: &mut Adder, multiples: &[G1Affine]) -> Vec<G1Affine> {
+    /// Sums them into `runs`, after which there are none.
+    fn drain(&mut self, adder: &mut Adder, multiples: &[G1Affine], runs: &mut Runs) {
         // Nearly every look-up misses the cache. In a loop that does nothing else, the misses overlap.
         self.points.clear();
         self.points.extend(self.places.iter().map(|&(place, _)| multiples[place as usize]));
         for (point, (_, negate)) in self.points.iter_mut().zip(self.places.drain(..)) {
-            *point = signed(point, negate);
+            point.y = negate_if(&point.y, negate);
         }
-        adder.sum_groups(&mut self.points, &std::mem::take(&mut self.parts))
+        adder.sum_runs(&mut self.points, &self.parts, RUN_LEN);
+        for part in self.parts.drain(..) {
+            let start = runs.sums.len();
+            runs.sums.extend(self.points[part].iter().step_by(RUN_LEN));
+            runs.parts.push(start..runs.sums.len());
+        }
     }
 }
 
 /// Horner's rule, over each piece's steps.
-fn join_parts(adder: &mut Adder, pieces: &[[G1Affine; PARTS]]) -> Vec<G1Affine> {
+fn join_parts(backend: Backend, pieces: &[Piece]) -> Vec<G1Affine> {
     if pieces.len() < MIN_IN_STEP {
-        let join = |parts: &[G1Affine; PARTS]| {
-            parts.chunks(2).rev().fold(G1Projective::ZERO, |mut sum, halves| {
+        let join = |piece: &Piece| {
+            piece.parts.chunks(2).rev().fold(G1Projective::ZERO, |mut sum, halves| {
                 shift(&mut sum, WIDTH);
                 sum + halves[0] + endomorphism(&halves[1])
             })
         };
         return normalize(&Vec::from_iter(pieces.iter().map(join)));
     }
-    let mut sums = vec![G1Affine::identity(); pieces.len()];
+    let (mut adder, mut sums) = (Adder::new(backend), vec![G1Affine::identity(); pieces.len()]);
     for step in (0..STEPS).rev() {
         adder.shift_each(&mut sums, WIDTH);
-        adder.add_each(&mut sums, pieces.iter().map(|parts| parts[2 * step]));
-        adder.add_each(&mut sums, pieces.iter().map(|parts| endomorphism(&parts[2 * step + 1])));
+        adder.add_each(&mut sums, pieces.iter().map(|piece| piece.parts[2 * step]));
+        adder.add_each(&mut sums, pieces.iter().map(|piece| endomorphism(&piece.parts[2 * step + 1])));
     }
     sums
 }

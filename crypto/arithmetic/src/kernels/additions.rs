@@ -4,7 +4,7 @@
 //! [`Number::over_radix`], which is cheaper than a true product, and one factor on their inverse puts the slopes right.
 
 use ark_bls12_381::{Fq, G1Affine};
-use ark_ff::{AdditiveGroup, Field};
+use ark_ff::Field;
 
 use super::number::Number;
 use crate::field::{inverse, invert_all_by};
@@ -80,8 +80,8 @@ pub(super) fn add_pairs<L: Lanes, const N: usize>(
         // Below 4p and 3p before they are reduced.
         let x = slope.times(&slope).minus([&a_x, &b_x]).reduced();
         let y = slope.times(&a_x.minus([&x])).minus([&a_y]).reduced();
-        x.store(|lane, x| points[step.place(lane, 0)].x = x);
-        y.store(|lane, y| points[step.place(lane, 0)].y = y);
+        x.store(points, |points, lane| Some(&mut points[step.place(lane, 0)].x));
+        y.store(points, |points, lane| Some(&mut points[step.place(lane, 0)].y));
     }
 }
 
@@ -89,8 +89,7 @@ pub(super) fn add_pairs<L: Lanes, const N: usize>(
 /// how arkworks stores it.
 #[inline(always)]
 fn inverse_for_slopes<L: Lanes, const N: usize>(product: &Coordinate<L, N>) -> Coordinate<L, N> {
-    let mut inverses = [Fq::ZERO; MAX_COUNT];
-    product.reduced().store(|lane, product| inverses[lane] = product);
+    let mut inverses = product.reduced().elements();
     invert_all_by(&mut inverses[..L::COUNT], inverse);
     let spare = Coordinate::splat(&Fq::from(1u64 << Coordinate::<L, N>::SPARE_BITS));
     spare.times(&Coordinate::load(|lane| &inverses[lane]))

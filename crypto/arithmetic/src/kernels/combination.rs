@@ -13,6 +13,8 @@ use crate::lanes::Lanes;
 
 /// As many terms as leave room in AVX2's columns for the two divisions.
 const TERMS_AT_ONCE: usize = 6;
+/// In entries. Vectors are seldom in the cache, and a processor's own look-ahead stops at the end of each page.
+const LOOK_AHEAD: usize = 96;
 
 #[inline(always)]
 pub(super) fn add<L: Lanes, const N: usize>(sums: &mut [Fr], terms: &[(Fr, &[Fr])]) {
@@ -25,6 +27,8 @@ pub(super) fn add<L: Lanes, const N: usize>(sums: &mut [Fr], terms: &[(Fr, &[Fr]
         }
         for (sums, start) in sums.chunks_mut(L::COUNT).zip((0..).step_by(L::COUNT)) {
             for ((_, vector), values) in terms.iter().zip(&mut values) {
+                let coming = vector.as_ptr().addr() + (start + LOOK_AHEAD) * size_of::<Fr>();
+                (0..L::COUNT / 2).for_each(|line| L::prefetch(coming + 64 * line));
                 *values = entries::<L, N>(vector, start, &Fr::ZERO).0;
             }
             let mut columns = Columns::<L, Fr, N>::new();
@@ -35,10 +39,7 @@ pub(super) fn add<L: Lanes, const N: usize>(sums: &mut [Fr], terms: &[(Fr, &[Fr]
             columns.divide();
             columns.divide();
             columns.add(&entries(sums, 0, &Fr::ZERO));
-            columns
-                .number()
-                .reduced()
-                .store(|lane, new| sums.get_mut(lane).into_iter().for_each(|sum| *sum = new));
+            columns.number().reduced().store(sums, <[Fr]>::get_mut);
         }
     }
 }

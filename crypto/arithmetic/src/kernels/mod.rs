@@ -13,20 +13,6 @@
 //! limb, that no column overflows, that every number fits its limbs, and that every result is below the modulus. For a
 //! word, the overflow checks of the fuzzer's build do the same for the columns.
 
-/// A loop over limbs, written out. Only then are they kept in registers, and shifted by constants.
-macro_rules! unrolled {
-    (for $index:ident in 0..$end:tt $body:block) => {
-        const { assert!($end <= 14) };
-        unrolled!($index $end $body 0 1 2 3 4 5 6 7 8 9 10 11 12 13)
-    };
-    ($index:ident $end:tt $body:block $($value:literal)*) => {
-        $(if $value < $end {
-            let $index: usize = $value;
-            $body
-        })*
-    };
-}
-
 mod additions;
 mod columns;
 mod combination;

@@ -8,7 +8,7 @@ use ark_bls12_381::Fq;
 
 use super::columns::Columns;
 use super::prime::{MAX_WORDS, Prime, limbs};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, MAX_COUNT};
 
 /// `N` limbs, lowest first, each below `2^BITS`. The value may exceed p: callers keep track of how far.
 #[derive(Clone, Copy)]
@@ -68,9 +68,17 @@ impl<L: Lanes, F: Prime, const N: usize> Number<L, F, N> {
         number
     }
 
-    /// Gives `put` each lane with its element. The number is below p.
+    /// Each lane's element, and then zeros. The number is below p.
     #[inline(always)]
-    pub(super) fn store(&self, mut put: impl FnMut(usize, F)) {
+    pub(super) fn elements(&self) -> [F; MAX_COUNT] {
+        let mut elements = [F::ZERO; MAX_COUNT];
+        self.store(&mut elements, |elements, lane| elements.get_mut(lane));
+        elements
+    }
+
+    /// Writes each lane's element to its place in `target`, if it has one. The number is below p.
+    #[inline(always)]
+    pub(super) fn store<T: ?Sized>(&self, target: &mut T, place: impl Fn(&mut T, usize) -> Option<&mut F>) {
         self.carried_sum(&Self::modulus::<-1>()).1.expect_zero("a stored number is below the modulus");
         let mut words = [L::splat(0); MAX_WORDS + 2];
         unrolled!(for limb in 0..N {
@@ -80,13 +88,17 @@ impl<L: Lanes, F: Prime, const N: usize> Number<L, F, N> {
                 words[word + 1] = self.0[limb].shift_right(64 - shift);
             }
         });
-        let low = L::scatter([words[0], words[1]]);
-        let (middle, high) = (L::scatter([words[2], words[3]]), L::scatter([words[4], words[5]]));
-        for lane in 0..L::COUNT {
-            let (mut element, words) = (F::ZERO, [low[lane], middle[lane], high[lane]]);
-            element.words_mut().copy_from_slice(&words.as_flattened()[..Self::WORDS]);
-            put(lane, element);
-        }
+        unrolled!(for pair in 0..(Self::WORDS / 2) {
+            L::scatter(
+                [words[2 * pair], words[2 * pair + 1]],
+                #[inline(always)]
+                |lane, words| {
+                    if let Some(element) = place(target, lane) {
+                        element.words_mut().as_chunks_mut().0[pair] = words;
+                    }
+                },
+            );
+        });
     }
 
     /// The number with these limbs, which may be too wide, and what it has beyond K.

@@ -26,9 +26,6 @@ pub(super) fn raise<L: Lanes, const N: usize>(elements: &mut [Fq], exponent: &[u
             }
             power = power.over_radix(&powers[(exponent[bit / 64] >> (bit % 64)) as usize % powers.len()]);
         }
-        power
-            .over_radix(&Number::splat(&Fq::ONE))
-            .reduced()
-            .store(|lane, power| elements[lane.min(last)] = power);
+        power.over_radix(&Number::splat(&Fq::ONE)).reduced().store(elements, <[Fq]>::get_mut);
     }
 }

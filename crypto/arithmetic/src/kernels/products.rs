@@ -79,10 +79,8 @@ impl<L: Lanes, const N: usize> Sums<L, N> {
             }
             differences.add(&difference);
         }
-        let mut total = Fr::ZERO;
-        self.settled_products(products).store(|_, part| total += part);
-        Self::settled(differences, &self.corrections[1]).store(|_, part| total += part);
-        total
+        let totals = self.settled_products(products).plus(&Self::settled(differences, &self.corrections[1]));
+        totals.reduced().elements()[..L::COUNT].iter().sum()
     }
 }
 
@@ -98,16 +96,15 @@ impl<L: Lanes, const N: usize> ProductSums for Sums<L, N> {
     }
 
     fn finish(&self) -> Vec<Fr> {
-        let mut sums = Vec::with_capacity(self.halves.len() * L::COUNT);
+        let mut sums = vec![Fr::ZERO; self.len];
         L::apart(
             #[inline(always)]
             || {
-                for halves in &self.halves {
-                    self.settled_products(*halves).store(|_, sum| sums.push(sum));
+                for (halves, sums) in self.halves.iter().zip(sums.chunks_mut(L::COUNT)) {
+                    self.settled_products(*halves).store(sums, <[Fr]>::get_mut);
                 }
             },
         );
-        sums.truncate(self.len);
         sums
     }
 }

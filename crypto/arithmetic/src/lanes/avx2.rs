@@ -6,7 +6,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Lanes, MAX_COUNT};
+use super::Lanes;
 use crate::kernels::{Kernels, On};
 
 /// The kernels on these lanes, if the processor has them.
@@ -48,6 +48,12 @@ pub(super) fn pairs(first: __m256i, second: __m256i) -> [[u64; 2]; 4] {
     pairs
 }
 
+#[inline(always)]
+pub(super) fn prefetch(address: usize) {
+    // SAFETY: every x86-64 has this hint, which reads nothing and faults on no address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)) }
+}
+
 impl Lanes for Avx2 {
     const COUNT: usize = 4;
     const BITS: usize = 29;
@@ -75,10 +81,13 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn scatter([first, second]: [Self; 2]) -> [[u64; 2]; MAX_COUNT] {
+    fn scatter([first, second]: [Self; 2], mut put: impl FnMut(usize, [u64; 2])) {
         // SAFETY: `kernels` found AVX2.
         let [a, b, c, d] = unsafe { pairs(first.0, second.0) };
-        [a, b, c, d, a, b, c, d]
+        put(0, a);
+        put(1, b);
+        put(2, c);
+        put(3, d);
     }
 
     #[inline(always)]
@@ -142,6 +151,11 @@ impl Lanes for Avx2 {
     #[inline(always)]
     fn split(column: Self) -> (Self, Self) {
         (column.and(Self::mask()), column.shift_right(Self::BITS))
+    }
+
+    #[inline(always)]
+    fn prefetch(address: usize) {
+        prefetch(address);
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::array::from_fn;
 
-use super::{Lanes, MAX_COUNT};
+use super::Lanes;
 
 /// IFMA's lanes if a product of two limbs needs more than a word, and otherwise AVX2's.
 #[derive(Clone, Copy)]
@@ -36,8 +36,8 @@ impl<const COUNT: usize, const BITS: usize> Lanes for Emulated<COUNT, BITS> {
         from_fn(|word| Self(from_fn(|lane| pair_of(lane)[word])))
     }
 
-    fn scatter(pair: [Self; 2]) -> [[u64; 2]; MAX_COUNT] {
-        from_fn(|lane| pair.map(|word| word.0[lane % COUNT]))
+    fn scatter([first, second]: [Self; 2], mut put: impl FnMut(usize, [u64; 2])) {
+        (0..COUNT).for_each(|lane| put(lane, [first.0[lane], second.0[lane]]));
     }
 
     fn add(self, other: Self) -> Self {

@@ -6,8 +6,8 @@
 
 use std::arch::x86_64::*;
 
-use super::avx2::{pairs, transpose};
-use super::{Lanes, MAX_COUNT};
+use super::Lanes;
+use super::avx2::{pairs, prefetch, transpose};
 use crate::kernels::{Kernels, On};
 
 /// The kernels on these lanes, if the processor has them.
@@ -60,15 +60,17 @@ impl Lanes for Ifma {
     }
 
     #[inline(always)]
-    fn scatter([Self(first), Self(second)]: [Self; 2]) -> [[u64; 2]; MAX_COUNT] {
+    fn scatter([first, second]: [Self; 2], mut put: impl FnMut(usize, [u64; 2])) {
         // SAFETY: `kernels` found IFMA.
-        let ([a, b, c, d], [e, f, g, h]) = unsafe {
-            (
-                pairs(_mm512_castsi512_si256(first), _mm512_castsi512_si256(second)),
-                pairs(_mm512_extracti64x4_epi64::<1>(first), _mm512_extracti64x4_epi64::<1>(second)),
-            )
+        let halves = unsafe {
+            [
+                pairs(_mm512_castsi512_si256(first.0), _mm512_castsi512_si256(second.0)),
+                pairs(_mm512_extracti64x4_epi64::<1>(first.0), _mm512_extracti64x4_epi64::<1>(second.0)),
+            ]
         };
-        [a, b, c, d, e, f, g, h]
+        unrolled!(for lane in 0..8 {
+            put(lane, halves[lane / 4][lane % 4]);
+        });
     }
 
     #[inline(always)]
@@ -135,6 +137,11 @@ impl Lanes for Ifma {
     #[inline(always)]
     fn split(column: Self) -> (Self, Self) {
         (column.and(Self::mask()), column.shift_right(Self::BITS))
+    }
+
+    #[inline(always)]
+    fn prefetch(address: usize) {
+        prefetch(address);
     }
 }
 

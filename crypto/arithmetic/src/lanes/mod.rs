@@ -33,8 +33,8 @@ pub(crate) trait Lanes: Copy + Send + 'static {
     /// Two words for each lane.
     fn gather<'a>(pair_of: impl Fn(usize) -> &'a [u64; 2]) -> [Self; 2];
 
-    /// The inverse of [`gather`](Self::gather), in the first [`COUNT`](Self::COUNT) places.
-    fn scatter(pair: [Self; 2]) -> [[u64; 2]; MAX_COUNT];
+    /// The inverse of [`gather`](Self::gather).
+    fn scatter(pair: [Self; 2], put: impl FnMut(usize, [u64; 2]));
 
     /// The sum, which must not overflow.
     fn add(self, other: Self) -> Self;
@@ -64,6 +64,10 @@ pub(crate) trait Lanes: Copy + Send + 'static {
 
     /// A column's lowest limb, and the rest, which must fit a word.
     fn split(column: Self::Column) -> (Self, Self);
+
+    /// Hints that the memory at `address` will soon be read.
+    #[inline(always)]
+    fn prefetch(_address: usize) {}
 
     /// States a bound. Only emulated lanes check it.
     #[inline(always)]

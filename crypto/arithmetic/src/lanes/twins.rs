@@ -19,7 +19,12 @@ fn results<L: Lanes>(words: &[[u64; 2]; MAX_COUNT]) -> Vec<[[u64; 2]; MAX_COUNT]
         L::split(high).into(),
     ];
     results.extend((0..64).map(|bits| [a.shift_left(bits), a.shift_right(bits)]));
-    results.into_iter().map(L::scatter).collect()
+    let scattered = |pair| {
+        let mut pairs = [[0; 2]; MAX_COUNT];
+        L::scatter(pair, |lane, pair| pairs[lane] = pair);
+        pairs
+    };
+    results.into_iter().map(scattered).collect()
 }
 
 pub(super) fn assert_alike<Real: Lanes, Twin: Lanes>() {

@@ -1,6 +1,6 @@
 //! One lane in an ordinary register, for any processor.
 
-use super::{Lanes, MAX_COUNT};
+use super::Lanes;
 
 /// Limbs of 56 bits, whose whole products are summed in 128.
 #[derive(Clone, Copy)]
@@ -26,8 +26,8 @@ impl Lanes for Word {
         pair_of(0).map(Self)
     }
 
-    fn scatter([first, second]: [Self; 2]) -> [[u64; 2]; MAX_COUNT] {
-        [[first.0, second.0]; MAX_COUNT]
+    fn scatter([first, second]: [Self; 2], mut put: impl FnMut(usize, [u64; 2])) {
+        put(0, [first.0, second.0]);
     }
 
     fn add(self, other: Self) -> Self {

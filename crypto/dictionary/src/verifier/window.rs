@@ -19,10 +19,24 @@ pub(super) struct PastBlock {
     pub(super) old_commitments: Vec<Commitment>,
 }
 
+struct Written {
+    placed: Placed,
+    height: Height,
+    /// The [head](Key::head) of the slot's `next`. Most searches end at a slot that does not reach their key.
+    reach: u64,
+}
+
+impl Written {
+    fn entry(placed: Placed, height: Height) -> (Key, Self) {
+        let reach = placed.slot.next.as_ref().map_or(u64::MAX, Key::head);
+        (placed.slot.key.clone(), Self { placed, height, reach })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Window {
-    /// The newest version of each live slot that was written in the window, and when.
-    slots: BTreeMap<Key, (Placed, Height)>,
+    /// The newest version of each live slot that was written in the window.
+    slots: BTreeMap<Key, Written>,
     /// Oldest first.
     blocks: VecDeque<PastBlock>,
 }
@@ -35,24 +49,25 @@ impl Window {
             newest.extend(changes.writes.iter().map(|write| (write.index, (&write.slot, changes.height))));
         }
         let live = newest.into_iter().filter_map(|(index, (slot, height))| {
-            let slot = slot.clone()?;
-            Some((slot.key.clone(), (Placed { index, slot }, height)))
+            Some(Written::entry(Placed { index, slot: slot.clone()? }, height))
         });
         Self { slots: live.collect(), blocks: blocks.into() }
     }
 
-    fn last_in(&self, range: impl RangeBounds<Key>) -> Option<&Placed> {
-        self.slots.range(range).next_back().map(|(_, (placed, _))| placed)
+    /// The last slot in `range`, unless it plainly ends before `key`.
+    fn last_in(&self, range: impl RangeBounds<Key>, key: &Key) -> Option<&Placed> {
+        let (_, written) = self.slots.range(range).next_back()?;
+        (written.reach >= key.head()).then_some(&written.placed)
     }
 
     pub(super) fn covering<'a>(&'a self, key: &Key, witness: &'a Witness) -> Result<&'a Placed, Error> {
-        let newer = self.last_in(..=key).filter(|placed| placed.slot.covers(key));
+        let newer = self.last_in(..=key, key).filter(|placed| placed.slot.covers(key));
         newer.or_else(|| witness.covering(key)).ok_or_else(|| Error::MissingSlot(key.clone()))
     }
 
     /// The slot before `key`, which must be present.
     pub(super) fn predecessor<'a>(&'a self, key: &Key, witness: &'a Witness) -> Result<&'a Placed, Error> {
-        let newer = self.last_in(..key).filter(|placed| placed.slot.precedes(key));
+        let newer = self.last_in(..key, key).filter(|placed| placed.slot.precedes(key));
         newer.or_else(|| witness.predecessor(key)).ok_or_else(|| Error::MissingSlot(key.clone()))
     }
 
@@ -67,7 +82,8 @@ impl Window {
     }
 
     pub(super) fn write(&mut self, placed: Placed, height: Height) {
-        self.slots.insert(placed.slot.key.clone(), (placed, height));
+        let (key, written) = Written::entry(placed, height);
+        self.slots.insert(key, written);
     }
 
     pub(super) fn remove(&mut self, key: &Key) {
@@ -84,7 +100,7 @@ impl Window {
             let Some(block) = self.blocks.pop_front() else { break };
             for slot in block.changes.writes.iter().filter_map(|write| write.slot.as_ref()) {
                 if let Entry::Occupied(entry) = self.slots.entry(slot.key.clone())
-                    && entry.get().1 < start
+                    && entry.get().height < start
                 {
                     entry.remove();
                 }

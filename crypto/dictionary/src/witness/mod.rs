@@ -23,6 +23,8 @@ pub enum WitnessProof {
 pub struct Witness {
     height: Height,
     slots: Arc<[Placed]>,
+    /// The [head](Key::head) of each slot's key.
+    heads: Arc<[u64]>,
     proof: WitnessProof,
 }
 
@@ -40,7 +42,8 @@ impl Witness {
             WitnessProof::Aggregate(points) => !slots.is_empty() && (1..=2).contains(&points.len()),
             WitnessProof::Single(points) => points.len() == slots.len(),
         };
-        has_shape.then(|| Self { height, slots: slots.into(), proof }).ok_or(Error::BadProof)
+        let heads = slots.iter().map(|placed| placed.slot.key.head()).collect();
+        has_shape.then(|| Self { height, slots: slots.into(), heads, proof }).ok_or(Error::BadProof)
     }
 
     /// The height that the slots are from.
@@ -59,13 +62,18 @@ impl Witness {
     }
 
     pub(crate) fn covering(&self, key: &Key) -> Option<&Placed> {
-        let end = self.slots.partition_point(|placed| placed.slot.key <= *key);
-        self.slots[..end].last().filter(|placed| placed.slot.covers(key))
+        self.last_where(key, Key::le).filter(|placed| placed.slot.covers(key))
     }
 
     pub(crate) fn predecessor(&self, key: &Key) -> Option<&Placed> {
-        let end = self.slots.partition_point(|placed| placed.slot.key < *key);
-        self.slots[..end].last().filter(|placed| placed.slot.precedes(key))
+        self.last_where(key, Key::lt).filter(|placed| placed.slot.precedes(key))
+    }
+
+    fn last_where(&self, key: &Key, is_before: impl Fn(&Key, &Key) -> bool) -> Option<&Placed> {
+        let head = key.head();
+        let start = self.heads.partition_point(|other| *other < head);
+        let tied = &self.slots[start..][..self.heads[start..].partition_point(|other| *other == head)];
+        self.slots[..start + tied.partition_point(|placed| is_before(&placed.slot.key, key))].last()
     }
 
     /// What must hold for this witness to be true, given each bucket's commitment at its height.

@@ -42,8 +42,11 @@ struct History {
 
 /// 84 keys, so that neighbours are crowded and many are prefixes of others.
 fn any_key(len: std::ops::Range<usize>) -> impl Strategy<Value = Key> {
+    // Searches go by a key's first eight bytes, so some keys differ only around the end of those.
+    let stretched =
+        |bytes: Vec<u8>| Key::join(&[&[1; 6][..6 * usize::from(bytes.starts_with(&[1]))], &bytes]);
     prop::collection::vec(prop::sample::select(vec![0, 1, 2, 0xff]), len)
-        .prop_map(|bytes| Key::new(&bytes).unwrap())
+        .prop_map(move |bytes| stretched(bytes).unwrap())
 }
 
 fn any_block() -> impl Strategy<Value = Vec<Step>> {
