@@ -1,4 +1,4 @@
-//! A chain of release 1's binary, taken to protocol 2 under load without ever stopping.
+//! A chain of release 1's binary, taken to protocol 2 under load.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -53,6 +53,23 @@ impl Drop for Ending<'_> {
     }
 }
 
+/// Runs `steps` under load, and gives how many payments were committed. They get a function that waits for more of those.
+fn under_load(testnet: &Testnet, steps: impl FnOnce(&dyn Fn())) -> u64 {
+    let (paid, is_over) = (AtomicU64::new(0), AtomicBool::new(false));
+    let wait_for_payments = || {
+        let before = paid.load(Ordering::Relaxed);
+        wait_for("more payments", || (paid.load(Ordering::Relaxed) > before + PAYERS).then_some(()));
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| load(testnet, &paid, &is_over));
+        let _ending = Ending(&is_over);
+        wait_for_payments();
+        steps(&wait_for_payments);
+        wait_for_payments();
+    });
+    paid.into_inner()
+}
+
 /// A payment of bob's to himself, with a witness of the present height.
 fn bundle_of_now(testnet: &Testnet) -> (Transaction, Vec<u8>) {
     testnet.run("wallet watch bob");
@@ -92,16 +109,8 @@ fn chain_of_release_1_gets_new_nodes_one_at_a_time_and_then_protocol_2() {
     // The supervisor starts each node from this path, so a restart takes whatever is installed there.
     let (installed, staged) = (home.path().join("tamandua"), home.path().join("staged"));
     fs::copy(&old, &installed).unwrap();
-    let testnet = Testnet::of(&installed, home, "--accounts 200 --bucket-size 16 --block-time 500ms");
-    let (paid, is_over) = (AtomicU64::new(0), AtomicBool::new(false));
-    let wait_for_payments = || {
-        let before = paid.load(Ordering::Relaxed);
-        wait_for("more payments", || (paid.load(Ordering::Relaxed) > before + PAYERS).then_some(()));
-    };
-    thread::scope(|scope| {
-        scope.spawn(|| load(&testnet, &paid, &is_over));
-        let _ending = Ending(&is_over);
-        wait_for_payments();
+    let mut testnet = Testnet::of(&installed, home, "--accounts 200 --bucket-size 16 --block-time 500ms");
+    let mut paid = under_load(&testnet, |wait_for_payments| {
         fs::copy(env!("CARGO_BIN_EXE_tamandua"), &staged)
             .and_then(|_| fs::rename(&staged, &installed))
             .unwrap();
@@ -111,14 +120,17 @@ fn chain_of_release_1_gets_new_nodes_one_at_a_time_and_then_protocol_2() {
             wait_for_payments();
             testnet.wait_until_past(name, testnet.height_of(name));
         }
+    });
+    // Release 1's supervisor cannot read the settings of a node that is added today.
+    testnet.run("testnet down");
+    testnet.resume();
+    paid += under_load(&testnet, |_| {
         // One joins from a snapshot of protocol 1, and two from snapshots whose windows have both versions.
         testnet.run("testnet add archive");
         cross(&testnet);
         testnet.run("testnet add validator");
         testnet.run("testnet add archive");
-        wait_for_payments();
     });
-    let paid = paid.into_inner();
     wait_for("every payment to show", || {
         (testnet.balance(&payee().to_string()) == paid.to_string()).then_some(())
     });
