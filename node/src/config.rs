@@ -1,7 +1,7 @@
 //! `node.toml`.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
+use std::{num::NonZeroU32, path::PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use crate::{Home, Join, NodeError};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: usize = 1 << 20;
+const RPC_MB_PER_SECOND: NonZeroU32 = NonZeroU32::MIN;
 
 /// The `[node]` table: what validators and archives have in common. Paths are relative to the home.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +32,9 @@ pub struct Config {
     pub private_network: bool,
     /// Where CometBFT serves its RPC.
     pub rpc: SocketAddr,
+    /// The MiB of requests that one host may send there each second. All hosts together get twice that.
+    #[serde(skip_serializing_if = "is_default_rate")]
+    pub rpc_mb_per_second: NonZeroU32,
     /// Where the node serves `/status`, `/health` and `/metrics`.
     pub http: SocketAddr,
     /// The CometBFT binary, if it is not to be found or built.
@@ -48,6 +52,11 @@ pub struct Config {
     pub join: Option<Join>,
 }
 
+/// Release 1 refuses a key that it does not know, and may share a testnet with this one.
+fn is_default_rate(rate: &NonZeroU32) -> bool {
+    *rate == RPC_MB_PER_SECOND
+}
+
 impl Default for Config {
     fn default() -> Self {
         Self {
@@ -58,6 +67,7 @@ impl Default for Config {
             peers: Vec::new(),
             private_network: false,
             rpc: (Ipv4Addr::LOCALHOST, 26657).into(),
+            rpc_mb_per_second: RPC_MB_PER_SECOND,
             http: (Ipv4Addr::LOCALHOST, 26660).into(),
             cometbft: None,
             store_cache_mb: 32,

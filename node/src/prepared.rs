@@ -1,17 +1,18 @@
 //! A node's start, in two steps. Between them its role opens the replica.
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tamandua_arithmetic::Backend;
 use tamandua_cometbft::rpc::Rpc;
+use tamandua_http::Gate;
 use tamandua_ledger::Genesis;
 
 use crate::pruning::Pruning;
 use crate::{Config, Home, HomeLock, Join, Monitor, Node, NodeError};
-use crate::{RPC_TIMEOUT, listen, peers, reachable, read_genesis};
+use crate::{RPC_TIMEOUT, listen, peers, read_genesis};
 use tamandua_cometbft::{Keys, Settings};
 use tamandua_os::process::Child;
 use tamandua_replica::abci::server::Server;
@@ -55,7 +56,7 @@ impl Prepared {
         drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
         let archives = config.archives.iter().filter(|_| role == Role::Validator);
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
-        comet_settings(&config, &genesis, config.rpc, "").check()?;
+        comet_settings(&config, &genesis, [config.rpc; 2], "").check()?;
         let named = config.cometbft.as_ref().map(|path| home.path().join(path));
         let binary = tamandua_cometbft::locate(named.as_deref(), &tamandua_cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
@@ -76,15 +77,17 @@ impl Prepared {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(NodeError::Server)?;
         let abci =
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
+        let gate = Gate::start(listen_as_go(self.config.rpc)?, self.config.rpc_mb_per_second)?;
         let comet_home = self.home.cometbft();
         let keys = Keys::ensure(&comet_home)?;
-        comet_settings(&self.config, &self.genesis, abci.address(), &keys.node_id).write(&comet_home)?;
+        comet_settings(&self.config, &self.genesis, [abci.address(), gate.inner()], &keys.node_id)
+            .write(&comet_home)?;
         let comet = Child::spawn(&tamandua_cometbft::launch(launcher, &self.binary, &comet_home))?;
 
-        let rpc = Rpc::new(&reachable(self.config.rpc).to_string(), RPC_TIMEOUT)?;
+        let rpc = Rpc::new(&gate.inner().to_string(), RPC_TIMEOUT)?;
         let monitor = Monitor::start(self.config.http, replica.clone(), Some(rpc.clone()))?;
         let pruning = Pruning::start(replica.clone(), self.config.retain_blocks, self.archives, &comet_home);
-        let servers = (abci, monitor, pruning.map_err(NodeError::Server)?);
+        let servers = (gate, abci, monitor, pruning.map_err(NodeError::Server)?);
         let tip = replica.tip();
         let (chain, height, arithmetic) =
             (&replica.chain().id, tip.summary.height(), Backend::chosen().name());
@@ -102,7 +105,12 @@ impl Prepared {
     }
 }
 
-fn comet_settings(config: &Config, genesis: &Genesis, abci_address: SocketAddr, node_id: &str) -> Settings {
+fn comet_settings(
+    config: &Config,
+    genesis: &Genesis,
+    [abci_address, rpc_address]: [SocketAddr; 2],
+    node_id: &str,
+) -> Settings {
     Settings {
         chain_id: genesis.chain().id.clone(),
         genesis_time_ms: genesis.summary().time_ms,
@@ -110,7 +118,7 @@ fn comet_settings(config: &Config, genesis: &Genesis, abci_address: SocketAddr, 
         app_hash: genesis.app_hash(),
         block_time: genesis.chain().params.block_time(),
         p2p_address: config.p2p,
-        rpc_address: config.rpc,
+        rpc_address,
         abci_address,
         external_address: config.external_address.clone(),
         persistent_peers: peers::to_dial(&config.peers, genesis.peers(), node_id),
@@ -120,6 +128,12 @@ fn comet_settings(config: &Config, genesis: &Genesis, abci_address: SocketAddr, 
         mempool_bytes: MEMPOOL_BYTES,
         state_sync: config.join.as_ref().map(Join::state_sync),
     }
+}
+
+/// CometBFT takes `0.0.0.0` to mean IPv6 too, where the host has that, and the gate stands in for it.
+fn listen_as_go(rpc: SocketAddr) -> Result<TcpListener, NodeError> {
+    let both = rpc.ip().is_unspecified().then(|| TcpListener::bind((Ipv6Addr::UNSPECIFIED, rpc.port())));
+    both.and_then(Result::ok).map_or_else(|| listen("rpc", rpc), Ok)
 }
 
 /// As far as the system allows without privileges.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use tamandua_http::Gate;
 use tamandua_ledger::UpgradeNeeded;
 
 use crate::monitor::Monitor;
@@ -23,7 +24,7 @@ const LINGER: Duration = Duration::from_secs(5);
 /// A running node. Dropping it ends CometBFT first, and frees the home last.
 pub struct Node {
     pub(crate) comet: Child,
-    pub(crate) _servers: (Server, Monitor, Pruning),
+    pub(crate) _servers: (Gate, Server, Monitor, Pruning),
     pub(crate) engine: Arc<CometEngine>,
     pub(crate) replica: Replica,
     pub(crate) store: Arc<RocksStore>,

@@ -19,7 +19,7 @@ const NEEDED_SLOT_NS: u64 = 15_000;
 /// Passing a byte on, hashing it and storing it.
 const BYTE_NS: u64 = 100;
 /// A proof that is checked alone, as it is in a mempool and in a decided block that has a false one.
-const PROOF_NS: u64 = 2_000_000;
+const PROOF_NS: u64 = 2_500_000;
 const SINGLE_PROOF_NS: u64 = 100_000;
 const REFILLED_SLOT_NS: u64 = 10_000;
 /// It leaves room for the dearest witness, so every valid transaction fits in a block.

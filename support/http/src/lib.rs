@@ -17,6 +17,7 @@
 mod caller;
 mod config;
 mod error;
+mod gate;
 mod places;
 mod rate;
 mod request;
@@ -30,6 +31,7 @@ pub use ipnet::IpNet;
 pub use self::caller::{Caller, loopback};
 pub use self::config::{Config, Limits, Tls};
 pub use self::error::{ApiError, HttpError};
+pub use self::gate::Gate;
 pub use self::rate::RateLimit;
 pub use self::request::{blocking, json};
 pub use self::server::Server;

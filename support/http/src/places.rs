@@ -1,8 +1,8 @@
 //! The places for open connections. When all are taken, one that is only waiting for its caller gives way.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{cmp::Reverse, collections::HashMap};
 
 use ipnet::IpNet;
 use parking_lot::Mutex;
@@ -65,18 +65,21 @@ impl Places {
     }
 }
 
-/// Ends the connection that has been idle longest. One whose network holds more than the newcomer's would has no
-/// grace, so that a few hosts cannot keep every place by connecting again and again.
+/// Ends the connection that has been idle longest, of the network that holds most. If that is more than the newcomer's
+/// would, it has no grace, so that a few hosts cannot keep every place by connecting again and again.
 fn evict(taken: &[Arc<Place>], newcomer: Caller, now: Instant) -> Option<usize> {
     let network = |caller: Caller| caller.networks().last();
     let mut held = HashMap::<_, usize>::from([(network(newcomer), 1)]);
     taken.iter().for_each(|place| *held.entry(network(place.peer)).or_default() += 1);
     let candidates = taken.iter().enumerate().filter_map(|(index, place)| {
         let State::Idle(since) = *place.state.lock() else { return None };
-        (now >= since + GRACE || held[&network(place.peer)] > held[&network(newcomer)])
-            .then_some((since, index))
+        (now >= since + GRACE || held[&network(place.peer)] > held[&network(newcomer)]).then_some((
+            Reverse(held[&network(place.peer)]),
+            since,
+            index,
+        ))
     });
-    let (since, index) = candidates.min()?;
+    let (_, since, index) = candidates.min()?;
     let mut state = taken[index].state.lock();
     (*state == State::Idle(since)).then(|| {
         *state = State::Lost;
@@ -138,6 +141,14 @@ mod tests {
         assert!(places.take(host(5), start + 2 * GRACE).is_some());
         assert_eq!(are_lost(&taken), [false, true, false, false]);
         assert!(taken[1].work().is_err());
+    }
+
+    #[test]
+    fn host_with_several_places_gives_way_before_one_that_has_been_quiet_for_longer() {
+        let start = Instant::now();
+        let (places, taken) = full([1, 2, 2, 3], start);
+        assert!(places.take(host(4), start + 2 * GRACE).is_some());
+        assert_eq!(are_lost(&taken), [false, true, false, false]);
     }
 
     #[test]

@@ -28,11 +28,18 @@ impl Default for Usage {
 impl Usage {
     /// Notes that a worker spent `took` on `caller`. A host owes nothing while it takes under half of one worker.
     pub fn charge(&self, caller: Caller, took: Duration) {
+        self.fill(caller, 2 * took);
+    }
+
+    /// Adds `time` to the caller's buckets, and gives the level of the fullest.
+    pub(crate) fn fill(&self, caller: Caller, time: Duration) -> Duration {
         let (mut buckets, now) = (self.empty_at.lock(), Instant::now());
-        for (network, shares) in caller.networks() {
+        let levels = caller.networks().map(|(network, shares)| {
             let empty_at = buckets.get_or_insert_mut(network, || now);
-            *empty_at = (now.max(*empty_at) + 2 * took / shares).min(now + MAX_OWED).max(*empty_at);
-        }
+            *empty_at = (now.max(*empty_at) + time / shares).min(now + MAX_OWED).max(*empty_at);
+            *empty_at - now
+        });
+        levels.max().unwrap_or_default()
     }
 
     /// The first of `callers` that owes least.

@@ -185,7 +185,7 @@ fn vote_whose_witness_lacks_the_voters_count_is_skipped_and_pays_nothing() {
 
 #[test]
 fn each_proof_costs_the_time_of_checking_it_alone() {
-    for (fixture, fits) in [(council(&[1]), 1000), (upgraded(council(&[1])), 474)] {
+    for (fixture, fits) in [(council(&[1]), 1000), (upgraded(council(&[1])), 381)] {
         let items = vec![fixture.bundle(&[fixture.transaction(2, vec![transfer(3, 1)])]); 1000];
         let cached = fixture.ledger.check_proposal(&items[..1], |_| None).unwrap().pop();
         let verdicts = fixture.ledger.check_block(&items, |_| cached.clone());

@@ -1,5 +1,7 @@
 //! The server, over real sockets on loopback.
 
+mod gate;
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Command;
