@@ -1,4 +1,4 @@
-.PHONY: test test-explorer wasm run bench bench-akd simulate chaos fuzz compat dist setup
+.PHONY: test test-explorer wasm run bench bench-akd simulate shop chaos fuzz compat dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -36,6 +36,11 @@ simulate: setup
 	cargo clippy --locked --workspace --bin simulate -- -D warnings
 	cargo build --locked --workspace --bin simulate
 	$(TARGET)/debug/simulate $(if $(SEED),--seed $(SEED)) $(ARGS)
+
+# Runs the example shop through 50 kills, 1,000 deposits and 100 payouts.
+shop: setup
+	scripts/lint-python
+	cargo test --locked --workspace --test cli -- --ignored serve::
 
 # Runs real nodes through faults and overload: those of a release build, or of BINARY. For ARGS, see docs/faults.md.
 chaos: setup

@@ -56,7 +56,9 @@ impl Archive {
             }
             Request::Fate { head, id, first, last } => self.fate(head, id, first, last),
             Request::Blob { hash } => history.blob(hash)?.map(Response::Bytes).ok_or(Refusal::NotFound),
-            Request::Submit { transactions } => Ok(Response::Submitted(self.admit(transactions)?)),
+            Request::Submit { transactions } => Ok(Response::Submitted(
+                self.admit(transactions)?.into_iter().map(|verdict| verdict.admission).collect(),
+            )),
             Request::Module { prefix, query } => modules::answer(self, prefix, &query),
             Request::Buckets { height, first, count } => self.buckets(height, first, count),
             Request::Values { head, height, keys } => {

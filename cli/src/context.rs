@@ -6,9 +6,9 @@ use std::sync::{Arc, atomic::AtomicBool};
 
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use tamandua_client::Wallet;
 use tamandua_client::keystore::{Keystore, KeystoreError};
-use tamandua_ledger::Address;
+use tamandua_client::{PaymentLink, Wallet};
+use tamandua_ledger::{Address, InvalidAddress, Payee};
 
 use crate::failure::{Exit, Failure, OrFail, Result};
 use crate::output;
@@ -51,10 +51,23 @@ impl Context {
         match (who.parse::<Address>(), self.keystore().info(who)) {
             (Ok(address), _) => Ok(address),
             (_, Ok(info)) => Ok(Address(info.public_key)),
-            (Err(error), Err(KeystoreError::BadName)) => {
+            (Err(error), Err(KeystoreError::BadName)) | (Err(error @ InvalidAddress::Tagged), _) => {
                 Err(Failure::usage(format!("`{who}` is not an address: {error}")))
             }
             (_, Err(error)) => Err(error.into()),
+        }
+    }
+
+    /// The same for someone who is paid, and so may be a tagged address or a payment link.
+    pub(crate) fn link(&self, who: &str) -> Result<PaymentLink> {
+        let who = who.trim();
+        match who.parse::<Payee>() {
+            _ if PaymentLink::is_link(who) => Ok(who.parse()?),
+            Ok(payee) => Ok(payee.into()),
+            Err(error @ InvalidAddress::Checksum) => {
+                Err(Failure::usage(format!("`{who}` is not an address: {error}")))
+            }
+            Err(_) => Ok(Payee::from(self.who(who)?).into()),
         }
     }
 }

@@ -61,6 +61,10 @@ impl Failure {
         Self::coded(error.error_code(), format!("{error}\n{advice}"))
     }
 
+    pub(crate) fn code(&self) -> Code {
+        self.code
+    }
+
     pub(crate) fn with_fields(self, fields: Value) -> Self {
         Self { fields, ..self }
     }

@@ -7,6 +7,9 @@
 //! |---|---|
 //! | keys and recovery phrases | [`keystore`] |
 //! | payments, batches, offline signing | [`Wallet`], after [`Connection::save`] |
+//! | tags, references, assets and sponsors | [`Order`], [`Payer`], [`Client::holdings`] |
+//! | crediting and paying exactly once | [`Wallet::payments`], [`Wallet::pay_once`] |
+//! | vaults | [`Wallet::propose`] |
 //! | sending while following what was sent | [`Client::advance`] |
 //! | verified reads with no folder | [`Connection::client`] |
 //! | logs, directories, telemetry, escrow | [`modules`] |
@@ -25,10 +28,11 @@ pub mod protocol;
 mod wallet;
 
 pub use libp2p::Multiaddr;
-pub use tamandua_client_core::wallet::{Payment, RowStatus, Synced, WalletError};
+pub use tamandua_client_core::wallet::{BatchOptions, Paid, Payer, Payment, RowStatus, Synced, WalletError};
 pub use tamandua_client_core::{
-    ClientError, Complaint, Delivery, Entries, Entry, Fault, Head, Landed, Proven, Standing, Statement,
-    TxStatus, Watch, WatchError,
+    ClientError, Complaint, Cursor, Delivery, Entries, Entry, Fault, Feed, Head, Incoming, InvalidCursor,
+    InvalidPayment, Landed, Moment, Order, Page, PaymentLink, Proven, Standing, Statement, TxStatus, Watch,
+    WatchError,
 };
 pub use tamandua_error::{FileError, HttpError};
 pub use tamandua_protocol::{Admission, Refusal};
@@ -41,4 +45,4 @@ pub use {
 };
 
 pub use self::client::Client;
-pub use self::wallet::{Batch, Connection, Draft, PaymentRequest, Wallet};
+pub use self::wallet::{Batch, Connection, Draft, PaymentRequest, ProposalFile, Wallet};

@@ -85,6 +85,7 @@ impl Testnet {
         }
         remove(&staging)?;
         files::write_atomic(dir.join("genesis.json"), genesis.to_json())?;
+        files::write_atomic(dir.join("genesis.hash"), format!("{}\n", genesis.chain().hash))?;
         let (chain, trust, funds) =
             (genesis.chain().clone(), Trust::of_genesis(&genesis), options.funds.clone());
         let manifest = Manifest {

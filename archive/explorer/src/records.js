@@ -15,10 +15,13 @@ const KINDS = new Map([
   ["tenants", { title: "Telemetry", columns: ["name", "version", "master_key"], command: "telemetry show NAME" }],
   ["receivers", { title: "Receivers", columns: ["name", "owner", "kind", "fingerprint"], command: "escrow list" }],
   ["deposits", { title: "Deposits", columns: ["id", "owner", "receiver", "label", "kind"], command: "escrow list" }],
+  ["vaults", { title: "Vaults", columns: ["address", "threshold", "sequence"], command: "vault show ADDRESS" }],
+  ["assets", { title: "Assets", columns: ["asset", "symbol", "issuer", "supply"], command: "asset show ASSET" }],
+  ["holdings", { title: "Holdings", columns: ["holder", "asset", "balance", "frozen"], command: "asset list HOLDER" }],
 ]);
 
-const ADDRESSES = new Set(["address", "owner", "operator"]);
-const HASHES = new Set(["root", "id", "fingerprint", "master_key"]);
+const ADDRESSES = new Set(["address", "owner", "operator", "issuer", "holder"]);
+const HASHES = new Set(["root", "id", "fingerprint", "master_key", "asset"]);
 
 /**
  * The column decides how a value is shown, so that no text can pass for a link.

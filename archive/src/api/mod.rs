@@ -14,6 +14,7 @@ use std::{path::Path, sync::Arc, time::Instant};
 
 use axum::extract::{RawPathParams, rejection::RawPathParamsRejection};
 use axum::http::{StatusCode, Uri, header};
+use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, on};
 use axum::{Json, Router, body::Bytes};
 use serde_json::Value;
@@ -34,7 +35,7 @@ const WORKERS: usize = 2;
 type Answer = Result<Value, Refusal>;
 type Handler = fn(&Api, &Params) -> Answer;
 
-const ROUTES: [(MethodFilter, &str, Handler); 11] = [
+const ROUTES: [(MethodFilter, &str, Handler); 14] = [
     (MethodFilter::GET, "/v1/status", status::status),
     (MethodFilter::GET, "/v1/validators", status::validators),
     (MethodFilter::GET, "/v1/buckets", status::buckets),
@@ -43,9 +44,12 @@ const ROUTES: [(MethodFilter, &str, Handler); 11] = [
     (MethodFilter::GET, "/v1/accounts/{address}", transactions::account),
     (MethodFilter::GET, "/v1/receipts/{id}", transactions::receipt),
     (MethodFilter::POST, "/v1/transactions", transactions::submit),
+    (MethodFilter::POST, "/v1/fees", transactions::fee),
+    (MethodFilter::GET, "/v1/headers/{height}", proofs::header),
     (MethodFilter::GET, "/v1/records/{kind}", records::list),
     (MethodFilter::GET, "/v1/proofs/values/{key}", proofs::value),
     (MethodFilter::GET, "/v1/proofs/receipts/{id}", proofs::receipt),
+    (MethodFilter::GET, "/v1/proofs/expiries/{id}", proofs::expiry),
 ];
 
 #[derive(Clone)]
@@ -79,7 +83,7 @@ impl Api {
                 // All of it is public and no cookie means anything, so any page may read it.
                 ([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], answer.await.map(Json))
             };
-            routes.route(path, on(method, answer))
+            routes.route(path, on(method, answer).options(preflight))
         };
         let body_bytes = 2 * MAX_REQUEST_BYTES;
         let limits = Limits {
@@ -105,6 +109,17 @@ impl Api {
     }
 }
 
+/// A browser asks this before a page posts JSON.
+async fn preflight() -> impl IntoResponse {
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "content-type"),
+        (header::ACCESS_CONTROL_MAX_AGE, "86400"),
+    ];
+    (StatusCode::NO_CONTENT, headers)
+}
+
 fn api_error(refusal: Refusal) -> ApiError {
     match refusal {
         Refusal::BadRequest(reason) => ApiError::bad_request(reason),
@@ -114,6 +129,7 @@ fn api_error(refusal: Refusal) -> ApiError {
             ApiError::new(StatusCode::NOT_FOUND, "no_such_height", message)
         }
         Refusal::Failed(reason) => ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", reason),
+        Refusal::TooLarge => ApiError::bad_request("that is more than one request may ask for"),
         other => ApiError::internal(other),
     }
 }

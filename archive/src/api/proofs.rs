@@ -17,7 +17,11 @@ fn head(api: &Api) -> Result<(LightBlock, Height), Refusal> {
 }
 
 fn proved(header: &LightBlock, summary: &SummaryProof, proof: &impl BorshSerialize) -> Value {
-    json!({ "header": hex::encode(codec::encode(header)), "summary": hex::encode(codec::encode(summary)), "proof": hex::encode(codec::encode(proof)) })
+    json!({ "header": in_hex(header), "summary": in_hex(summary), "proof": in_hex(proof) })
+}
+
+fn in_hex(value: &impl BorshSerialize) -> String {
+    hex::encode(codec::encode(value))
 }
 
 pub(super) fn value(api: &Api, params: &Params) -> Answer {
@@ -37,4 +41,23 @@ pub(super) fn receipt(api: &Api, params: &Params) -> Answer {
         .first()
         .and_then(|(summary, proofs)| Some(proved(&header, summary, proofs.first()?)))
         .ok_or(Refusal::NotFound)
+}
+
+pub(super) fn header(api: &Api, params: &Params) -> Answer {
+    match api.ask(Request::Header { height: params.required("height")? })? {
+        Response::Header(header) => Ok(json!({ "height": header.height(), "header": in_hex(&header) })),
+        _ => Err(Refusal::NotFound),
+    }
+}
+
+/// That the blocks from `first` on have no receipt of `id`. It may stop before `last`, but not before `first`.
+pub(super) fn expiry(api: &Api, params: &Params) -> Answer {
+    let (id, (header, head)) = (params.required("id")?, head(api)?);
+    let (first, last) = (Height(params.required("first")?), Height(params.required("last")?));
+    let Response::Absent(blocks) = api.ask(Request::Fate { head, id, first, last })? else {
+        return Err(Refusal::NotFound);
+    };
+    let blocks =
+        blocks.iter().map(|(summary, proof)| json!({ "summary": in_hex(summary), "proof": in_hex(proof) }));
+    Ok(json!({ "header": in_hex(&header), "blocks": Value::from_iter(blocks) }))
 }

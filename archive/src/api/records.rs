@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 use tamandua_dictionary::{Key, Slot, Source};
 use tamandua_ledger::modules::validators::{self, Ballot};
-use tamandua_ledger::modules::{Label, bank, directory, escrow, kv, log, read_record, telemetry};
-use tamandua_ledger::{Address, Amount};
+use tamandua_ledger::modules::{
+    Label, asset, bank, directory, escrow, kv, log, read_record, telemetry, vault,
+};
+use tamandua_ledger::{Address, Amount, Currency};
 use tamandua_primitives::{codec, rfc6962::Tree};
 use tamandua_protocol::Refusal;
 
@@ -25,6 +27,9 @@ const KINDS: &[(&str, &[u8], Describe)] = &[
     ("tenants", &[telemetry::PREFIX, 0], tenant),
     ("receivers", &[escrow::PREFIX, 0], receiver),
     ("deposits", &[escrow::PREFIX, 1], deposit),
+    ("vaults", &[vault::PREFIX], vault),
+    ("assets", &[asset::PREFIX, 0], asset),
+    ("holdings", &[asset::PREFIX, 1], holding),
 ];
 
 pub(super) fn list(api: &Api, params: &Params) -> Answer {
@@ -32,13 +37,18 @@ pub(super) fn list(api: &Api, params: &Params) -> Answer {
     let &(_, prefix, describe) = KINDS.iter().find(|(name, ..)| *name == kind).ok_or(Refusal::NotFound)?;
     let (state, limit) =
         (api.history().at(params.height(api.history().latest())?)?, params.limit(50, MAX_RECORDS)?);
-    let start = params.key("start")?.max(Key::new(prefix).map_err(ArchiveError::from)?);
+    let prefix = match params.optional("holder")? {
+        None => Key::new(prefix).map_err(ArchiveError::from)?,
+        Some(holder) if kind == "holdings" => asset::holdings_prefix(&holder),
+        Some(_) => return Err(Refusal::BadRequest("only holdings have a `holder`".into())),
+    };
+    let start = params.key("start")?.max(prefix.clone());
     let first = state.covering(&start)?.slot;
     let (mut next, mut records) =
         (if first.key == start { Some(start) } else { first.next.clone() }, Vec::new());
     // The voters' counts come after the last ballot.
     let is_of_kind = |key: &Key| {
-        key.starts_with(prefix) && (kind != "ballots" || validators::BallotId::of_key(key).is_some())
+        key.starts_with(&prefix) && (kind != "ballots" || validators::BallotId::of_key(key).is_some())
     };
     while let Some(key) = next.take_if(|key| is_of_kind(key) && records.len() < limit) {
         let slot = state.covering(&key)?.slot;
@@ -99,4 +109,28 @@ fn receiver(slot: &Slot) -> Option<Value> {
 fn deposit(slot: &Slot) -> Option<Value> {
     let escrow::Deposit { id, owner, receiver, label, kind, .. } = read_record(&slot.value)?;
     Some(json!({ "id": id, "owner": owner, "receiver": receiver, "label": label, "kind": kind.to_string() }))
+}
+
+fn vault(slot: &Slot) -> Option<Value> {
+    let vault::Record { terms, sequence, .. } = read_record(&slot.value)?;
+    Some(
+        json!({ "address": owner(slot)?, "members": terms.members(), "threshold": terms.threshold(), "sequence": sequence }),
+    )
+}
+
+fn asset(slot: &Slot) -> Option<Value> {
+    let id: asset::AssetId = codec::decode(slot.key.get(2..)?, 32).ok()?;
+    let asset::Record { issuer, supply, terms, .. } = read_record(&slot.value)?;
+    Some(json!({
+        "asset": id, "symbol": terms.symbol(), "issuer": issuer, "supply": Currency::from(id).format(supply),
+        "decimals": terms.decimals(), "freezable": terms.is_freezable(),
+    }))
+}
+
+fn holding(slot: &Slot) -> Option<Value> {
+    let (holder, id) = asset::holding_of(&slot.key)?;
+    let asset::Holding { units, is_frozen, .. } = read_record(&slot.value)?;
+    Some(
+        json!({ "holder": holder, "asset": id, "balance": Currency::from(id).format(units), "frozen": is_frozen }),
+    )
 }

@@ -4,11 +4,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
 use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Address, Height, Outcome, Receipt, Transaction};
-use tamandua_primitives::codec;
+use tamandua_ledger::{Address, Body, Height, Movement, Outcome, Receipt, Transaction};
+use tamandua_primitives::{Signature, codec};
 use tamandua_protocol::{Admission, MAX_BATCH, Refusal};
 
 use super::{Answer, Api, Params};
+use crate::bundler::Verdict;
 
 const MAX_ACTIVITY: usize = 1000;
 
@@ -16,6 +17,13 @@ const MAX_ACTIVITY: usize = 1000;
 #[serde(deny_unknown_fields)]
 struct Submission {
     transactions: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Unsigned {
+    #[serde(with = "hex")]
+    body: Vec<u8>,
 }
 
 pub(super) fn describe(receipt: &Receipt, height: Height) -> Value {
@@ -30,7 +38,28 @@ pub(super) fn describe(receipt: &Receipt, height: Height) -> Value {
     json!({
         "id": receipt.id, "height": height.0, "signer": receipt.signer, "fee": receipt.fee, "status": status,
         "failure": failure, "payments": Value::from_iter(payments), "outputs": Value::from_iter(outputs.iter().map(hex::encode)),
+        "movements": Value::from_iter(receipt.movements().iter().map(movement)),
     })
+}
+
+fn movement(Movement { from, to, currency, units, memo, .. }: &Movement) -> Value {
+    json!({
+        "from": from, "to": to, "amount": currency.format(*units), "asset": currency.asset(),
+        "tag": memo.tag.map(|tag| tag.to_string()), "reference": memo.reference.text(),
+    })
+}
+
+/// What a body weighs and must pay now. Neither depends on its own fee, range or salt.
+pub(super) fn fee(api: &Api, params: &Params) -> Answer {
+    let wrong =
+        |reason: String| Refusal::BadRequest(format!("`body` is not a transaction's body in hex: {reason}"));
+    let Unsigned { body } =
+        tamandua_http::json(&params.body).map_err(|error| Refusal::BadRequest(error.to_string()))?;
+    let body: Body = codec::decode(&body, MAX_TRANSACTION_BYTES).map_err(|error| wrong(error.to_string()))?;
+    let weight =
+        Transaction::new(body, Signature([0; 64])).map_err(|error| wrong(error.to_string()))?.weight();
+    let summary = api.latest()?.summary;
+    Ok(json!({ "height": summary.height().0, "weight": weight.0, "fee": summary.fee_price.fee(weight) }))
 }
 
 pub(super) fn account(api: &Api, params: &Params) -> Answer {
@@ -68,13 +97,14 @@ pub(super) fn submit(api: &Api, params: &Params) -> Answer {
     };
     let transactions: Vec<Transaction> =
         transactions.iter().enumerate().map(decode).collect::<Result<_, _>>()?;
-    let result = |(transaction, admission): (&Transaction, Admission)| {
+    let result = |(transaction, Verdict { admission, code }): (&Transaction, Verdict)| {
         let (status, reason) = match admission {
             Admission::Accepted => ("accepted", None),
             Admission::Refused(reason) => ("refused", Some(reason)),
             _ => ("busy", None),
         };
-        json!({ "id": transaction.id(), "status": status, "reason": reason })
+        let carried = transaction.body().carrier().map(|carrier| carrier.id());
+        json!({ "id": transaction.id(), "carried": carried, "status": status, "code": code, "reason": reason })
     };
     Ok(
         json!({ "results": Value::from_iter(transactions.iter().zip(api.archive.admit(transactions.clone())?).map(result)) }),

@@ -1,6 +1,8 @@
 //! From wallets' transactions to items for the mempool, again and again until each lands or expires.
 
 mod pool;
+mod shares;
+mod verdict;
 
 use std::collections::BTreeMap;
 
@@ -11,7 +13,8 @@ use tamandua_protocol::Admission;
 use tamandua_replica::Tip;
 use tamandua_replica::engine::{Engine, EngineError};
 
-pub(crate) use self::pool::Pool;
+use self::pool::Balances;
+pub(crate) use self::{pool::Pool, verdict::Verdict};
 use crate::history::State;
 use crate::{Archive, ArchiveError};
 
@@ -26,40 +29,45 @@ const RETRY_GROUPS: usize = 8;
 
 impl Archive {
     /// Takes into the pool those transactions that could land now.
-    pub(crate) fn admit(&self, transactions: Vec<Transaction>) -> Result<Vec<Admission>, ArchiveError> {
+    pub(crate) fn admit(&self, transactions: Vec<Transaction>) -> Result<Vec<Verdict>, ArchiveError> {
         let (chain, history) = (self.replica.chain(), &self.shared.history);
         // Under overload most requests end here. Checking their signatures would take the time that blocks need.
         let coming = history.latest().next();
-        let foregone = |transaction| self.shared.pool.lock().foregone(transaction, coming);
+        let foregone = |transaction| self.shared.pool.lock().foregone(transaction, coming).map(Verdict::from);
         if let Some(admissions) = transactions.iter().map(foregone).collect() {
             return Ok(admissions);
         }
         if !Transaction::are_signed(chain, &transactions) {
-            let refusal = Admission::Refused("a signature in the request is invalid on this chain".into());
-            return Ok(vec![refusal; transactions.len()]);
+            return Ok(vec![Verdict::bad_signature(); transactions.len()]);
         }
         let state = history.at(history.latest())?;
         let (next, Tip { protocol, room, .. }) = (state.height().next(), self.replica.tip());
         let admit = |transaction: Transaction| {
-            if history.height_of(transaction.id())?.is_some() {
-                return Ok(Admission::Accepted);
+            if self.has_landed(&transaction)? {
+                return Ok(Admission::Accepted.into());
             }
             if let Err(error) = protocol.admits(&transaction) {
-                return Ok(Admission::Refused(error.to_string()));
+                return Ok(error.into());
             }
             let body = transaction.body();
             let (slots, balance) = (state.payer_slots(&body.signer)?, state.balance(&body.signer)?);
+            let holder = transaction.sponsored_spending().map(|(holder, _)| state.balance(&holder));
+            let balances = Balances { payer: balance, holder: holder.transpose()?.unwrap_or_default() };
             let height = body.first.clamp(next, next.plus(EARLY_BLOCKS));
             Ok(match transaction.check_terms(&chain.params, state.summary.fee_price, height) {
-                Err(skip) => Admission::Refused(skip.to_string()),
-                Ok(()) if balance < body.fee => Admission::Refused(Skip::CannotPay(balance).to_string()),
-                Ok(()) if !protocol.has_room(&transaction, room) => Admission::Busy,
-                Ok(()) => self.shared.pool.lock().add(transaction, balance, slots, next),
+                Err(skip) => skip.into(),
+                Ok(()) if balance < body.fee => Skip::CannotPay(balance).into(),
+                Ok(()) if !protocol.has_room(&transaction, room) => Admission::Busy.into(),
+                Ok(()) => self.shared.pool.lock().add(transaction, balances, slots, next).into(),
             })
         };
         let admissions = transactions.into_iter().map(admit).collect();
         self.shared.news.notify_one();
         admissions
+    }
+
+    fn has_landed(&self, transaction: &Transaction) -> Result<bool, ArchiveError> {
+        transaction.ids().try_fold(false, |has, id| Ok(has || self.shared.history.height_of(id)?.is_some()))
     }
 
     /// Sends the refills that the tail wants, and bundles what is not in the mempool. Call it after each
@@ -105,7 +113,7 @@ impl Archive {
                 && protocol.admits(&transaction).is_ok()
                 && protocol.has_room(&transaction, room)
                 && balance >= transaction.body().fee
-                && self.shared.history.height_of(transaction.id())?.is_none()
+                && !self.has_landed(&transaction)?
             {
                 candidates.push((transaction, balance));
             } else {

@@ -6,6 +6,7 @@ use tamandua_ledger::limits::{MAX_BLOCK_WEIGHT, MAX_TRANSACTION_WEIGHT};
 use tamandua_ledger::{Address, Amount, Height, Transaction, TxId};
 use tamandua_protocol::Admission;
 
+use super::shares::{Share, Shares};
 use crate::history::PayerSlots;
 
 /// Two full blocks: about 40,000 transfers.
@@ -22,8 +23,9 @@ const NEWCOMERS_ROOM: u64 = MAX_BLOCK_WEIGHT.0 / 8;
 const NEWCOMERS_WEIGHT: u64 = NEWCOMERS_ROOM / 1000;
 /// For transactions that cannot land yet, unless there is only one.
 const EARLY_SHARE: u64 = MAX_BLOCK_WEIGHT.0 / 16;
-/// A wallet that offers a transaction again after this many blocks is told "busy", though it stays here.
-const PATIENCE_BLOCKS: u64 = 4;
+/// A wallet that offers a transaction again after this many blocks is told "busy", though it stays here. It asks
+/// after five block times, in which a flooded chain makes fewer blocks.
+const PATIENCE_BLOCKS: u64 = 3;
 
 struct Entry {
     transaction: Transaction,
@@ -31,13 +33,15 @@ struct Entry {
     since: Height,
     /// The height at which it was last due.
     due: Option<Height>,
+    /// Its payer's, and that of any holder whose spending it sponsors.
+    shares: [Option<(Address, Share)>; 2],
 }
 
-#[derive(Default)]
-struct Share {
-    weight: u64,
-    /// The most that the payer's transactions here can take, fees included.
-    cost: u128,
+/// What the accounts that a transaction debits have.
+pub(super) struct Balances {
+    pub(super) payer: Amount,
+    /// Of the holder whose spending it sponsors, if there is one.
+    pub(super) holder: Amount,
 }
 
 #[derive(Default)]
@@ -49,7 +53,9 @@ pub(crate) struct Pool {
     payer_slots: HashMap<TxId, PayerSlots>,
     /// Those that have been in a bundle.
     bundled: HashSet<TxId>,
-    shares: HashMap<Address, Share>,
+    /// The sponsored bodies that are here. Only one carrier of each can land, and so pay for its place.
+    sponsored: HashSet<TxId>,
+    shares: Shares,
     weight: u64,
     /// Of the transactions that the next block cannot have.
     early_weight: u64,
@@ -59,11 +65,11 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    /// Adds a transaction whose payer has `balance`, if there is room and its earlier ones leave enough for the fee.
+    /// Adds a transaction, if there is room and the earlier ones leave its payer enough for the fee.
     pub(super) fn add(
         &mut self,
         transaction: Transaction,
-        balance: Amount,
+        balances: Balances,
         slots: PayerSlots,
         next: Height,
     ) -> Admission {
@@ -71,19 +77,28 @@ impl Pool {
             return admission;
         }
         let (body, weight) = (transaction.body(), transaction.weight().0);
-        let held = self.shares.get(&body.signer).map_or((0, 0), |share| (share.weight, share.cost));
-        let is_covered = held.1 + u128::from(body.fee.0) <= balance.0.into();
-        if !is_covered || held.0 + weight > PAYER_SHARE {
+        let held = self.shares.of(&body.signer);
+        let is_covered = held.cost + u128::from(body.fee.0) <= balances.payer.0.into();
+        if !is_covered || held.weight + weight > PAYER_SHARE {
             return Admission::Busy;
         }
-        let cost = held.1 + u128::from(transaction.max_cost().0);
-        self.shares.insert(body.signer, Share { weight: held.0 + weight, cost });
+        let spending = transaction.least_cost()..=transaction.max_cost();
+        let own = Share { weight, cost: self.shares.cost(&body.signer, balances.payer, spending, body.fee) };
+        let sponsored = transaction.sponsored_spending().map(|(holder, spending)| {
+            (
+                holder,
+                Share { weight: 0, cost: self.shares.cost(&holder, balances.holder, spending, Amount::ZERO) },
+            )
+        });
+        let shares = [Some((body.signer, own)), sponsored];
+        shares.into_iter().flatten().for_each(|(account, share)| self.shares.add(account, share));
         self.weight += weight;
         self.early_weight += if body.first > next { weight } else { 0 };
         let since = body.first.max(next);
+        self.sponsored.extend(transaction.ids().skip(1));
         self.payer_slots.insert(transaction.id(), slots);
         self.arrivals.insert(transaction.id(), self.next_arrival);
-        self.queue.insert(self.next_arrival, Entry { transaction, since, due: None });
+        self.queue.insert(self.next_arrival, Entry { transaction, since, due: None, shares });
         self.next_arrival += 1;
         self.has_news = true;
         Admission::Accepted
@@ -100,12 +115,13 @@ impl Pool {
             });
         }
         let (body, weight) = (transaction.body(), transaction.weight().0);
-        let is_newcomer = weight <= NEWCOMERS_WEIGHT && !self.shares.contains_key(&body.signer);
+        let is_newcomer = weight <= NEWCOMERS_WEIGHT && self.shares.of(&body.signer).weight == 0;
         let room = CAPACITY.min(MAX_BLOCK_WEIGHT.0 + self.recently_landed)
             + if is_newcomer { NEWCOMERS_ROOM } else { 0 };
         let is_too_early =
             body.first > next && self.early_weight > 0 && self.early_weight + weight > EARLY_SHARE;
-        (is_too_early || self.weight + weight > room).then_some(Admission::Busy)
+        let is_rival = transaction.ids().skip(1).any(|body| self.sponsored.contains(&body));
+        (is_too_early || is_rival || self.weight + weight > room).then_some(Admission::Busy)
     }
 
     /// As they were when the transaction came.
@@ -119,24 +135,16 @@ impl Pool {
     }
 
     pub(super) fn remove(&mut self, id: TxId) {
-        let Some(Entry { transaction, .. }) =
+        let Some(Entry { transaction, shares, .. }) =
             self.arrivals.remove(&id).and_then(|arrival| self.queue.remove(&arrival))
         else {
             return;
         };
-        let (body, weight) = (transaction.body(), transaction.weight().0);
-        self.weight -= weight;
+        self.weight -= transaction.weight().0;
         self.bundled.remove(&id);
+        transaction.ids().skip(1).for_each(|body| _ = self.sponsored.remove(&body));
         self.payer_slots.remove(&id);
-        if let Some(share) = self.shares.remove(&body.signer).filter(|share| share.weight > weight) {
-            self.shares.insert(
-                body.signer,
-                Share {
-                    weight: share.weight - weight,
-                    cost: share.cost - u128::from(transaction.max_cost().0),
-                },
-            );
-        }
+        shares.into_iter().flatten().for_each(|(account, share)| self.shares.remove(account, share));
     }
 
     /// Notes that the engine has judged a bundle of `transactions`.

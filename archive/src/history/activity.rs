@@ -2,7 +2,6 @@
 
 use std::{iter, ops::Bound};
 
-use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Address, Height, Receipt, TxId};
 use tamandua_store::{Batch, Direction, Step};
 
@@ -10,10 +9,10 @@ use super::receipts::Ids;
 use super::{History, tables};
 use crate::ArchiveError;
 
-/// Adds the index's rows for a block: for each receipt, one for its signer and one for each payee.
+/// Adds the index's rows for a block: for each receipt, one for its signer and one for each payee, in any currency.
 pub(super) fn put(height: Height, receipts: &[Receipt], batch: &mut Batch) {
     let rows = receipts.iter().zip(0..).flat_map(|(receipt, place)| {
-        let payees = bank::payments(receipt).into_iter().map(|(payee, _)| payee);
+        let payees = receipt.movements().into_iter().filter_map(|movement| movement.to);
         iter::once(receipt.signer).chain(payees).map(move |address| tables::activity(&address, height, place))
     });
     // In order, each goes into the store near the one before.

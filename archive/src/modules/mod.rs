@@ -21,6 +21,9 @@ const MODULES: [(u8, Option<&dyn Index>); modules::PREFIXES.len()] = [
     (modules::directory::PREFIX, None),
     (modules::telemetry::PREFIX, None),
     (modules::escrow::PREFIX, None),
+    (modules::vault::PREFIX, None),
+    (modules::asset::PREFIX, None),
+    (modules::carrier::PREFIX, None),
 ];
 
 /// A module's duties. One that keeps no rows of its own has only the first.

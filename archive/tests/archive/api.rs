@@ -1,5 +1,7 @@
 //! The HTTP API, over loopback.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,14 +12,15 @@ use tamandua_client::TxStatus;
 use tamandua_client::light::LightBlock;
 use tamandua_dictionary::ReadProof;
 use tamandua_fetch::{Http, HttpError};
-use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Amount, Height, ReceiptProof, Summary, SummaryProof};
+use tamandua_ledger::modules::{bank, vault};
+use tamandua_ledger::{AbsenceProof, Amount, Height, ReceiptProof, Summary, SummaryProof};
 use tamandua_primitives::codec;
 
 use crate::network::*;
 
 struct Api {
     http: Http,
+    url: String,
     _service: Service,
 }
 
@@ -27,7 +30,7 @@ impl Api {
         let mut service =
             Service::start(network.archive.clone(), network.engine.clone(), any, &key(99)).unwrap();
         let url = service.serve_http(&tamandua_http::Config::new(any), ".".as_ref()).unwrap();
-        Self { http: Http::new(&url, None, Duration::from_secs(60)).unwrap(), _service: service }
+        Self { http: Http::new(&url, None, Duration::from_secs(60)).unwrap(), url, _service: service }
     }
 
     /// A successful answer, which must have just the fields that the OpenAPI file gives for `route`.
@@ -95,6 +98,10 @@ fn submitted_payment_shows_everywhere_and_its_proofs_verify() {
         )
         .unwrap();
     assert_eq!([&results["results"][0]["status"], &results["results"][1]["status"]], ["accepted", "refused"]);
+    assert_eq!(
+        [&results["results"][0]["code"], &results["results"][1]["code"]],
+        [&Value::Null, &json!("cannot_pay_fee")]
+    );
     // The service's own thread bundles it.
     tamandua_testing::wait_for("the bundle", || (network.engine.pending() > 0).then_some(()));
     let height = network.block().height;
@@ -163,6 +170,58 @@ fn pages_of_a_blocks_receipts_cover_it_in_order_of_id() {
         let found = Value::from_iter(page.as_array().unwrap().iter().map(|receipt| receipt["id"].clone()));
         assert_eq!(found, json!(expected));
     }
+}
+
+#[test]
+fn vaults_assets_and_one_holders_holdings_are_listed() {
+    let (network, euro) = crate::feed::with_asset();
+    let terms = vault::Terms::new(vec![address(3)], 1).unwrap();
+    let order = tamandua_client::Order::new(address(3).into(), euro, 150);
+    let id = network
+        .land(2, vec![vault::Action::Create { salt: [0; 16], terms }.into(), order.action()])
+        .receipt
+        .id;
+    let api = Api::of(&network);
+    let fields = |path: &str| {
+        let page = api.get("/v1/records/{kind}", &format!("/v1/records/{path}"));
+        Vec::from_iter(page["records"].as_array().unwrap().iter().map(|record| record["fields"].clone()))
+    };
+    assert_eq!(
+        [&fields("vaults")[0]["members"], &fields("assets")[0]["supply"]],
+        [&json!([address(3)]), &json!("10")]
+    );
+    let holding = json!({ "holder": address(3), "asset": euro.asset(), "balance": "1.5", "frozen": false });
+    assert_eq!(
+        (fields("holdings").len(), fields(&format!("holdings?holder={}", address(3)))),
+        (2, vec![holding])
+    );
+    assert_eq!(api.get("/v1/receipts/{id}", &format!("/v1/receipts/{id}"))["movements"][0]["amount"], "1.5");
+}
+
+#[test]
+fn page_in_another_language_gets_its_preflight_a_fee_a_header_and_a_proof_of_expiry() {
+    let network = Network::new();
+    let (api, unsent) = (Api::of(&network), network.sign(1, transfer(2, 5)));
+    let (mut stream, mut answer) = (TcpStream::connect(&api.url["http://".len()..]).unwrap(), String::new());
+    stream.write_all(b"OPTIONS /v1/transactions HTTP/1.1\r\nhost: a\r\nconnection: close\r\n\r\n").unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    assert!(answer.starts_with("HTTP/1.1 204") && answer.contains("allow-headers: content-type"), "{answer}");
+
+    let (body, id) = (unsent.body(), unsent.id());
+    let blank = json!({ "body": hex::encode(codec::encode(&tamandua_ledger::Body { fee: Amount::ZERO, ..body.clone() })) });
+    let fee = api.http.post("/v1/fees", "application/json", blank.to_string().as_bytes(), 1 << 20).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&fee).unwrap()["fee"], json!(body.fee));
+
+    (0..=TAU).for_each(|_| drop(network.block()));
+    assert_eq!(decode::<LightBlock>(&api.get("/v1/headers/{height}", "/v1/headers/3")["header"]).height(), 3);
+    let path = format!("/v1/proofs/expiries/{id}?first={}&last={}", body.first, body.last);
+    let proof = api.get("/v1/proofs/expiries/{id}", &path);
+    let proved = proof["blocks"].as_array().unwrap().iter().map(|block| {
+        let summary =
+            verified_summary(&network, &json!({ "header": proof["header"], "summary": block["summary"] }));
+        decode::<AbsenceProof>(&block["proof"]).verify(&summary, id).then_some(summary.height().0)
+    });
+    assert!(proved.eq((body.first.0..=body.last.0).map(Some)));
 }
 
 #[test]

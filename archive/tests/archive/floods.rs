@@ -43,7 +43,7 @@ fn execute_block(network: &Network) {
     network.validator.finalize_block(RequestFinalizeBlock { height, ..Default::default() });
 }
 
-fn upgrade(network: &Arc<Network>) {
+pub(crate) fn upgrade(network: &Arc<Network>) {
     let proposal = Proposal::Upgrade(Some(Upgrade { version: 2, height: network.height().plus(3) }));
     network.land(VALIDATOR, vec![validators::Action::Vote { set_version: 0, proposal }.into()]);
     network.pass_blocks(2);
@@ -157,12 +157,12 @@ fn what_cannot_land_yet_gets_a_small_share_of_the_pool() {
 fn payment_that_does_not_get_through_is_told_busy_when_it_is_offered_again_and_still_lands() {
     let network = Network::new();
     let payment = [network.sign(1, transfer(200, 5))];
-    let answers = [(); 5].map(|()| {
+    let answers = [(); 4].map(|()| {
         let answer = submit(&network, &payment).remove(0);
         network.block();
         answer == Admission::Accepted
     });
-    assert_eq!(answers, [true, true, true, true, false]);
+    assert_eq!(answers, [true, true, true, false]);
     network.pass_blocks(2);
     assert_eq!(network.balance(200), Some(5));
 }

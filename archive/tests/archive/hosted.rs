@@ -9,9 +9,9 @@ use std::{future, pin::pin, rc::Rc, sync::Arc, time::Duration};
 
 use tamandua_client::light::{LightBlock, LightClient, Options, Trust};
 use tamandua_client::{Clock, FileError, HttpError};
-use tamandua_client_core::wallet::{Folder, Payment, Wallet};
-use tamandua_client_core::{ArchiveLink, Client, Files, Host, Post, Services, ValidatorLink};
-use tamandua_ledger::Amount;
+use tamandua_client_core::wallet::{Folder, Payer, Wallet};
+use tamandua_client_core::{ArchiveLink, Client, Files, Host, Order, Post, Services, ValidatorLink};
+use tamandua_ledger::Currency;
 use tamandua_protocol::Broadcast;
 
 use crate::network::*;
@@ -151,10 +151,13 @@ fn batch_that_is_dropped_again_and_again_pays_each_row_once() {
         let light = LightClient::new(Trust::of_genesis(&network.genesis), Options::default());
         let mut client =
             Client::new(page.clone(), network.genesis.chain().clone(), light, vec![page.clone()]);
-        let rows =
-            [200, 201].map(|to| Payment { to: address(to), amount: Amount(5), reference: String::new() });
-        let mut batch = Folder::of(&client, dir).batch(None, address(1), rows.into()).await.unwrap();
-        Wallet::new(&mut client, dir, None).run_batch(&mut batch, &key(1), || ()).await.unwrap();
+        let rows = [200, 201].map(|to| (Order::new(address(to).into(), Currency::Tam, 5), String::new()));
+        let mut batch =
+            Folder::of(&client, dir).batch(address(1), rows.into(), &Default::default()).await.unwrap();
+        Wallet::new(&mut client, dir, None)
+            .run_batch(&mut batch, Payer::new(&key(1), None), || ())
+            .await
+            .unwrap();
         Vec::from_iter(batch.rows().map(|(_, status)| status.name()))
     };
     // The page is closed after no wait, then after one, and so on until a run gets to its end.

@@ -10,6 +10,7 @@ mod kvstore;
 mod log;
 mod memory;
 mod network;
+mod payments;
 mod peers;
 mod program;
 mod row;
@@ -44,6 +45,7 @@ const GROUPS: &[(&str, Rows)] = &[
     ("disk", store::rows),
     ("cache", network::archive_memory),
     ("network", network::against_kvstore),
+    ("payments", payments::rows),
     ("state", state::rows),
     (LARGEST, state::largest),
     ("log", log::rows),

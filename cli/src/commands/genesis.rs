@@ -100,6 +100,8 @@ impl New {
         }
         let moved = fs::create_dir_all(&self.out).and_then(|()| fs::rename(&staged, self.out.join(ACCOUNTS)));
         moved.map_err(|cause| FileError::new("write", self.out.join(ACCOUNTS), cause))?;
+        // Only this program can work the hash out, and whoever signs in another language needs it.
+        files::write_atomic(self.out.join("genesis.hash"), format!("{}\n", genesis.chain().hash))?;
         files::write_atomic(&path, text)?;
         report(context, &genesis, path)
     }

@@ -1,7 +1,9 @@
 //! One module for each command.
 
 mod archive;
+mod asset;
 mod bench;
+mod describe;
 mod directory;
 mod doctor;
 mod escrow;
@@ -9,10 +11,12 @@ mod genesis;
 mod kv;
 mod log;
 mod node;
+mod outcome;
 mod send;
 mod telemetry;
 mod testnet;
 mod validator;
+mod vault;
 mod wallet;
 
 use std::ffi::OsString;
@@ -36,6 +40,12 @@ pub(crate) enum Command {
     /// Keep keys, read balances and pay
     #[command(subcommand)]
     Wallet(wallet::Command),
+    /// Keep an account that several keys control together
+    #[command(subcommand)]
+    Vault(vault::Command),
+    /// Issue a currency, and see who holds it
+    #[command(subcommand)]
+    Asset(asset::Command),
     /// Store named values on the chain
     #[command(subcommand)]
     Kv(kv::Command),
@@ -122,6 +132,8 @@ impl Command {
             Self::Dev(command) => command.run(context),
             Self::Completions { shell } => completions(context, shell),
             Self::Wallet(command) => command.run(context),
+            Self::Vault(command) => command.run(context),
+            Self::Asset(command) => command.run(context),
             Self::Kv(command) => command.run(context),
             Self::Log(command) => command.run(context),
             Self::Directory(command) => command.run(context),

@@ -1,26 +1,66 @@
-//! What every command that sends a transaction shares: signing, waiting, and telling the outcome.
+//! What every command that sends a transaction shares: who signs and pays, and the waiting.
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tamandua_client::{Landed, PaymentRequest, TxStatus, Wallet, WalletError};
-use tamandua_ledger::{Action, Address, Outcome, Receipt, Transaction, TxId};
+use tamandua_client::{Payer, PaymentRequest, TxStatus, Wallet, WalletError};
+use tamandua_ledger::{Action, Address, Receipt, Transaction};
+use tamandua_primitives::SigningKey;
 
+use super::outcome::{of_cargo, report};
+use super::vault::Lifetime;
 use crate::context::Context;
-use crate::failure::{Exit, Failure, Result};
+use crate::failure::{Failure, Result, ensure};
 use crate::input::passphrase::Passphrase;
 use crate::output;
 
 #[derive(clap::Args)]
+pub(crate) struct Sponsor {
+    /// The name of another key, which pays the fee
+    #[arg(long, value_name = "NAME")]
+    pub(super) sponsor: Option<String>,
+    /// Read the sponsor's passphrase from this file's first line, if it is not the same
+    #[arg(long, value_name = "FILE", requires = "sponsor")]
+    sponsor_passphrase_file: Option<PathBuf>,
+}
+
+/// A payer's key, and its sponsor's.
+pub(super) struct Keys(SigningKey, Option<SigningKey>);
+
+impl Keys {
+    pub(super) fn payer(&self) -> Payer<'_> {
+        Payer::new(&self.0, self.1.as_ref())
+    }
+}
+
+impl Sponsor {
+    pub(super) fn unlock(&self, context: &Context, passphrase: &Passphrase, from: &str) -> Result<Keys> {
+        let (keystore, sponsors) =
+            (context.keystore(), passphrase.unless(self.sponsor_passphrase_file.as_deref()));
+        let key = passphrase.unlock(&keystore, from)?;
+        Ok(Keys(key, self.sponsor.as_ref().map(|name| sponsors.unlock(&keystore, name)).transpose()?))
+    }
+}
+
+#[derive(clap::Args)]
 pub(crate) struct Sender {
-    /// The name of the key that signs and pays
+    /// The name of the key that signs and pays; with --propose, a vault's address
     #[arg(long, value_name = "NAME")]
     pub(super) from: String,
 
     /// Return once a node has the transaction; `wallet tx` tells the outcome
     #[arg(long)]
-    no_wait: bool,
+    pub(super) no_wait: bool,
     /// Send through a validator, on the proofs that `wallet watch` keeps
-    #[arg(long)]
+    #[arg(long, conflicts_with = "sponsor")]
     no_archive: bool,
+    #[command(flatten)]
+    pub(super) sponsor: Sponsor,
+    /// Send nothing, and write a proposal of the vault in --from to this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["no_wait", "no_archive", "sponsor"])]
+    pub(super) propose: Option<PathBuf>,
+    #[command(flatten)]
+    lifetime: Lifetime,
     #[command(flatten)]
     pub(super) passphrase: Passphrase,
 }
@@ -55,6 +95,24 @@ impl Sender {
         self.send_to(context, actions, None, describe)
     }
 
+    /// [`send`](Self::send) for what makes an id or an address. A vault's members need that before it runs.
+    pub(super) fn send_foreseen(
+        &self,
+        context: &Context,
+        actions: Vec<Action>,
+        details: Details,
+    ) -> Result<()> {
+        match &self.propose {
+            Some(out) => self.lifetime.propose(context, context.who(&self.from)?, actions, out, details.0),
+            None => self.send(context, actions, |_| details),
+        }
+    }
+
+    pub(super) fn unlock(&self, context: &Context) -> Result<Keys> {
+        ensure!(self.lifetime.expires.is_none(), Failure::usage("--expires needs --propose"));
+        self.sponsor.unlock(context, &self.passphrase, &self.from)
+    }
+
     /// [`send`](Self::send), with a payee's proof in case there is no archive.
     pub(super) fn send_to(
         &self,
@@ -63,13 +121,15 @@ impl Sender {
         payee: Option<&PaymentRequest>,
         describe: impl FnOnce(&Receipt) -> Details,
     ) -> Result<()> {
-        let mut wallet = context.wallet()?;
-        let key = self.passphrase.unlock(&context.keystore(), &self.from)?;
+        if let Some(out) = &self.propose {
+            return self.lifetime.propose(context, context.who(&self.from)?, actions, out, json!({}));
+        }
+        let (mut wallet, keys) = (context.wallet()?, self.unlock(context)?);
         // Only accounts are watched.
-        let is_payment = actions.iter().all(|action| matches!(action, Action::Bank(_)));
-        let signed = match (!self.no_archive).then(|| wallet.sign(&key, actions.clone())) {
+        let is_payment = keys.1.is_none() && actions.iter().all(|action| matches!(action, Action::Bank(_)));
+        let signed = match (!self.no_archive).then(|| wallet.sign_as(keys.payer(), actions.clone())) {
             Some(Err(error))
-                if is_payment && can_do_without_archives(&wallet, &error, &Address(key.public_key())) =>
+                if is_payment && can_do_without_archives(&wallet, &error, &keys.payer().address()) =>
             {
                 None
             }
@@ -77,7 +137,7 @@ impl Sender {
         };
         let (transaction, route) = match signed {
             Some(transaction) => (transaction, Route::Archive),
-            None if is_payment => (wallet.sign_watched(&key, actions, payee)?, Route::Validator),
+            None if is_payment => (wallet.sign_watched(&keys.0, actions, payee)?, Route::Validator),
             None => return Err(Failure::usage("only payments can be sent with --no-archive")),
         };
         wallet.record(&transaction)?;
@@ -95,75 +155,12 @@ pub(super) fn dispatch(
 ) -> Result<TxStatus, WalletError> {
     let _spinner = output::spinner(format!("waiting for the receipt of {}", transaction.id()));
     match (route, no_wait) {
-        (Route::Archive, false) => return wallet.deliver(transaction),
+        (Route::Archive, false) => {
+            return wallet.deliver(transaction).and_then(|own| of_cargo(wallet, transaction, own));
+        }
         (Route::Validator, false) => return wallet.relay(transaction),
         (Route::Archive, true) => drop(wallet.client().submit(std::slice::from_ref(transaction))?),
         (Route::Validator, true) => wallet.offer(transaction)?,
     }
     Ok(TxStatus::Pending)
-}
-
-/// Tells what became of a transaction that has left. No error is reported as a failure.
-pub(super) fn report(
-    context: &Context,
-    transaction: &Transaction,
-    route: Route,
-    result: Result<TxStatus, WalletError>,
-    describe: impl FnOnce(&Receipt) -> Details,
-) -> Result<()> {
-    let id = transaction.id();
-    let mut fields = status_fields(id, result.as_ref().unwrap_or(&TxStatus::Pending));
-    fields["via"] = json!(if route == Route::Archive { "archive" } else { "validator" });
-    if fields["status"] == "pending" {
-        fields["fee"] = json!(transaction.body().fee);
-    }
-    let follow = format!("Follow it with `tamandua wallet tx {id}`");
-    let failure = match result {
-        Ok(TxStatus::Pending) => return context.print(&fields, || format!("Sent. {follow}")),
-        Ok(TxStatus::Landed(landed)) if matches!(landed.receipt.outcome, Outcome::Applied { .. }) => {
-            let (details, sentence) = describe(&landed.receipt);
-            details.as_object().into_iter().flatten().for_each(|(name, value)| fields[name] = value.clone());
-            return context
-                .print(&fields, || format!("{sentence}\n{}", status_text(id, &TxStatus::Landed(landed))));
-        }
-        Ok(status) => Failure::new(Exit::Refused, status.name(), status_text(id, &status)),
-        Err(error) => Failure::new(
-            Exit::Unknown,
-            "pending",
-            format!("Sent, but its outcome is not known yet: {error}\n{follow}"),
-        ),
-    };
-    Err(failure.with_fields(fields))
-}
-
-/// `id`, `status`, `height` and `fee`, and `failure` if there was one.
-pub(super) fn status_fields(id: TxId, status: &TxStatus) -> Value {
-    let mut fields = json!({ "id": id, "status": status.name(), "height": null, "fee": null });
-    if let TxStatus::Landed(Landed { receipt, height, .. }) = status {
-        (fields["height"], fields["fee"]) = (json!(height.0), json!(receipt.fee));
-        if let Outcome::Failed { action, failure } = &receipt.outcome {
-            fields["failure"] = json!({ "action": action, "code": failure.code() });
-        }
-    }
-    fields
-}
-
-pub(super) fn status_text(id: TxId, status: &TxStatus) -> String {
-    match status {
-        TxStatus::Pending => {
-            format!("Transaction {id} is pending: it has no receipt yet, and may still land.")
-        }
-        TxStatus::Expired => {
-            format!("Transaction {id} expired: it is proved absent from its whole range, and cost nothing.")
-        }
-        TxStatus::Landed(Landed { receipt: Receipt { outcome, fee, .. }, height, .. }) => match outcome {
-            Outcome::Applied { .. } => format!(
-                "Transaction {id}\ncommitted at height {height} for a fee of {fee} TAM; the receipt is verified."
-            ),
-            Outcome::Failed { action, failure } => format!(
-                "transaction {id} failed at height {height}, in action {}: {failure}. Only its fee of {fee} TAM was paid.",
-                action + 1
-            ),
-        },
-    }
 }

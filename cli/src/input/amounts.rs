@@ -1,7 +1,7 @@
 //! A column of amounts as spreadsheets show them. What could be read two ways is refused, never guessed.
 
 use anyhow::{Result, anyhow, bail};
-use tamandua_ledger::Amount;
+use tamandua_ledger::{Amount, Currency};
 
 const SPACES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
@@ -15,9 +15,16 @@ pub struct Amounts {
 }
 
 impl Amounts {
-    /// An amount above zero.
+    /// An amount of TAM above zero.
     pub fn parse(&mut self, cell: &str) -> Result<Amount> {
-        let number = cell.strip_suffix("TAM").or(cell.strip_prefix("TAM")).unwrap_or(cell).trim();
+        self.parse_in(Currency::Tam, cell).map(Amount)
+    }
+
+    /// The same in the base units of any currency.
+    pub fn parse_in(&mut self, currency: Currency, cell: &str) -> Result<u64> {
+        let bare =
+            cell.strip_suffix("TAM").or(cell.strip_prefix("TAM")).filter(|_| currency == Currency::Tam);
+        let number = bare.unwrap_or(cell).trim();
         if number.is_empty() {
             bail!("the amount is empty");
         }
@@ -33,6 +40,13 @@ impl Amounts {
             Some(',') if could_be_thousands => {
                 bail!("`{cell}` can be read two ways: write {whole}{fraction} or {whole}.{fraction}")
             }
+            // Nobody writes three decimals of a currency that has fewer.
+            Some(_) if could_be_thousands && currency.decimals() < 3 => {
+                bail!(
+                    "`{cell}` can be read two ways: the asset has {} decimals, so write no more, and nothing between thousands",
+                    currency.decimals()
+                )
+            }
             Some(',') => self.with_comma = Some(cell.into()),
             Some(_) if could_be_thousands => self.with_doubtful_point = Some(cell.into()),
             _ => {}
@@ -44,8 +58,8 @@ impl Amounts {
         }
         let whole =
             ungroup(whole, mark).ok_or_else(|| anyhow!("`{cell:.40}` is not an amount, such as 1.5"))?;
-        match format!("{whole}.{fraction}").parse() {
-            Ok(Amount::ZERO) => bail!("the amount is zero"),
+        match currency.parse(&format!("{whole}.{fraction}")) {
+            Ok(0) => bail!("the amount is zero"),
             parsed => parsed.map_err(|error| anyhow!("`{cell:.40}`: {error}")),
         }
     }

@@ -5,6 +5,7 @@ pub(crate) mod spreadsheet;
 
 use std::io::{self, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -17,6 +18,18 @@ const MAX_TIME_MS: u64 = 253_402_300_799_999;
 /// All spinners and bars, so that each has a line of its own.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+static IS_JSON_ON_ONE_LINE: AtomicBool = AtomicBool::new(false);
+
+/// For a command whose output is read line by line while it runs.
+pub(crate) fn keep_json_on_one_line() {
+    IS_JSON_ON_ONE_LINE.store(true, Ordering::Relaxed);
+}
+
+/// Prints a line that is safe already, and tells whether anyone is still reading.
+pub(crate) fn line(line: &str) -> bool {
+    writeln!(io::stdout(), "{line}").is_ok()
+}
+
 /// A closed pipe is the reader's choice, and no error.
 pub(crate) fn text(text: &str) {
     if !text.is_empty() {
@@ -25,7 +38,9 @@ pub(crate) fn text(text: &str) {
 }
 
 pub(crate) fn json(value: &serde_json::Value) {
-    writeln!(io::stdout(), "{}", escape_json(&format!("{value:#}"))).ok();
+    let json =
+        if IS_JSON_ON_ONE_LINE.load(Ordering::Relaxed) { value.to_string() } else { format!("{value:#}") };
+    line(&escape_json(&json));
 }
 
 /// A line on stderr, beside the result.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde_json::Value;
 use tamandua_os::files::{self, FileError};
 
 /// `text` with its controls spelled out, and an apostrophe before each sign that could start a formula. A
@@ -19,7 +20,19 @@ pub(crate) fn text(text: &str) -> String {
 }
 
 fn is_number(cell: &str) -> bool {
-    cell.strip_prefix('-').unwrap_or(cell).parse::<tamandua_ledger::Amount>().is_ok()
+    cell.strip_prefix('-')
+        .unwrap_or(cell)
+        .splitn(2, '.')
+        .all(|digits| digits.parse::<u64>().is_ok() && !digits.starts_with('+'))
+}
+
+/// The named fields of an object.
+pub(crate) fn cells<const N: usize>(fields: &Value, columns: [&str; N]) -> [String; N] {
+    columns.map(|name| match &fields[name] {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    })
 }
 
 pub(crate) fn write<const N: usize>(

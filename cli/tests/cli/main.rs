@@ -1,6 +1,7 @@
 //! The binary, end to end, with real CometBFT.
 
 mod arithmetic;
+mod business;
 mod crashes;
 mod dev;
 mod directory;
@@ -17,6 +18,7 @@ mod load;
 mod log;
 mod offline;
 mod payments;
+mod serve;
 mod starts;
 mod telemetry;
 mod treasury;

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | [`Client`] | whom to ask, and whether the answer is proved |
 //! | [`Delivery`] | when to offer a transaction again, and to whom |
+//! | [`Feed`] | whether an address's incoming payments are all there |
 //! | [`Watch`] | which proofs to keep, so as to need no archive |
 //! | [`wallet`] | what to sign, and what must be on disk before it leaves |
 //! | [`modules`] | the same for each module |
@@ -14,14 +15,18 @@
 
 mod client;
 mod host;
+mod link;
 pub mod modules;
+mod order;
 mod stored;
 pub mod wallet;
 mod watch;
 
 pub use self::client::{
-    Client, ClientError, Complaint, Delivery, Entries, Entry, Fault, Head, Landed, Proven, Statement,
-    TxStatus, record_of,
+    Client, ClientError, Complaint, Cursor, Delivery, Entries, Entry, Fault, Feed, Head, Incoming,
+    InvalidCursor, Landed, Moment, Page, Proven, Statement, TxStatus, record_of,
 };
 pub use self::host::{ArchiveLink, Files, Host, Post, Services, ValidatorLink};
+pub use self::link::{InvalidPayment, PaymentLink};
+pub use self::order::Order;
 pub use self::watch::{Standing, Watch, WatchError};

@@ -3,12 +3,13 @@
 use borsh::BorshDeserialize;
 use tamandua_client_core::record_of;
 use tamandua_dictionary::{Key, Value};
+use tamandua_ledger::modules::asset::{self, AssetId, Holding};
 use tamandua_ledger::modules::validators::{Ballot, BallotId};
-use tamandua_ledger::{Address, Amount, Height, Rules, Summary};
+use tamandua_ledger::{Address, Amount, Currency, Height, Rules, Summary};
 use tamandua_primitives::Hash;
 
 use crate::host::block;
-use crate::{Client, ClientError, Entries, Head, Proven, Statement};
+use crate::{Client, ClientError, Entries, Head, Moment, Proven, Statement};
 
 impl Client {
     /// Fetches and verifies an archive's newest header. If a second source has a newer one, it gives that.
@@ -26,6 +27,11 @@ impl Client {
     /// The height that the chain should reach at `time_ms`, if it keeps the pace of its last τ blocks.
     pub fn estimate_height(&mut self, head: &Head, time_ms: u64) -> Height {
         block(self.0.estimate_height(head, time_ms))
+    }
+
+    /// The time at which it should reach `height` at that pace, in milliseconds since 1970.
+    pub fn estimate_time_ms(&mut self, head: &Head, height: Height) -> u64 {
+        block(self.0.estimate_time_ms(head, height))
     }
 
     /// The value of `key` at `height`, or `None` if it is proved absent.
@@ -102,6 +108,44 @@ impl Client {
         since_ms: u64,
     ) -> Result<Statement, ClientError> {
         block(self.0.statement(head, address, since_ms))
+    }
+
+    /// The same in any currency, up to `until` or to the head if that comes first.
+    pub fn statement_between(
+        &mut self,
+        head: &Head,
+        address: &Address,
+        currency: Currency,
+        since: Moment,
+        until: Moment,
+    ) -> Result<Statement, ClientError> {
+        block(self.0.statement_between(head, address, currency, since, until))
+    }
+
+    /// An asset's record at the head, or `None` if there is proved to be no such asset.
+    pub fn asset(&mut self, head: &Head, asset: &AssetId) -> Result<Option<asset::Record>, ClientError> {
+        block(self.0.asset(head, asset))
+    }
+
+    /// What `holder` has of `asset` at `height`.
+    pub fn holding(
+        &mut self,
+        head: &Head,
+        height: Height,
+        holder: &Address,
+        asset: &AssetId,
+    ) -> Result<Holding, ClientError> {
+        block(self.0.holding(head, height, holder, asset))
+    }
+
+    /// All the assets that `holder` has at `height`, with none left out.
+    pub fn holdings(
+        &mut self,
+        head: &Head,
+        height: Height,
+        holder: &Address,
+    ) -> Result<Vec<(AssetId, Holding)>, ClientError> {
+        block(self.0.holdings(head, height, holder))
     }
 
     /// The validators, the price and the pending upgrade at `head`.

@@ -92,7 +92,16 @@ impl Client {
     }
 
     /// Where `transaction` stands at `head`. Once its range is over, the answer is never `Pending`.
+    ///
+    /// Another sponsor may have carried a sponsored body first. That body's receipt is then the answer, so `Expired`
+    /// always means that it never took effect.
     pub fn status(&mut self, head: &Head, transaction: &Transaction) -> Result<TxStatus, ClientError> {
         block(self.0.status(head, transaction))
+    }
+
+    /// The receipt of what `transaction` carries for a vault or a holder, if any archive shows one. The transaction's
+    /// own has only the fee, and whether it worked.
+    pub fn carried(&mut self, head: &Head, transaction: &Transaction) -> Result<Option<Landed>, ClientError> {
+        block(self.0.carried(head, transaction))
     }
 }

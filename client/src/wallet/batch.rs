@@ -1,11 +1,13 @@
 //! Many payments, each made once however often the batch is interrupted and run again.
 
+use std::collections::BTreeMap;
+
 use tamandua_client_core::wallet as core;
-use tamandua_ledger::{Address, Amount};
+use tamandua_ledger::{Address, Amount, Currency};
 use tamandua_primitives::SigningKey;
 
 use crate::host::{Native, block};
-use crate::{Head, Payment, RowStatus, Wallet, WalletError};
+use crate::{BatchOptions, Head, Order, Payer, Payment, RowStatus, Wallet, WalletError};
 
 /// A batch with its journal. While it is open, nobody else can open it.
 pub struct Batch(core::Batch<Native>);
@@ -21,7 +23,17 @@ impl Batch {
         self.0.rows()
     }
 
-    /// The sum of all rows.
+    /// What each row puts on the chain.
+    pub fn orders(&self) -> &[Order] {
+        self.0.orders()
+    }
+
+    /// The sum of the rows in each currency, in its base units.
+    pub fn totals(&self) -> &BTreeMap<Currency, u64> {
+        self.0.totals()
+    }
+
+    /// The sum of all rows that are in TAM.
     pub fn total(&self) -> Amount {
         self.0.total()
     }
@@ -46,10 +58,30 @@ impl Wallet {
         payer: Address,
         payments: Vec<Payment>,
     ) -> Result<Batch, WalletError> {
-        block(self.folder().batch(id, payer, payments)).map(Batch)
+        let mut options = BatchOptions::default();
+        options.id = id.map(String::from);
+        let row =
+            |Payment { to, amount, reference }| (Order::new(to.into(), Currency::Tam, amount.0), reference);
+        self.batch_of_orders(payer, payments.into_iter().map(row).collect(), &options)
     }
 
-    /// The amounts and the fees of the rows that are neither paid nor on their way.
+    /// [`batch`](Self::batch) for any payments. Each row has an amount, and a note that stays off the chain.
+    pub fn batch_of_orders(
+        &self,
+        payer: Address,
+        rows: Vec<(Order, String)>,
+        options: &BatchOptions,
+    ) -> Result<Batch, WalletError> {
+        block(self.folder().batch(payer, rows, options)).map(Batch)
+    }
+
+    /// Learns from the chain which of the owed rows another home has paid, if the batch has an id for paying once.
+    /// Running it does that too.
+    pub fn recall_batch(&mut self, head: &Head, batch: &mut Batch) -> Result<(), WalletError> {
+        block(self.core().recall_batch(head, &mut batch.0))
+    }
+
+    /// The TAM and the fees of the rows that are neither paid nor on their way.
     pub fn batch_cost(&self, head: &Head, batch: &Batch) -> (Amount, Amount) {
         batch.0.cost(&self.client.0, head)
     }
@@ -67,15 +99,16 @@ impl Wallet {
         key: &SigningKey,
         mut progress: impl FnMut(),
     ) -> Result<(), WalletError> {
-        self.run_batch_dyn(batch, key, &mut progress)
+        self.run_batch_as(batch, Payer::new(key, None), &mut progress)
     }
 
-    fn run_batch_dyn(
+    /// [`run_batch`](Self::run_batch) with the sponsor that the batch was opened for.
+    pub fn run_batch_as(
         &mut self,
         batch: &mut Batch,
-        key: &SigningKey,
+        payer: Payer<'_>,
         progress: &mut dyn FnMut(),
     ) -> Result<(), WalletError> {
-        block(self.core().run_batch(&mut batch.0, key, progress))
+        block(self.core().run_batch(&mut batch.0, payer, progress))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use tamandua_client_core::wallet as core;
-use tamandua_ledger::{Action, Address, Body, Chain, Height, Transaction};
+use tamandua_ledger::{Action, Address, Amount, Body, Chain, Height, Transaction};
 use tamandua_primitives::SigningKey;
 
 use crate::host::{Native, block};
@@ -34,6 +34,11 @@ impl Draft {
         self.0.body()
     }
 
+    /// Raises its fee to `fee`, which takes any signature off. With room to spare it outlasts a rise of the price.
+    pub fn raise_fee(&mut self, fee: Amount) -> Result<(), WalletError> {
+        self.0.raise_fee(fee)
+    }
+
     /// Signs it.
     pub fn sign(&mut self, key: &SigningKey) -> Result<(), WalletError> {
         self.0.sign(key)
@@ -50,6 +55,11 @@ impl Wallet {
         first: Height,
     ) -> Result<Draft, WalletError> {
         block(self.core().prepare(head, payer, actions, first)).map(Draft)
+    }
+
+    /// Proves that the payer can afford `draft` as it now is.
+    pub fn check_draft(&mut self, head: &Head, draft: &Draft) -> Result<(), WalletError> {
+        block(self.core().check_draft(head, &draft.0))
     }
 
     /// The transaction of a draft that is signed, and is for this wallet's chain.

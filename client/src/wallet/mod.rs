@@ -4,6 +4,8 @@ mod batch;
 mod connection;
 mod discovery;
 mod draft;
+mod payments;
+mod vault;
 mod watching;
 
 use std::path::{Path, PathBuf};
@@ -12,11 +14,13 @@ use tamandua_client_core::wallet::{self as core, Folder, Salts};
 use tamandua_ledger::{Action, Height, Transaction, TxId};
 use tamandua_primitives::SigningKey;
 
-pub use self::{batch::Batch, connection::Connection, draft::Draft, watching::PaymentRequest};
+pub use self::{
+    batch::Batch, connection::Connection, draft::Draft, vault::ProposalFile, watching::PaymentRequest,
+};
 use crate::host::{Native, block};
 use crate::keystore::Keystore;
 use crate::light::Trust;
-use crate::{Client, Head, TxStatus, WalletError};
+use crate::{Client, Head, Payer, TxStatus, WalletError};
 
 /// A connected wallet. Any number of processes may use one folder at once.
 pub struct Wallet {
@@ -76,7 +80,7 @@ impl Wallet {
 
     /// Signs `actions` with the fee that they cost now, once a proof shows that the signer can afford them.
     pub fn sign(&mut self, key: &SigningKey, actions: Vec<Action>) -> Result<Transaction, WalletError> {
-        block(self.core().sign(key, actions))
+        self.sign_as(Payer::new(key, None), actions)
     }
 
     /// Saves a transaction, so that [`status`](Self::status) can prove its expiry. Do it before sending.
@@ -98,8 +102,9 @@ impl Wallet {
         block(self.core().deliver(transaction))
     }
 
-    /// Where `id` stands at `head`. `None` means that no archive shows a receipt and this wallet did not
-    /// send it, so its range is unknown.
+    /// Where `id` stands at `head`. `None` means that no archive shows a receipt and this wallet cannot
+    /// prove that there is none, as when it did not send it. A payment that lost a race to an equal one under the same
+    /// [id](Self::pay_once) has that one's receipt.
     pub fn status(&mut self, head: &Head, id: TxId) -> Result<Option<TxStatus>, WalletError> {
         block(self.core().status(head, id))
     }

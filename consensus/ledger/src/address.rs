@@ -10,6 +10,7 @@ use tamandua_primitives::PublicKey;
 
 const PREFIX: Hrp = Hrp::parse_unchecked("tam");
 const TEXT_LEN: usize = 62;
+pub(crate) const TAGGED_TEXT_LEN: usize = 74;
 
 /// The y of every point of small order, little-endian: 0, 1 and −1, the first two again plus the modulus, and the
 /// two of order 8.
@@ -65,7 +66,7 @@ pub enum InvalidAddress {
     #[error("an address starts with tam1")]
     Prefix,
     /// Characters are missing or left over.
-    #[error("an address has {TEXT_LEN} characters, and this has {0}")]
+    #[error("an address has {TEXT_LEN} characters, or {TAGGED_TEXT_LEN} with a tag, and this has {0}")]
     Length(usize),
     /// It has a character that no address has there, or mixes cases.
     #[error("the address has a character that does not belong in it")]
@@ -73,6 +74,9 @@ pub enum InvalidAddress {
     /// It was mistyped.
     #[error("the address is mistyped: its checksum does not match")]
     Checksum,
+    /// It has a tag, where only an account can be named.
+    #[error("a tagged address can only be paid; `wallet address` gives its account")]
+    Tagged,
 }
 
 impl FromStr for Address {
@@ -82,24 +86,33 @@ impl FromStr for Address {
         if !text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("tam1")) {
             return Err(InvalidAddress::Prefix);
         }
-        if text.chars().count() != TEXT_LEN {
-            return Err(InvalidAddress::Length(text.chars().count()));
+        match text.chars().count() {
+            TEXT_LEN => read_bech32m(text).map(|bytes| Self(PublicKey(bytes))),
+            TAGGED_TEXT_LEN if read_bech32m::<40>(text).is_ok() => Err(InvalidAddress::Tagged),
+            other => Err(InvalidAddress::Length(other)),
         }
-        let checked = CheckedHrpstring::new::<Bech32m>(text).map_err(|error| match error {
-            CheckedHrpstringError::Checksum(_) => InvalidAddress::Checksum,
-            _ => InvalidAddress::Character,
-        })?;
-        let bytes =
-            checked.byte_iter().collect::<Vec<_>>().try_into().map_err(|_| InvalidAddress::Character)?;
-        let address = Self(PublicKey(bytes));
-        // Stray padding bits would give one key a second spelling.
-        address.to_string().eq_ignore_ascii_case(text).then_some(address).ok_or(InvalidAddress::Character)
     }
+}
+
+pub(crate) fn read_bech32m<const N: usize>(text: &str) -> Result<[u8; N], InvalidAddress> {
+    let checked = CheckedHrpstring::new::<Bech32m>(text).map_err(|error| match error {
+        CheckedHrpstringError::Checksum(_) => InvalidAddress::Checksum,
+        _ => InvalidAddress::Character,
+    })?;
+    let bytes = Vec::from_iter(checked.byte_iter());
+    // Another prefix, or stray padding bits, would give one key a second spelling.
+    let is_canonical =
+        bech32::encode::<Bech32m>(PREFIX, &bytes).is_ok_and(|own| own.eq_ignore_ascii_case(text));
+    bytes.try_into().ok().filter(|_| is_canonical).ok_or(InvalidAddress::Character)
+}
+
+pub(crate) fn write_bech32m(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
+    bech32::encode_to_fmt::<Bech32m, _>(f, PREFIX, bytes).map_err(|_| fmt::Error)
 }
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        bech32::encode_to_fmt::<Bech32m, _>(f, PREFIX, &self.0.0).map_err(|_| fmt::Error)
+        write_bech32m(f, &self.0.0)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 
-const DECIMALS: usize = 6;
+pub(crate) const DECIMALS: u8 = 6;
 
 /// A number of base units, each a millionth of a TAM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,33 +53,47 @@ pub enum InvalidAmount {
     /// It does not fit.
     #[error("an amount is at most {}", Amount::MAX)]
     TooLarge,
+    /// An amount of an asset is not plain digits with at most one point.
+    #[error("an amount is a number in digits, such as 1.5")]
+    NotDigits,
+    /// It is too precise or too large for an asset with this many decimals.
+    #[error("an amount of this asset has at most {0} decimals, and is at most {max}", max = format(u64::MAX.into(), *.0))]
+    BeyondAsset(u8),
+}
+
+/// The base units in `text`, of a currency with so many decimals. Its errors speak of TAM.
+pub(crate) fn parse(text: &str, decimals: u8) -> Result<u64, InvalidAmount> {
+    if text.contains(',') {
+        return Err(InvalidAmount::Comma);
+    }
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|b| b.is_ascii_digit())
+    {
+        return Err(InvalidAmount::Syntax);
+    }
+    let (fraction, decimals) = (fraction.trim_end_matches('0'), usize::from(decimals));
+    if fraction.len() > decimals {
+        return Err(InvalidAmount::TooPrecise);
+    }
+    format!("0{whole}{fraction:0<decimals$}").parse().map_err(|_| InvalidAmount::TooLarge)
+}
+
+pub(crate) fn format(units: u128, decimals: u8) -> String {
+    let (one, decimals) = (10u128.saturating_pow(decimals.into()), usize::from(decimals));
+    format!("{}.{:0decimals$}", units / one, units % one).trim_end_matches('0').trim_end_matches('.').into()
 }
 
 impl FromStr for Amount {
     type Err = InvalidAmount;
 
     fn from_str(text: &str) -> Result<Self, InvalidAmount> {
-        if text.contains(',') {
-            return Err(InvalidAmount::Comma);
-        }
-        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-        if whole.len() + fraction.len() == 0
-            || !whole.bytes().chain(fraction.bytes()).all(|b| b.is_ascii_digit())
-        {
-            return Err(InvalidAmount::Syntax);
-        }
-        let fraction = fraction.trim_end_matches('0');
-        if fraction.len() > DECIMALS {
-            return Err(InvalidAmount::TooPrecise);
-        }
-        format!("{whole}{fraction:0<DECIMALS$}").parse().map(Self).map_err(|_| InvalidAmount::TooLarge)
+        parse(text, DECIMALS).map(Self)
     }
 }
 
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = format!("{}.{:0DECIMALS$}", self.0 / Self::TAM.0, self.0 % Self::TAM.0);
-        f.pad(text.trim_end_matches('0').trim_end_matches('.'))
+        f.pad(&format(self.0.into(), DECIMALS))
     }
 }
 

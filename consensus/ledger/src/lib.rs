@@ -12,12 +12,15 @@
 mod address;
 mod amount;
 mod chain;
+mod currency;
 mod genesis;
 mod item;
 mod ledger;
 pub mod limits;
 mod load;
+mod memo;
 pub mod modules;
+mod payee;
 mod protocol;
 mod receipt;
 mod rules;
@@ -29,11 +32,14 @@ mod weight;
 pub use address::{Address, InvalidAddress};
 pub use amount::{Amount, InvalidAmount};
 pub use chain::{Chain, ChainParams};
+pub use currency::Currency;
 pub use genesis::{Genesis, GenesisError};
 pub use ledger::Skip;
+pub use memo::{Memo, Reference, ReferenceTooLong};
 pub use modules::{Action, Event, Failure, blob_hash};
+pub use payee::Payee;
 pub use protocol::Inadmissible;
-pub use receipt::{AbsenceProof, Outcome, Receipt, ReceiptProof};
+pub use receipt::{AbsenceProof, Movement, Outcome, Receipt, ReceiptProof};
 pub use rules::{InvalidRules, Rules, Validator};
 pub use summary::{PROTOCOL_VERSION, Summary, SummaryProof};
 pub use tamandua_dictionary::Height;
@@ -51,5 +57,6 @@ pub use self::{
     load::Load,
     protocol::{Decoded, Protocol},
     receipt::ReceiptTree,
+    transaction::spending,
     upgrade::UpgradeNeeded,
 };

@@ -12,7 +12,7 @@ use crate::limits::MAX_BLOCK_COST_NS;
 use crate::modules::bank;
 use crate::{Action, Item, Transaction, Weight};
 
-const SIGNATURE_NS: u64 = 30_000;
+pub(crate) const SIGNATURE_NS: u64 = 30_000;
 const ACTION_NS: u64 = 2_000;
 /// Proving a slot, writing it, and its share of a commitment's update.
 const NEEDED_SLOT_NS: u64 = 15_000;
@@ -26,7 +26,7 @@ const REFILLED_SLOT_NS: u64 = 10_000;
 const MAX_TRANSACTION_NS: u64 = MAX_BLOCK_COST_NS / 5 * 4;
 
 /// A receipt's id, signer, fee, tag and two lengths.
-const RECEIPT_BYTES: usize = 32 + 32 + 8 + 1 + 4 + 4;
+pub(crate) const RECEIPT_BYTES: usize = 32 + 32 + 8 + 1 + 4 + 4;
 /// All of a transaction but its actions.
 const ENVELOPE_BYTES: usize = 1 + 32 + 24 + 16 + 4 + 64;
 const MAX_SLOT_BYTES: usize = 2 * (1 + Key::MAX_LEN) + 2 + Value::MAX_LEN;
@@ -94,7 +94,7 @@ impl Item {
 
 impl Transaction {
     fn cost_ns(&self) -> u64 {
-        let actions: u64 = self.body().actions.iter().map(|action| ACTION_NS + action.cost_ns()).sum();
+        let actions = cost_of_actions_ns(&self.body().actions);
         let (bytes, slots) = (self.encoded_len() as u64, self.keys().max_slots() as u64);
         (SIGNATURE_NS + BYTE_NS * bytes + NEEDED_SLOT_NS * slots + actions).min(MAX_TRANSACTION_NS)
     }
@@ -129,6 +129,10 @@ impl Transaction {
         let values = (self.encoded_len() - ENVELOPE_BYTES).min(Value::MAX_LEN * written(keys).count());
         (self.max_receipt_bytes() + values + slots.sum::<usize>()) as u64
     }
+}
+
+pub(crate) fn cost_of_actions_ns(actions: &[Action]) -> u64 {
+    actions.iter().map(|action| ACTION_NS + action.cost_ns()).sum()
 }
 
 fn written(keys: &KeySet) -> impl Iterator<Item = &(Key, Access)> {

@@ -9,6 +9,7 @@ use tamandua_dictionary::KeySet;
 use tamandua_primitives::codec::{self, DecodeError};
 
 use crate::limits::{MAX_BLOCK_COST_NS, MAX_BLOCK_WEIGHT, MAX_FEE_PRICE, MAX_RECORD_BYTES};
+use crate::modules::with_carried;
 use crate::{Action, Address, FeePrice, Item, Load, PROTOCOL_VERSION, Transaction};
 
 /// The rules of one protocol version.
@@ -126,13 +127,17 @@ impl Protocol {
 
     /// Whether each of `actions` exists in this version.
     pub fn has_actions(&self, actions: &[Action]) -> Result<(), Inadmissible> {
-        let needed = actions.iter().map(Action::since).max().filter(|needed| *needed > self.version);
+        let carried = actions.iter().filter_map(Action::as_carrier).flat_map(|carrier| carrier.actions());
+        let needed =
+            actions.iter().chain(carried).map(Action::since).max().filter(|needed| *needed > self.version);
         needed.map_or(Ok(()), |needed| Err(Inadmissible::TooNew { needed, version: self.version }))
     }
 
     /// Whether `signer` may sign, and those to whom `actions` give money or a vote may have it.
     pub fn admits_parties(&self, signer: Address, actions: &[Action]) -> Result<(), Inadmissible> {
-        let mut parties = actions.iter().filter_map(Action::beneficiary).chain([signer]);
+        let beneficiaries = with_carried(signer, actions).filter_map(|(_, action)| action.beneficiary());
+        let actors = actions.iter().filter_map(Action::as_carrier).map(|carrier| carrier.actor());
+        let mut parties = beneficiaries.chain(actors).chain([signer]);
         parties.try_for_each(|address| self.admits_address(address))
     }
 
@@ -148,8 +153,8 @@ impl Protocol {
     /// Every key that `transaction` may touch.
     pub fn keys<'a>(&self, transaction: &'a Transaction) -> Cow<'a, KeySet> {
         let (body, named) = (transaction.body(), transaction.keys());
-        let mut added =
-            body.actions.iter().filter_map(|action| action.added_key(&body.signer, self)).peekable();
+        let actions = with_carried(body.signer, &body.actions);
+        let mut added = actions.filter_map(|(actor, action)| action.added_key(&actor, self)).peekable();
         match added.peek() {
             None => Cow::Borrowed(named),
             Some(_) => Cow::Owned(named.entries().iter().cloned().chain(added).collect()),

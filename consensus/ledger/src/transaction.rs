@@ -11,10 +11,12 @@ use std::{fmt, iter, ops::RangeInclusive, str::FromStr, sync::Arc};
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 use tamandua_dictionary::{Access, Height, KeySet};
-use tamandua_primitives::{Hash, PublicKey, Signature, SigningKey, codec};
+use tamandua_primitives::{Hash, Signature, SigningKey, codec};
 
 use crate::limits::{MAX_ACTIONS, MAX_TRANSACTION_BYTES, MAX_TRANSACTION_KEYS, MAX_TRANSACTION_WEIGHT};
 use crate::modules::bank;
+use crate::modules::carrier::{self, Sponsored};
+use crate::modules::vault::MAX_MEMBERS;
 use crate::{Action, Address, Amount, Chain, Weight};
 
 const FORMAT: u8 = 1;
@@ -52,7 +54,7 @@ pub struct Body {
     /// Tells apart transactions that are otherwise the same.
     pub salt: [u8; 16],
     /// They apply in order, and all or none.
-    #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_ACTIONS>")]
+    #[borsh(deserialize_with = "carrier::read_own")]
     pub actions: Vec<Action>,
 }
 
@@ -78,6 +80,15 @@ pub enum InvalidTransaction {
     /// The key is not the signer's.
     #[error("the key is not the transaction's signer")]
     Signer,
+    /// It carries another account's actions, and has more beside or inside them that do not belong.
+    #[error("a proposal or a sponsored body is its transaction's only action, and holds no other such")]
+    Carrier,
+    /// It carries a sponsored body that has another range.
+    #[error("a sponsor's transaction has the range of the body that it carries")]
+    SponsoredRange,
+    /// It carries a proposal with more approvals than a vault has members.
+    #[error("a proposal has at most {MAX_MEMBERS} approvals")]
+    Approvals,
 }
 
 impl Body {
@@ -95,6 +106,38 @@ impl Body {
     /// cover half of a bundle, and such a witness is heavier than an archive's.
     pub fn weight_with_single_proofs(&self) -> Weight {
         self.weight() + Weight(Weight::of_single_proofs(self.keys().max_slots()).0.div_ceil(2))
+    }
+
+    /// Its action, if that is to carry another account's.
+    pub fn carrier(&self) -> Option<&carrier::Action> {
+        self.actions.iter().find_map(Action::as_carrier)
+    }
+
+    /// The body that it sponsors, with its holder's signature.
+    #[doc(hidden)]
+    pub fn sponsored(&self) -> Option<(&Sponsored, Signature)> {
+        match self.carrier()? {
+            carrier::Action::Sponsored(body, signature) => Some((body, *signature)),
+            carrier::Action::Proposal(..) => None,
+        }
+    }
+
+    /// These are also all the rules of a carrier's decoder, so that whatever is signed can be read back.
+    fn check_carrier(&self) -> Result<(), InvalidTransaction> {
+        let Some(carrier) = self.carrier() else { return Ok(()) };
+        let has_too_many =
+            matches!(carrier, carrier::Action::Proposal(_, approvals) if approvals.len() > MAX_MEMBERS);
+        if self.actions.len() > 1 || carrier.actions().iter().any(|action| action.as_carrier().is_some()) {
+            Err(InvalidTransaction::Carrier)
+        } else if carrier.actions().len() > MAX_ACTIONS {
+            Err(InvalidTransaction::Actions(carrier.actions().len()))
+        } else if has_too_many {
+            Err(InvalidTransaction::Approvals)
+        } else if self.sponsored().is_some_and(|(own, _)| (own.first, own.last) != (self.first, self.last)) {
+            Err(InvalidTransaction::SponsoredRange)
+        } else {
+            Ok(())
+        }
     }
 
     /// Signs the body for one chain.
@@ -135,6 +178,7 @@ struct Inner {
     body: Body,
     signature: Signature,
     id: TxId,
+    sponsored_id: Option<TxId>,
     keys: KeySet,
     bytes: usize,
     weight: Weight,
@@ -143,6 +187,7 @@ struct Inner {
 impl Transaction {
     /// Checks a body's limits, but not the signature.
     pub fn new(body: Body, signature: Signature) -> Result<Self, InvalidTransaction> {
+        body.check_carrier()?;
         let (keys, bytes) = (body.keys(), body.encoded_len());
         let weight = body.weight_given(bytes, &keys);
         if !(1..=MAX_ACTIONS).contains(&body.actions.len()) {
@@ -156,7 +201,8 @@ impl Transaction {
         } else if body.last < body.first {
             Err(InvalidTransaction::Range)
         } else {
-            Ok(Self(Arc::new(Inner { id: body.id(), body, signature, keys, bytes, weight })))
+            let sponsored_id = body.sponsored().map(|(sponsored, _)| sponsored.id());
+            Ok(Self(Arc::new(Inner { id: body.id(), sponsored_id, body, signature, keys, bytes, weight })))
         }
     }
 
@@ -168,6 +214,17 @@ impl Transaction {
     /// The body's hash.
     pub fn id(&self) -> TxId {
         self.0.id
+    }
+
+    /// Its id, and that of any sponsored body in it. A block skips it once either has a receipt.
+    #[doc(hidden)]
+    pub fn ids(&self) -> impl Iterator<Item = TxId> + use<> {
+        iter::once(self.0.id).chain(self.0.sponsored_id)
+    }
+
+    /// The id to follow and to tell a payee: that of what it carries, or else its own.
+    pub fn followed_id(&self) -> TxId {
+        self.body().carrier().map_or(self.0.id, carrier::Action::id)
     }
 
     /// The keys that it names, which are all that it may touch unless it votes.
@@ -187,31 +244,45 @@ impl Transaction {
 
     /// The least that its payer must have for it to succeed, fee included.
     pub fn least_cost(&self) -> Amount {
-        self.cost(|spends| *spends.start())
+        self.body().fee.saturating_add(*spending(&self.body().actions).start())
     }
 
     /// The most that it can take from its payer, fee included.
     #[doc(hidden)]
     pub fn max_cost(&self) -> Amount {
-        self.cost(|spends| *spends.end())
+        self.body().fee.saturating_add(*spending(&self.body().actions).end())
     }
 
-    fn cost(&self, bound: impl Fn(RangeInclusive<Amount>) -> Amount) -> Amount {
-        self.body()
-            .actions
-            .iter()
-            .map(Action::spends)
-            .map(bound)
-            .fold(self.body().fee, Amount::saturating_add)
+    /// The holder of a sponsored body that spends TAM, with the least and the most that it takes.
+    ///
+    /// A vault pays no fees, so nothing need be kept for it. Nor may it be: anyone can name any address as a vault.
+    #[doc(hidden)]
+    pub fn sponsored_spending(&self) -> Option<(Address, RangeInclusive<Amount>)> {
+        let (sponsored, _) = self.body().sponsored()?;
+        Some((sponsored.holder, spending(&sponsored.actions)))
+            .filter(|(_, spent)| *spent.end() > Amount::ZERO)
     }
 
-    /// Whether all `transactions` were signed by their signers for `chain`, checked as a batch.
+    /// Whether all `transactions`, and the sponsored bodies in them, were signed for `chain`, checked as a batch.
     pub fn are_signed<'a>(chain: &Chain, transactions: impl IntoIterator<Item = &'a Self>) -> bool {
-        let signed = |tx: &Self| -> (PublicKey, _, _) {
-            (tx.body().signer.0, signed_digest(chain, tx.id()), tx.0.signature)
-        };
-        tamandua_primitives::verify_signatures(&transactions.into_iter().map(signed).collect::<Vec<_>>())
+        let mut signed = Vec::new();
+        for Self(transaction) in transactions {
+            let Inner { body, id, signature, .. } = &**transaction;
+            signed.push((body.signer.0, signed_digest(chain, *id), *signature));
+            signed.extend(
+                body.sponsored().map(|(own, signature)| (own.holder.0, own.digest(chain), signature)),
+            );
+        }
+        tamandua_primitives::verify_signatures(&signed)
     }
+}
+
+/// The least and the most TAM that `actions` take from the account that takes them.
+#[doc(hidden)]
+pub fn spending(actions: &[Action]) -> RangeInclusive<Amount> {
+    actions.iter().map(Action::spends).fold(Amount::ZERO..=Amount::ZERO, |sum, more| {
+        sum.start().saturating_add(*more.start())..=sum.end().saturating_add(*more.end())
+    })
 }
 
 impl BorshSerialize for Transaction {

@@ -31,7 +31,12 @@ pub struct Weight(pub u64);
 impl Weight {
     /// A transaction, before what its actions add.
     pub(crate) fn of_transaction(bytes: usize, actions: usize, slots: usize) -> Self {
-        Self(TRANSACTION + bytes as u64 + ACTION * actions as u64 + NEEDED_SLOT * slots as u64)
+        Self(TRANSACTION + bytes as u64 + NEEDED_SLOT * slots as u64) + Self::of_actions(actions)
+    }
+
+    /// So many actions, before what their modules add.
+    pub(crate) fn of_actions(count: usize) -> Self {
+        Self(ACTION * count as u64)
     }
 
     /// What proofs of single slots add to a witness.

@@ -13,8 +13,8 @@ use ureq::{Agent, Body};
 use crate::world::{World, actions, address, key};
 use crate::{Case, case, leak, scratch};
 
-const KINDS: [&str; 8] =
-    ["accounts", "values", "ballots", "logs", "directories", "tenants", "receivers", "deposits"];
+const KINDS: [&str; 11] =
+    ["accounts", "values", "ballots", "logs", "directories", "tenants", "receivers", "deposits", "vaults", "assets", "holdings"];
 
 pub fn cases() -> Vec<Case> {
     let (world, loopback) = (World::new(), SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
@@ -41,6 +41,9 @@ pub fn cases() -> Vec<Case> {
         format!("accounts/{}?height=9&limit=2", address(1)),
         format!("receipts/{id}"),
         format!("proofs/receipts/{id}"),
+        format!("proofs/expiries/{}?first=1&last=4", world.expired.id()),
+        format!("records/holdings?holder={}", address(1)),
+        "headers/5".into(),
         format!("proofs/values/{account}?height=5"),
     ];
     paths.extend(KINDS.map(|kind| format!("records/{kind}?height=9&start=01&limit=2")));
@@ -49,6 +52,9 @@ pub fn cases() -> Vec<Case> {
         case(paths, move |input| {
             let request = agent.get(format!("{base}{}", str::from_utf8(input).ok()?));
             served(request.header("x-forwarded-for", caller()).call())
+        }),
+        case([json!({ "body": hex::encode(&transaction[1..transaction.len() - 64]) }).to_string()], move |input| {
+            served(agent.post(format!("{base}fees")).header("x-forwarded-for", caller()).send(input))
         }),
         case([json!({ "transactions": [hex::encode(transaction)] }).to_string()], move |input| {
             served(agent.post(format!("{base}transactions")).header("x-forwarded-for", caller()).send(input))

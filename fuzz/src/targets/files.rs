@@ -28,7 +28,7 @@ pub fn cases() -> Vec<Case> {
         vec![keystore(), journal(world, wire), reporter(wire), directory(world, wire), manifest(world)];
     cases.extend(connection(world));
     cases.extend(wallet(world, wire));
-    cases.push(settings());
+    cases.extend([settings(), proposal(world, wire), outbox(world, wire)]);
     cases
 }
 
@@ -113,6 +113,31 @@ fn wallet(world: &'static World, wire: &'static Wire) -> [Case; 4] {
         summed(WALLET_FILE, only_file(&folder.join("sent")), move || shown(open().status(&head, sent.id()))),
         summed(WALLET_FILE, watched, move || watch::sync(wire, folder)),
     ]
+}
+
+fn proposal(world: &'static World, wire: &Wire) -> Case {
+    let (folder, actions) = (scratch(), vec![actions::transfer(2, 1)]);
+    let (mut wallet, path) = (Wallet::with_client(folder, wire.client()).unwrap(), leak(folder.join("proposal.json")));
+    let head = wallet.head().unwrap();
+    let mut sound = wallet.propose(&head, actions::vault(), actions, std::time::Duration::from_secs(60)).unwrap();
+    sound.approve(&key(1)).unwrap();
+    sound.save(path).unwrap();
+    file(path.clone(), move || {
+        let read = shown(tamandua_client::ProposalFile::load(path))?;
+        let is_approved = read.approvers().contains(&address(1)) && read.chain().hash == world.chain().hash;
+        is_approved.then(|| assert_eq!(read.proposal(), sound.proposal()))
+    })
+}
+
+fn outbox(world: &'static World, wire: &'static Wire) -> Case {
+    let folder = scratch();
+    let open = || Wallet::with_client(folder, wire.client()).unwrap();
+    open().record(&world.expired).unwrap();
+    summed(WALLET_FILE, only_file(&only_file(&folder.join("outbox"))).join("0"), move || {
+        let (mut wallet, mut feed) = (open(), tamandua_client::Feed::new(address(2), Default::default()));
+        let head = wallet.head().unwrap();
+        shown(wallet.payments(&head, &mut feed)).map(|page| assert!(page.is_complete))
+    })
 }
 
 fn journal(world: &World, wire: &Wire) -> Case {

@@ -4,7 +4,6 @@ use std::fs;
 
 use tamandua_cli::Failure;
 use tamandua_cli::input::{amounts, card::Card, dataset, kv_file, payments, time};
-use tamandua_ledger::Amount;
 
 use crate::world::{address, key};
 use crate::{Case, case, leak, scratch, shown};
@@ -18,7 +17,7 @@ pub fn cases() -> Vec<Case> {
     let commas = format!(
         "\u{feff}Wages\r\nAddress,Amount,Reference\r\n{to},\"1,234.5\",\"a \"\"b\"\"\"\r\n\r\n{to},2 TAM\r\n"
     );
-    let semicolons = format!("amount;address\n1 234,5;{to}\n");
+    let semicolons = format!("amount;address;asset\n1 234,5;{to};\n2;{to};{:064}\n", 2);
     let utf16 =
         format!("\u{feff}address\tamount\n{to}\t1\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let card = Card::new("a".into(), key(1).public_key(), to, format!("{:040}@[::1]:26656", 0));
@@ -27,8 +26,8 @@ pub fn cases() -> Vec<Case> {
     );
     vec![
         case([commas.into_bytes(), semicolons.into_bytes(), utf16], move |input| {
-            let (payments, _) = shown(payments::read(saved(input)))?;
-            assert!(payments.iter().all(|payment| payment.amount > Amount::ZERO));
+            let (payments, _) = shown(payments::read(saved(input), None, true))?;
+            assert!(payments.iter().all(|(order, _)| order.units > Some(0)));
             Some(())
         }),
         case(["1,234.5", "1.234,5 TAM", "1’234’567"], |input| {

@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use tamandua_client::keystore::Mnemonic;
 use tamandua_client::modules::directory::DeviceKey;
+use tamandua_client::{Cursor, PaymentLink};
 use tamandua_client_core::modules::telemetry::wire::ClientId;
 use tamandua_ledger::modules::{Label, directory::Url};
-use tamandua_ledger::{Address, Amount, TxId};
+use tamandua_ledger::{Address, Amount, Currency, Payee, TxId};
 use tamandua_node::Pin;
 use tamandua_ozks::{Device, Username};
 use tamandua_primitives::Hash;
@@ -18,10 +19,15 @@ use crate::{Case, case, shown};
 
 pub fn cases() -> Vec<Case> {
     let (address, hash) = (address(1).to_string(), Hash::of("a", &0).to_string());
+    let (tagged, asset) = (Payee { address: address.parse().unwrap(), tag: Some(7) }.to_string(), format!("{:064}", 2));
     let phrase = format!("1. Abandon\n2) {}about", "abandon ".repeat(10));
     vec![
         printed::<Address>(&[&address, &address.to_uppercase()]),
         printed::<Amount>(&["1.5", ".000001", "18446744073709.551615"]),
+        printed::<Payee>(&[&address, &tagged]),
+        printed::<Currency>(&["TAM", &asset]),
+        printed::<Cursor>(&["7", &format!("7-{hash}-0")]),
+        printed::<PaymentLink>(&[&format!("tamandua:{tagged}?amount=1.5&asset={asset}&reference=a%20%C3%A9+b")]),
         printed::<TxId>(&[&hash]),
         printed::<Label>(&["a-b_c.9"]),
         printed::<Url>(&["https://[::1]:8443/keys/"]),

@@ -3,12 +3,12 @@
 use tamandua_dictionary::Value;
 use tamandua_ledger::modules::telemetry::{self, Count, Counts, Field, FieldType, Settings, Site, Tally};
 use tamandua_ledger::modules::validators::{self, BallotId, Proposal};
-use tamandua_ledger::modules::{bank, directory, escrow, kv, log};
-use tamandua_ledger::{Action, Amount, Chain, FeePrice, Height, Upgrade};
+use tamandua_ledger::modules::{asset, bank, carrier, directory, escrow, kv, log, vault};
+use tamandua_ledger::{Action, Amount, Chain, FeePrice, Height, Memo, Upgrade};
 use tamandua_verenc::{Binding, Kind, Scheme, Sealed};
 
 use super::directory::{EPOCH, Operator, publish};
-use super::{NEWCOMER, address, key, keys, name, validator};
+use super::{LAST, NEWCOMER, TAU, address, key, keys, name, validator};
 
 /// The tenant's epoch in the last blocks. Its first has expired.
 pub(crate) const TENANT_EPOCH: u32 = 3;
@@ -32,7 +32,7 @@ pub(super) fn history(chain: &Chain, epochs: [directory::Action; 4]) -> Vec<(u8,
         (0, vec![kv::Action::Delete(entry(39)).into(), first_vote(upgrade(2, 11))]),
         (1, vec![transfer(0, 8)]),
         (2, vec![transfer(NEWCOMER, 9)]),
-        (0, opened(TENANT_EPOCH)),
+        (0, [opened(TENANT_EPOCH), vec![vault::Action::Create { salt: [0; 16], terms: members() }.into()]].concat()),
     ]
 }
 
@@ -71,7 +71,43 @@ pub(crate) fn next(chain: &Chain) -> Vec<Vec<Action>> {
         deposit(chain, Kind::Ed25519),
     ];
     all.extend(single.map(|action| vec![action]));
+    all.extend(business(chain));
     all
+}
+
+fn members() -> vault::Terms {
+    vault::Terms::new(vec![address(1), address(2)], 1).unwrap()
+}
+
+/// The vault that the chain has.
+pub(crate) fn vault() -> tamandua_ledger::Address {
+    vault::address(&address(0), &[0; 16], &members())
+}
+
+fn business(chain: &Chain) -> Vec<Vec<Action>> {
+    let (salt, terms) = ([0; 16], asset::Terms::new("EUR", 2, true).unwrap());
+    let (asset, to) = (asset::AssetId::new(&address(0), &salt, &terms), address(1));
+    let memo = Memo { tag: Some(7), reference: "é".parse().unwrap() };
+    let with_asset = [
+        asset::Action::Create { salt, terms },
+        asset::Action::Mint { asset, to: address(0), units: 9, memo },
+        asset::Action::Burn { asset, units: 1 },
+        asset::Action::Transfer { asset, to, units: None, memo },
+        asset::Action::Freeze { asset, holder: to, is_frozen: true },
+        asset::Action::Handover { asset, issuer: to },
+    ];
+    let actions = vec![vault::Action::Replace(members()).into()];
+    let proposal = vault::Proposal { vault: vault(), sequence: 0, expires_ms: u64::MAX, actions };
+    let approvals = vec![proposal.approve(chain, &key(1))];
+    let (first, last) = (Height(LAST + 1), Height(LAST + TAU));
+    let sponsored = carrier::Sponsored { holder: to, first, last, salt, actions: vec![transfer(2, 1)] };
+    vec![
+        vec![bank::Action::TransferWithMemo { to, amount: Some(Amount(1)), memo }.into()],
+        with_asset.map(Action::from).into(),
+        vec![vault::Action::Create { salt: [1; 16], terms: members() }.into()],
+        vec![carrier::Action::Proposal(proposal.into(), approvals).into()],
+        vec![sponsored.sign(chain, &key(1)).unwrap()],
+    ]
 }
 
 /// Those of [`next`] that are short, and quick to check.

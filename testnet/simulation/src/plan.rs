@@ -87,6 +87,8 @@ pub(crate) struct Plan {
     pub(crate) faults: Vec<Fault>,
     /// The height that the first block's vote gives protocol 2, if there is such a vote. It is during the storm.
     pub(crate) upgrade: Option<Height>,
+    /// Whether it reaches protocol 2 at once, and has traffic with assets, vaults and sponsors.
+    pub(crate) has_business: bool,
     /// One more crash, at the write with this number among all nodes' writes.
     pub(crate) crash_at: Option<(u64, tamandua_store::Fault)>,
 }
@@ -114,7 +116,20 @@ impl Plan {
         };
         let params = params.expect("they are within range");
         let upgrade = Some(Height(dice.within(3..=storm_blocks))).filter(|_| dice.chance(50));
-        Self { seed, params, validators, archives, storm_blocks, faults, upgrade, crash_at: None }
+        let has_business = seed % 11 == 1;
+        let (upgrade, storm_blocks) =
+            if has_business { (Some(Height(3)), storm_blocks + 8) } else { (upgrade, storm_blocks) };
+        Self {
+            seed,
+            params,
+            validators,
+            archives,
+            storm_blocks,
+            faults,
+            upgrade,
+            has_business,
+            crash_at: None,
+        }
     }
 
     pub(crate) fn has(&self, fault: Fault, phase: Phase) -> bool {

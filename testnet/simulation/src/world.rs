@@ -190,6 +190,7 @@ impl World {
         let (signer, last, salt) =
             (cast::address(who), first.plus(self.plan.params.tau() - 1), self.dice.salt());
         let mut body = Body { signer, first, last, fee: Amount::ZERO, salt, actions };
+        (body.first, body.last) = body.sponsored().map_or((first, last), |(own, _)| (own.first, own.last));
         body.fee = self.oracle.price().fee(body.weight());
         body.sign(self.genesis.chain(), cast::key(who)).expect("it is within the limits")
     }

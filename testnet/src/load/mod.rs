@@ -1,13 +1,15 @@
 //! Load on a running testnet, drawn evenly from all of its numbered accounts, and what it costs each node.
 
+mod kind;
 mod reads;
 mod transfers;
 mod usage;
 
 use std::time::Duration;
 
+pub use self::kind::{Kind, issue};
 pub use self::reads::{ReadReport, read};
-pub use self::transfers::{Report, run};
+pub use self::transfers::{Report, run, run_of};
 pub use self::usage::{NodeCost, processor_time};
 use crate::{Testnet, TestnetError};
 

@@ -8,10 +8,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 use tamandua_client::{Client, Head};
-use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Address, Amount, Outcome, Transaction, TxId};
+use tamandua_ledger::{Address, Outcome, Transaction, TxId};
 use tamandua_protocol::MAX_BATCH;
 
+use super::Kind;
 use super::usage::{Meter, NodeCost};
 use crate::{Testnet, TestnetError, account_key, accounts, random_u64};
 
@@ -45,11 +45,22 @@ pub struct Report {
 
 /// Sends for `duration`, at `rate` a second or as fast as transfers are confirmed, then waits for the rest.
 pub fn run(testnet: &Testnet, duration: Duration, rate: Option<u32>) -> Result<Report, TestnetError> {
+    run_of(Kind::Plain, testnet, duration, rate)
+}
+
+/// [`run`] with any kind of transfer.
+pub fn run_of(
+    kind: Kind,
+    testnet: &Testnet,
+    duration: Duration,
+    rate: Option<u32>,
+) -> Result<Report, TestnetError> {
     super::check(testnet, duration)?;
     let mut clients = testnet.clients()?;
     let heads: Vec<_> = clients.iter_mut().map(Client::head).collect::<Result<_, _>>()?;
     let (workers, meter, start) = (clients.len(), Meter::start(testnet)?, Instant::now());
     let plan = Plan {
+        kind,
         accounts: testnet.manifest.accounts,
         start,
         duration,
@@ -81,6 +92,7 @@ pub fn run(testnet: &Testnet, duration: Duration, rate: Option<u32>) -> Result<R
 
 /// One worker's share.
 struct Plan {
+    kind: Kind,
     accounts: u64,
     start: Instant,
     duration: Duration,
@@ -163,9 +175,9 @@ impl<'a> Worker<'a> {
     }
 
     fn transfer(&mut self, head: &Head, to: Address) -> Transaction {
-        let (payer, action) = (&account_key(self.draw()), bank::Action::Transfer { to, amount: Amount(1) });
-        let body =
-            self.client.body(head, Address(payer.public_key()), vec![action.into()], self.rng.random());
+        let (payer, action) =
+            (&account_key(self.draw()), self.plan.kind.order(to, self.rng.random()).action());
+        let body = self.client.body(head, Address(payer.public_key()), vec![action], self.rng.random());
         body.sign(self.client.chain(), payer).expect("one transfer is within every limit")
     }
 

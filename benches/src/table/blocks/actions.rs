@@ -6,10 +6,11 @@ use tamandua_dictionary::Value;
 use tamandua_ledger::limits::{MAX_ACTIONS, MAX_TRANSACTION_KEYS};
 use tamandua_ledger::modules::directory::{self, Change, Epoch, Sets};
 use tamandua_ledger::modules::validators::{self, Proposal};
-use tamandua_ledger::modules::{Label, bank, escrow, kv, log, telemetry};
-use tamandua_ledger::{Action, Amount, Validator};
+use tamandua_ledger::modules::{Label, asset, bank, carrier, escrow, kv, log, telemetry, vault};
+use tamandua_ledger::{Action, Amount, Memo, Validator};
 use tamandua_ozks::{Anchor, Leaf, MAX_INSERTIONS, Position, Tree, VrfKey};
 use tamandua_primitives::Hash;
+use tamandua_testnet::account_key;
 use tamandua_verenc::{Binding, Kind, Sealed, Secret};
 
 use super::chain::{Chain, stranger};
@@ -32,6 +33,8 @@ pub(super) const WORST: &[(&str, Maker)] = &[
     ("directory epochs", epochs),
     ("openings of telemetry epochs", openings),
     ("escrow deposits", deposits),
+    ("mintings for 398 new holders", mintings),
+    ("399 new vaults of 16", vaults),
 ];
 
 fn name(number: u64) -> Result<kv::Name, Error> {
@@ -120,4 +123,34 @@ fn deposits(chain: &Chain) -> Result<Vec<Action>, Error> {
     let binding = Binding::default().on_chain(chain.ledger.chain().hash.0, chain.signer().0.0);
     let sealed = Sealed::new(&secret?, receiver, scheme, binding, &[0; 32]).map_err(node)?;
     Ok(vec![escrow::Action::Deposit { receiver: label(chain)?, sealed: sealed.into() }.into()])
+}
+
+fn mintings(chain: &Chain) -> Result<Vec<Action>, Error> {
+    let (salt, terms) =
+        (u128::from(chain.number()).to_le_bytes(), asset::Terms::new("A", 0, false).map_err(node)?);
+    let asset = asset::AssetId::new(&chain.signer(), &salt, &terms);
+    let memo = Memo { tag: Some(1), reference: "r".repeat(64).parse().map_err(node)? };
+    let mint =
+        |place| asset::Action::Mint { asset, to: stranger(chain.number() * KEYS + place), units: 1, memo };
+    Ok([asset::Action::Create { salt, terms }]
+        .into_iter()
+        .chain((1..KEYS).map(mint))
+        .map(Action::from)
+        .collect())
+}
+
+fn vaults(chain: &Chain) -> Result<Vec<Action>, Error> {
+    let terms = vault::Terms::new((0..vault::MAX_MEMBERS as u64).map(stranger).collect(), 1).map_err(node)?;
+    let salt = |place| u128::from(chain.number() * KEYS + place).to_le_bytes();
+    Ok((0..KEYS)
+        .map(|place| vault::Action::Create { salt: salt(place), terms: terms.clone() }.into())
+        .collect())
+}
+
+pub(super) fn proposals(chain: &Chain) -> Result<Vec<Action>, Error> {
+    let proposal =
+        vault::Proposal { vault: stranger(chain.number()), sequence: 0, expires_ms: 0, actions: Vec::new() };
+    let approve = |member| proposal.approve(chain.ledger.chain(), &account_key(member as u64));
+    let approvals = (0..vault::MAX_MEMBERS).map(approve).collect();
+    Ok(vec![carrier::Action::Proposal(proposal.into(), approvals).into()])
 }

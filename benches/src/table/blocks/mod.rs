@@ -51,6 +51,15 @@ fn of_actions(chain: &mut Chain, make: Maker) -> Result<Items, Error> {
     fill(chain, |chain| chain.sign(make(chain)?).and_then(|one| chain.bundle(vec![one])))
 }
 
+/// Each needs a transaction of its own, and one in a bundle would be mostly proof.
+fn of_proposals(chain: &mut Chain) -> Result<Items, Error> {
+    fill(chain, |chain| {
+        let transactions =
+            (0..50).map(|_| chain.sign(actions::proposals(chain)?)).collect::<Result<_, _>>()?;
+        chain.bundle(transactions)
+    })
+}
+
 /// With the first one's last point in its last item. The batch then fails at its very end, and each is checked alone.
 fn spoiled(mut items: Items) -> Result<Items, Error> {
     let point = *items
@@ -81,7 +90,8 @@ fn run(chain: &mut Chain, pool: &ThreadPool, items: &Items) -> Result<(f64, usiz
 
 pub(super) fn rows(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
     type Filler = Box<dyn Fn(&mut Chain) -> Result<Items, Error>>;
-    let items: [(&str, Filler); 5] = [
+    let items: [(&str, Filler); 6] = [
+        ("proposals with 16 approvals", Box::new(of_proposals)),
         ("bundles of one transfer", Box::new(|chain| of_transfers(chain, 1))),
         ("those, the last with a false proof", Box::new(|chain| spoiled(of_transfers(chain, 1)?))),
         (

@@ -12,6 +12,7 @@ use tamandua_verenc::{Binding, EscrowFile, Fingerprint, Sealed};
 
 use super::source::Source;
 use super::{claim_fields, claim_text, receiver};
+use crate::commands::outcome;
 use crate::commands::send::{self, Route};
 use crate::context::{Context, check_free};
 use crate::failure::{Exit, Failure, Result};
@@ -93,7 +94,7 @@ impl Deposit {
         let transaction = wallet.sign(&self.passphrase.unlock(&context.keystore(), &self.from)?, actions)?;
         wallet.record(&transaction)?;
         let result = send::dispatch(&mut wallet, &transaction, Route::Archive, false);
-        send::report(context, &transaction, Route::Archive, result, |_| {
+        outcome::report(context, &transaction, Route::Archive, result, |_| {
             let fields = json!({ "id": id, "transaction": transaction.id(), "receiver": name });
             (
                 claim_fields(&claim, fields),

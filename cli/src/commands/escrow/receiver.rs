@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tamandua_client::modules::escrow::{self, Escrow, EscrowError, ReceiverKeys};
 use tamandua_client::{Wallet, WalletError};
-use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
 use tamandua_os::files;
 use tamandua_verenc::{Kind, PublicKey, Secret};
@@ -113,7 +112,7 @@ impl Import {
 impl Register {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (name, mut wallet) = (&self.name, context.wallet()?);
-        let (owner, head) = (Address(context.keystore().info(&self.sender.from)?.public_key), wallet.head()?);
+        let (owner, head) = (context.who(&self.sender.from)?, wallet.head()?);
         match Escrow::new(wallet.client(), &head).receiver(name) {
             Err(EscrowError::NoSuchReceiver(_)) => {}
             taken => {

@@ -57,6 +57,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         sender: Sender,
     },
+    /// Vote to have another account, such as a vault, speak for a validator
+    Voter {
+        /// Its card, consensus key or voter
+        validator: String,
+        /// Its new voter
+        who: String,
+        #[command(flatten)]
+        sender: Sender,
+    },
     /// Vote for a fee price
     Fee {
         /// Millionths of a TAM for 1,000 units of weight. At 622 a transfer costs about 0.001 TAM
@@ -106,6 +115,13 @@ impl Command {
             }
             Self::Power { validator, power, sender } => vote(context, &sender, |rules| {
                 Ok(Proposal::Reweigh(find(context, rules, &validator)?.consensus_key, power))
+            }),
+            Self::Voter { validator, who, sender } => vote(context, &sender, |rules| {
+                let old = find(context, rules, &validator)?;
+                Ok(Proposal::Replace(
+                    old.consensus_key,
+                    Validator { voter: context.who(&who)?, ..old.clone() },
+                ))
             }),
             Self::Fee { price, sender } => {
                 vote(context, &sender, |_| Ok(Proposal::FeePrice(FeePrice(price))))
@@ -167,7 +183,8 @@ fn vote(context: &Context, sender: &Sender, propose: impl FnOnce(&Rules) -> Resu
         return Err(refused("already_voted", format!("{voter} has already voted for this")));
     }
     let action = Action::Vote { set_version: rules.set_version, proposal: proposal.clone() };
-    if next.fee_price.0 > rules.fee_price.0 {
+    // A vault pays no fees, so its balance does not matter.
+    if next.fee_price.0 > rules.fee_price.0 && sender.propose.is_none() {
         check_price(wallet.client(), &head, voter, &action, next.fee_price)?;
     }
 

@@ -1,12 +1,14 @@
 //! `wallet balance`.
 
 use serde_json::{Value, json};
-use tamandua_client::{Wallet, WalletError};
+use tamandua_client::{Head, Wallet, WalletError};
 use tamandua_dictionary::{ReadProof, WitnessProof};
-use tamandua_ledger::{Address, Amount, ChainParams, Height};
+use tamandua_ledger::modules::asset::AssetId;
+use tamandua_ledger::{Address, Amount, ChainParams, Currency, Height};
 
 use super::At;
-use crate::commands::send::can_do_without_archives;
+use crate::commands::asset;
+use crate::commands::send::{Details, can_do_without_archives};
 use crate::context::Context;
 use crate::failure::Result;
 use crate::output;
@@ -25,6 +27,30 @@ pub(crate) struct Balance {
     /// Read it from the proofs that `wallet watch` keeps
     #[arg(long, conflicts_with = "height")]
     no_archive: bool,
+    /// The balance in this asset, instead of TAM
+    #[arg(long, value_name = "ID", conflicts_with_all = ["proof", "no_archive"])]
+    asset: Option<Currency>,
+}
+
+pub(super) fn of_asset(
+    wallet: &mut Wallet,
+    head: &Head,
+    height: Height,
+    address: Address,
+    id: AssetId,
+) -> Result<Details> {
+    let (record, holding) =
+        (asset::existing(wallet, head, id)?, wallet.client().holding(head, height, &address, &id)?);
+    let (balance, frozen) =
+        (Currency::from(id).format(holding.units), if holding.is_frozen { "frozen; " } else { "" });
+    let fields = json!({
+        "address": address, "balance": balance, "height": height.0, "asset": id, "symbol": record.terms.symbol(),
+        "issuer": record.issuer, "frozen": holding.is_frozen,
+    });
+    Ok((
+        fields,
+        format!("{address} has {balance} {} ({frozen}proved at height {height})", asset::name(&record)),
+    ))
 }
 
 /// A balance or an absence, its height, and its proof if there is one to show.
@@ -59,6 +85,11 @@ impl Balance {
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (address, mut wallet) = (context.who(&self.who)?, context.wallet()?);
+        if let Some(Currency::Asset(id)) = self.asset {
+            let (head, height) = self.at.resolve(&mut wallet)?;
+            let (fields, text) = of_asset(&mut wallet, &head, height, address, id)?;
+            return context.print(&fields, || text);
+        }
         let (value, height, proof) = self.read(&mut wallet, &address)?;
         let (balance, exists) = (value.unwrap_or_default(), value.is_some());
         let mut fields =

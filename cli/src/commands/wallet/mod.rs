@@ -7,13 +7,17 @@ mod connect;
 mod history;
 mod keys;
 mod offline;
+mod order;
 mod pay;
+mod payments;
+mod serve;
 mod sync;
 mod watch;
 
 use tamandua_client::{Head, Wallet};
 use tamandua_ledger::Height;
 
+pub(super) use self::order::{PaymentFlags, as_input};
 use crate::context::Context;
 use crate::failure::Result;
 
@@ -27,6 +31,8 @@ pub(crate) enum Command {
     List,
     /// Choose the chain, and the archives to reach it through
     Connect(connect::Connect),
+    /// Give a tagged address, and a payment link
+    Address(order::ShowAddress),
     /// Prove a balance
     Balance(balance::Balance),
     /// Pay, and wait for the verified receipt
@@ -35,6 +41,10 @@ pub(crate) enum Command {
     Tx(pay::Tx),
     /// List an account's payments and fees between two proved balances
     History(history::History),
+    /// List an address's incoming payments after a cursor, each once
+    Payments(payments::Payments),
+    /// Serve balances, payments and sends over HTTP, to programs on this computer
+    Serve(serve::Serve),
     /// Write an unsigned payment to a file, for `sign` on another computer
     Prepare(offline::Prepare),
     /// Show a prepared file and sign it. It needs no network
@@ -56,6 +66,9 @@ impl Command {
             Self::Import(command) => command.run(context),
             Self::List => keys::list(context),
             Self::Connect(command) => command.run(context),
+            Self::Address(command) => command.run(context),
+            Self::Payments(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
             Self::Balance(command) => command.run(context),
             Self::Send(command) => command.run(context),
             Self::Tx(command) => command.run(context),

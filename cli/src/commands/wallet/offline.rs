@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tamandua_client::{Clock, Draft, SystemClock, TxStatus, WalletError};
-use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Action, Height, Skip};
+use tamandua_client::{Clock, Draft, Head, SystemClock, TxStatus, WalletError};
+use tamandua_ledger::{Amount, Height, Skip, Transaction};
 
-use super::pay::{HowMuch, as_input, how_much, paid, payee};
-use crate::commands::send::{Route, dispatch, report};
+use super::{PaymentFlags, as_input};
+use crate::commands::describe;
+use crate::commands::outcome::{paid, report};
+use crate::commands::send::{Route, dispatch};
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::input::{confirm::confirm, passphrase::Passphrase, time};
@@ -33,21 +34,12 @@ fn start(text: &str) -> Result<Start, &'static str> {
         .map_err(|_| "give a height, a delay such as 20m, or a time in UTC such as 2026-03-31T14:30")
 }
 
-/// One action in words. Another module's is shown whole, so that nothing is signed unseen.
-fn describe(action: &Action) -> String {
-    match action {
-        Action::Bank(bank::Action::Transfer { to, amount }) => format!("pay {amount} TAM to {to}"),
-        Action::Bank(bank::Action::TransferAll { to }) => format!("pay EVERYTHING in the account to {to}"),
-        other => format!("{other:?}"),
-    }
-}
-
 fn fields(draft: &Draft, status: &str) -> Value {
     let body = draft.body();
     json!({
         "id": body.id(), "status": status, "height": null, "fee": body.fee, "from": body.signer,
         "valid_from": body.first.0, "valid_until": body.last.0, "chain": draft.chain().hash,
-        "actions": body.actions.iter().map(describe).collect::<Vec<_>>(),
+        "actions": body.actions.iter().map(describe::action).collect::<Vec<_>>(),
     })
 }
 
@@ -60,7 +52,7 @@ fn text(draft: &Draft) -> String {
         ("valid", format!("from height {} to {}", body.first, body.last)),
         ("id", body.id().to_string()),
     ];
-    let actions = body.actions.iter().map(|action| ("action", describe(action)));
+    let actions = body.actions.iter().map(|action| ("action", describe::action(action)));
     output::facts(terms.into_iter().chain(actions))
 }
 
@@ -69,12 +61,11 @@ pub(crate) struct Prepare {
     /// The payer: an address or a key's name. Its key is not needed here
     #[arg(long, value_name = "WHO")]
     from: String,
-    /// The payee: an address, a key's name or a payment request's file
-    #[arg(long, value_name = "WHO")]
-    to: String,
-    /// TAM, such as 1.5; or `all`, which closes the account
-    #[arg(long, value_parser = how_much, allow_negative_numbers = true)]
-    amount: HowMuch,
+    #[command(flatten)]
+    payment: PaymentFlags,
+    /// The fee in TAM, all of which is burned. More than the least outlasts a rise of the price [default: the least]
+    #[arg(long, value_name = "TAM")]
+    fee: Option<Amount>,
     /// When its τ blocks begin: a height, a delay such as 20m, or a time in UTC [default: now]
     #[arg(long, value_name = "HEIGHT|TIME", value_parser = start)]
     valid_from: Option<Start>,
@@ -85,27 +76,41 @@ pub(crate) struct Prepare {
 
 impl Prepare {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (from, (to, _), mut wallet) =
-            (context.who(&self.from)?, payee(context, &self.to)?, context.wallet()?);
+        let (from, (order, _), mut wallet) =
+            (context.who(&self.from)?, self.payment.order(context)?, context.wallet()?);
         let head = wallet.head()?;
         let first = match self.valid_from {
             None => Height(0),
             Some(Start::Height(height)) => height,
             Some(Start::TimeMs(time_ms)) => wallet.client().estimate_height(&head, time_ms),
         };
-        let draft = wallet.prepare(&head, from, self.amount.to(to), first)?;
+        let mut draft = wallet.prepare(&head, from, vec![order.action()], first)?;
+        if let Some(fee) = self.fee {
+            as_input(draft.raise_fee(fee))?;
+            wallet.check_draft(&head, &draft)?;
+        } else if draft.body().first > head.height().next() {
+            output::note(
+                "warning: its fee is the least, so any rise of the price before it opens voids it; see --fee",
+            );
+        }
         draft.save(&self.out)?;
-        let block_time = draft.chain().params.block_time();
-        let left = block_time
-            .saturating_mul(u32::try_from(draft.body().last.0 - head.height().0).unwrap_or(u32::MAX));
-        context.print(&fields(&draft, "unsigned"), || {
-            let (out, left) = (self.out.display(), humantime::format_duration(left));
+        let [opens, closes] = [draft.body().first, draft.body().last]
+            .map(|height| output::time(wallet.client().estimate_time_ms(&head, height)));
+        let mut fields = fields(&draft, "unsigned");
+        (fields["opens"], fields["closes"]) = (json!(opens), json!(closes));
+        context.print(&fields, || {
+            let out = self.out.display();
             format!(
-                "{}\nWrote {out}. Sign and submit it within about {left}; --valid-from gives more time.",
+                "{}\nWrote {out}. It can land from about {opens} to about {closes}; --valid-from moves that.",
                 text(&draft)
             )
         })
     }
+}
+
+/// The least fee, if the transaction's is below it.
+fn shortfall(head: &Head, transaction: &Transaction) -> Option<Amount> {
+    Some(head.summary().fee_price.fee(transaction.weight())).filter(|least| transaction.body().fee < *least)
 }
 
 #[derive(clap::Args)]
@@ -156,18 +161,23 @@ impl Submit {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (draft, mut wallet) = (as_input(Draft::load(&self.file))?, context.wallet()?);
         let (transaction, first) = (wallet.signed(&draft)?, draft.body().first);
-        let mut is_told = false;
+        let (mut is_told, mut is_warned) = (false, false);
         let head = wallet.wait_for(first, |head| {
             if !std::mem::replace(&mut is_told, true) {
                 output::note(&format!("Waiting for height {first}; the chain is at {}.", head.height()));
+            }
+            if let Some(least) = shortfall(head, &transaction).filter(|_| !std::mem::replace(&mut is_warned, true)) {
+                output::note(&format!(
+                    "warning: the price has risen, and it now needs a fee of {least} TAM. Unless that is undone it \
+                     cannot land: prepare another, with --fee"
+                ));
             }
         })?;
         wallet.record(&transaction)?;
         // The file may have been submitted before, so an error here does not mean that it failed.
         let result = match wallet.client().status(&head, &transaction) {
             Ok(TxStatus::Pending) => {
-                let least = head.summary().fee_price.fee(transaction.weight());
-                if draft.body().fee < least {
+                if let Some(least) = shortfall(&head, &transaction) {
                     return Err(WalletError::Unusable(Skip::FeeTooLow(least)).into());
                 }
                 dispatch(&mut wallet, &transaction, Route::Archive, self.no_wait)

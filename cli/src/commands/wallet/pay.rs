@@ -1,75 +1,25 @@
 //! `wallet send` and `wallet tx`.
 
-use std::path::Path;
+use tamandua_client::{Order, Paid, PaymentLink, TxStatus, Wallet, WalletError};
+use tamandua_ledger::{Receipt, TxId};
 
-use serde_json::json;
-use tamandua_client::{PaymentRequest, TxStatus, Wallet, WalletError};
-use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Action, Address, Amount, Receipt, TxId};
-
-use super::batch;
-use crate::commands::send::{Details, Sender, status_fields, status_text};
+use super::{PaymentFlags, batch};
+use crate::commands::describe;
+use crate::commands::outcome::{self, of_cargo, paid, report};
+use crate::commands::send::{Route, Sender, dispatch};
 use crate::context::Context;
-use crate::failure::{Failure, Result};
-
-#[derive(Clone, Copy)]
-pub(super) enum HowMuch {
-    Exactly(Amount),
-    All,
-}
-
-impl HowMuch {
-    pub(super) fn to(self, to: Address) -> Vec<Action> {
-        let action = match self {
-            Self::Exactly(amount) => bank::Action::Transfer { to, amount },
-            Self::All => bank::Action::TransferAll { to },
-        };
-        vec![action.into()]
-    }
-}
-
-pub(super) fn how_much(text: &str) -> anyhow::Result<HowMuch> {
-    if text.eq_ignore_ascii_case("all") {
-        return Ok(HowMuch::All);
-    }
-    let amount = text.parse()?;
-    anyhow::ensure!(amount > Amount::ZERO, "an amount is above zero");
-    Ok(HowMuch::Exactly(amount))
-}
-
-/// A file that the user named and that is not what it should be is bad input, not a damaged wallet.
-pub(super) fn as_input<T>(loaded: Result<T, WalletError>) -> Result<T> {
-    loaded.map_err(Failure::usage)
-}
-
-/// The address that `who` is, names or requests payment to. A key's name wins over a file's.
-pub(super) fn payee(context: &Context, who: &str) -> Result<(Address, Option<PaymentRequest>)> {
-    match context.who(who) {
-        Err(_) if Path::new(who).is_file() || who.contains('/') => {
-            let request = as_input(PaymentRequest::load(Path::new(who)))?;
-            Ok((request.payee(context.wallet()?.client().chain().hash)?, Some(request)))
-        }
-        address => Ok((address?, None)),
-    }
-}
-
-/// What a receipt shows was paid.
-pub(super) fn paid(receipt: &Receipt) -> Details {
-    match bank::payments(receipt)[..] {
-        [(to, amount)] => (json!({ "to": to, "amount": amount }), format!("Paid {amount} TAM to {to}.")),
-        _ => (json!({}), "Applied.".into()),
-    }
-}
+use crate::failure::{Exit, Failure, Result};
+use crate::input::confirm::confirm;
+use crate::output;
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").args(["to", "batch"]).required(true)))]
 pub(crate) struct Send {
-    /// The payee: an address, a key's name or a payment request's file
-    #[arg(long, value_name = "WHO", required_unless_present = "batch", conflicts_with = "batch")]
-    to: Option<String>,
-    /// TAM, such as 1.5; or `all`, which closes the account
-    #[arg(long, value_parser = how_much, allow_negative_numbers = true)]
-    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
-    amount: Option<HowMuch>,
+    #[command(flatten)]
+    payment: PaymentFlags,
+    /// Have the chain remember this id, so that no later run pays it again, from this home or any other
+    #[arg(long, value_name = "ID", conflicts_with_all = ["no_archive", "propose"])]
+    once: Option<String>,
     #[command(flatten)]
     sender: Sender,
     #[command(flatten)]
@@ -78,11 +28,43 @@ pub(crate) struct Send {
 
 impl Send {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (Some(to), Some(amount)) = (&self.to, self.amount) else {
-            return self.batch.run(context, &self.sender);
+        if self.payment.to.is_none() {
+            return self.batch.run(context, &self.sender, self.payment.asset, self.once);
+        }
+        let (order, request) = self.payment.order(context)?;
+        // What a link asks for is not on the command line for anyone to see.
+        if self.payment.to.as_deref().is_some_and(PaymentLink::is_link) && !self.batch.yes {
+            confirm(&format!("The link asks to {}. Go on?", describe::action(&order.action())))?;
+        }
+        match &self.once {
+            Some(id) => self.pay_once(context, id, order),
+            None => self.sender.send_to(context, vec![order.action()], request.as_ref(), paid),
+        }
+    }
+
+    fn pay_once(&self, context: &Context, id: &str, order: Order) -> Result<()> {
+        let (mut wallet, keys, no_wait) =
+            (context.wallet()?, self.sender.unlock(context)?, self.sender.no_wait);
+        let (spinner, pay) =
+            (output::spinner("paying"), if no_wait { Wallet::begin_once } else { Wallet::pay_once });
+        let attempt = pay(&mut wallet, keys.payer(), id, order)?;
+        drop(spinner);
+        let (result, transaction) = match attempt {
+            Paid::Before(id, landed) => {
+                let (fields, text) = outcome::repeated(id, landed);
+                return context.print(&fields, || text);
+            }
+            Paid::Now(transaction, _) if no_wait => {
+                (dispatch(&mut wallet, &transaction, Route::Archive, true), transaction)
+            }
+            Paid::Now(transaction, status) => (of_cargo(&mut wallet, &transaction, status), transaction),
+            Paid::Unknown(transaction, error) => (Err(error), transaction),
         };
-        let (to, request) = payee(context, to)?;
-        self.sender.send_to(context, amount.to(to), request.as_ref(), paid)
+        report(context, &transaction, Route::Archive, result, |receipt: &Receipt| {
+            let (mut fields, sentence) = paid(receipt);
+            fields["repeated"] = false.into();
+            (fields, sentence)
+        })
     }
 }
 
@@ -90,6 +72,9 @@ impl Send {
 pub(crate) struct Tx {
     /// The 64 hex digits that `send` printed
     id: TxId,
+    /// Exit as `send` would: 0 if it is committed, 1 if it failed or expired, and 5 if that is not known
+    #[arg(long)]
+    check: bool,
 }
 
 /// Where `id` stands by the archives, or by the watch if they cannot say and it was sent on its proofs.
@@ -106,12 +91,13 @@ fn status(wallet: &mut Wallet, id: TxId) -> Result<Option<TxStatus>> {
 
 impl Tx {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let id = self.id;
-        match status(&mut context.wallet()?, id)? {
-            Some(status) => context.print(&status_fields(id, &status), || status_text(id, &status)),
-            None => context.print(&json!({ "id": id, "status": "unknown", "height": null, "fee": null }), || {
-                format!("Transaction {id} is unknown: no archive shows a receipt, and this wallet did not send it.")
-            }),
-        }
+        let status = status(&mut context.wallet()?, self.id)?;
+        let (fields, text) = outcome::in_full(self.id, status.as_ref());
+        let failure = match status.as_ref().map(TxStatus::name).filter(|_| self.check) {
+            Some(word @ ("failed" | "expired")) => Failure::new(Exit::Refused, word, text),
+            None | Some("pending") if self.check => Failure::new(Exit::Unknown, "pending", text),
+            _ => return context.print(&fields, || text),
+        };
+        Err(failure.with_fields(fields))
     }
 }

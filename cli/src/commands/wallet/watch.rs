@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tamandua_client::{Standing, Synced, WalletError};
 use tamandua_ledger::{Address, Amount, ChainParams};
 
-use super::pay::payee;
+use super::order::payee;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::output;
@@ -59,7 +59,8 @@ pub(crate) struct Watch {
 
 impl Watch {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let ((address, request), mut wallet) = (payee(context, &self.who)?, context.wallet()?);
+        let ((link, request), mut wallet) = (payee(context, &self.who)?, context.wallet()?);
+        let address = link.payee().address;
         if self.remove {
             let was_watched = wallet.unwatch(&address)?;
             return context.print(&json!({ "address": address, "removed": was_watched }), || {

@@ -114,6 +114,12 @@ pub enum ClientError {
     /// Another user of the wallet's folder has seen the chain fork, and left the evidence in this file.
     #[error("the wallet is stopped, since the chain has forked or was reset; {} has the evidence", .0.display())]
     Stopped(PathBuf),
+    /// An address has been sent more kinds of asset than a listing holds.
+    #[error("the address holds over {0} different assets; name those that you want with --asset")]
+    TooManyHoldings(usize),
+    /// A history would end before the first block that any archive holds.
+    #[error("the archives hold nothing before height {0}, and that time is over by then")]
+    Dropped(Height),
 }
 
 impl Coded for ClientError {
@@ -127,6 +133,8 @@ impl Coded for ClientError {
             Self::FutureHeight { .. } => Exit::Refused.code("future_height"),
             Self::Refused(..)
             | Self::TooManyEntries(..)
+            | Self::TooManyHoldings(..)
+            | Self::Dropped(..)
             | Self::UnknownRecord
             | Self::Standstill(..)
             | Self::NoValidator(..)

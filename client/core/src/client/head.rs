@@ -111,21 +111,32 @@ impl<H: Host> Client<H> {
 
     /// The height that the chain should reach at `time_ms`, if it keeps the pace of its last τ blocks.
     pub async fn estimate_height(&mut self, head: &Head, time_ms: u64) -> Height {
+        head.height().plus(time_ms.saturating_sub(head.summary.time_ms) / self.pace_ms(head).await)
+    }
+
+    /// The time at which it should reach `height` at that pace, in milliseconds since 1970.
+    pub async fn estimate_time_ms(&mut self, head: &Head, height: Height) -> u64 {
+        let blocks = height.0.saturating_sub(head.height().0);
+        head.summary.time_ms.saturating_add(blocks.saturating_mul(self.pace_ms(head).await))
+    }
+
+    async fn pace_ms(&mut self, head: &Head) -> u64 {
         let (earlier, aim_ms) =
             (head.height().minus(self.chain.params.tau()), self.chain.params.block_time().as_millis() as u64);
         let measured = self.summary(head, earlier).await.ok().and_then(|summary| {
             head.summary.time_ms.saturating_sub(summary.time_ms).checked_div(head.height().0 - earlier.0)
         });
         // An outage among those blocks says nothing of the pace to come.
-        let pace_ms = measured.unwrap_or(aim_ms).clamp(aim_ms, 2 * aim_ms);
-        head.height().plus(time_ms.saturating_sub(head.summary.time_ms) / pace_ms)
+        measured.unwrap_or(aim_ms).clamp(aim_ms, 2 * aim_ms)
     }
 
-    /// A body that is valid for τ blocks from `head` on, with the fee that its weight costs there.
+    /// A body that is valid for τ blocks from `head` on, with the fee that its weight costs there. One that carries
+    /// a sponsored body takes that one's range.
     pub fn body(&self, head: &Head, signer: Address, actions: Vec<Action>, salt: [u8; 16]) -> Body {
         let first = head.height().next();
         let last = first.plus(self.chain.params.tau() - 1);
         let body = Body { signer, first, last, fee: Amount::ZERO, salt, actions };
-        Body { fee: head.summary.fee_price.fee(body.weight()), ..body }
+        let (first, last) = body.sponsored().map_or((first, last), |(own, _)| (own.first, own.last));
+        Body { first, last, fee: head.summary.fee_price.fee(body.weight()), ..body }
     }
 }

@@ -1,9 +1,12 @@
 //! Verified reads and sends over untrusted archives.
 
+mod activity;
 mod adopt;
 mod compare;
+mod cursor;
 mod delivery;
 mod error;
+mod feed;
 mod follow;
 mod head;
 mod headers;
@@ -19,16 +22,19 @@ mod validators;
 use tamandua_ledger::Chain;
 
 use self::compare::Comparison;
+pub use self::cursor::{Cursor, InvalidCursor};
 pub use self::delivery::Delivery;
 pub(crate) use self::delivery::STANDSTILL;
 pub use self::error::{ClientError, Complaint, Fault};
+pub(crate) use self::feed::OwnSend;
+pub use self::feed::{Feed, Incoming, Page};
 pub use self::head::Head;
 use self::keeper::Keeper;
 pub(crate) use self::reads::balance_of;
 pub use self::reads::{Entries, Proven, record_of};
 pub use self::receipts::{Landed, TxStatus};
 use self::sources::{Role, Sources};
-pub use self::statement::{Entry, Statement};
+pub use self::statement::{Entry, Moment, Statement};
 use crate::{ArchiveLink, Host, ValidatorLink};
 use tamandua_protocol::light::{LightBlock, LightClient, Trust};
 use tamandua_protocol::{Request, Response};

@@ -80,10 +80,11 @@ impl<H: Host> Client<H> {
 
     /// The receipt of `id`, if any archive shows one.
     pub async fn receipt(&mut self, head: &Head, id: TxId) -> Result<Option<Landed>, ClientError> {
+        let others = self.sources.names();
         let mut found = self.receipts(head, &[id]).await?.pop();
-        for _ in 1..self.sources.len() {
+        for name in others.iter().skip(1) {
             if found.is_none() {
-                self.sources.rotate();
+                self.sources.prefer(name);
                 found = self.receipts(head, &[id]).await?.pop();
             }
         }
@@ -91,14 +92,47 @@ impl<H: Host> Client<H> {
     }
 
     /// Where `transaction` stands at `head`. Once its range is over, the answer is never `Pending`.
+    ///
+    /// Another sponsor may have carried a sponsored body first. That body's receipt is then the answer, so `Expired`
+    /// always means that it never took effect.
     pub async fn status(&mut self, head: &Head, transaction: &Transaction) -> Result<TxStatus, ClientError> {
-        let (id, body) = (transaction.id(), transaction.body());
-        if head.height() < body.last {
-            return Ok(self.receipt(head, id).await?.map_or(TxStatus::Pending, TxStatus::Landed));
+        let body = transaction.body();
+        let is_over = head.height() >= body.last;
+        for id in transaction.ids() {
+            let landed = match is_over {
+                true => self.search(head, id, body.first, body.last).await?,
+                false => self.receipt(head, id).await?,
+            };
+            if let Some(landed) = landed {
+                return Ok(TxStatus::Landed(landed));
+            }
         }
-        let mut first = body.first;
-        while first <= body.last {
-            let last = first.plus(MAX_BATCH as u64 - 1).min(body.last);
+        Ok(if is_over { TxStatus::Expired } else { TxStatus::Pending })
+    }
+
+    /// The receipt of what `transaction` carries for a vault or a holder, if any archive shows one. The transaction's
+    /// own has only the fee, and whether it worked.
+    pub async fn carried(
+        &mut self,
+        head: &Head,
+        transaction: &Transaction,
+    ) -> Result<Option<Landed>, ClientError> {
+        match transaction.body().carrier() {
+            Some(carrier) => self.receipt(head, carrier.id()).await,
+            None => Ok(None),
+        }
+    }
+
+    /// The receipt of `id` in any block, or `None` once it is proved absent from the blocks `first..=end`.
+    pub(super) async fn search(
+        &mut self,
+        head: &Head,
+        id: TxId,
+        mut first: Height,
+        end: Height,
+    ) -> Result<Option<Landed>, ClientError> {
+        while first <= end {
+            let last = first.plus(MAX_BATCH as u64 - 1).min(end);
             let request = Request::Fate { head: head.height(), id, first, last };
             let step = self
                 .sources
@@ -111,11 +145,11 @@ impl<H: Host> Client<H> {
                 })
                 .await?;
             match step {
-                Break(landed) => return Ok(TxStatus::Landed(landed)),
+                Break(landed) => return Ok(Some(landed)),
                 Continue(unproved) => first = unproved,
             }
         }
-        Ok(TxStatus::Expired)
+        Ok(None)
     }
 }
 

@@ -117,6 +117,17 @@ impl<H: Host, T> Sources<H, T> {
         }
     }
 
+    /// Each one's name, the current one first. To ask each in turn, [`prefer`](Self::prefer) one after another: a failure in
+    /// between changes the order, so turning by one could leave an honest archive out.
+    pub(super) fn names(&self) -> Vec<String> {
+        self.list.iter().map(|source| source.peer.name.clone()).collect()
+    }
+
+    pub(super) fn prefer(&mut self, name: &str) {
+        let place = self.list.iter().position(|source| source.peer.name == name);
+        self.list.rotate_left(place.unwrap_or(0));
+    }
+
     /// Sends the current archive to the back.
     pub(super) fn rotate(&mut self) {
         let steps = self.list.len().min(1);

@@ -3,15 +3,20 @@
 //! Which transactions there are is an archive's word. Each receipt is proved, and so is their sum, so an archive
 //! can hide only entries that cancel to the last unit.
 
-use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Address, Amount, Height, Outcome, TxId};
-use tamandua_primitives::Hash;
+use tamandua_ledger::{Address, Amount, Currency, Height, Memo, Movement, Outcome, TxId};
+use tamandua_protocol::{Request, Response};
 
 use super::{Client, ClientError, Fault, Head, Landed};
 use crate::Host;
-use tamandua_protocol::{MAX_BATCH, Request, Response};
 
-const MAX_TRANSACTIONS: usize = 500_000;
+/// A point between two blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// After every block that is dated before this, in milliseconds since 1970.
+    TimeMs(u64),
+    /// After this block.
+    After(Height),
+}
 
 /// One payment, or a transaction that only cost its fee.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +28,7 @@ pub struct Entry {
     pub height: Height,
     /// Its transaction.
     pub id: TxId,
-    /// The payer or the payee.
+    /// The payer or the payee, if there is one.
     pub counterparty: Option<Address>,
     /// What came in, in base units, or below zero what went out. The fee is not in it.
     pub change: i128,
@@ -31,9 +36,13 @@ pub struct Entry {
     pub fee: Amount,
     /// Whether the transaction failed.
     pub is_failed: bool,
+    /// Its place among its transaction's movements. With the id, it tells one payment from an equal one.
+    pub place: u32,
+    /// Its tag and reference.
+    pub memo: Memo,
 }
 
-/// What happened to an account after one height, up to another.
+/// What happened to an account after one height, up to another. For an asset, amounts are in its base units.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statement {
@@ -64,37 +73,59 @@ impl<H: Host> Client<H> {
         address: &Address,
         since_ms: u64,
     ) -> Result<Statement, ClientError> {
+        self.statement_between(
+            head,
+            address,
+            Currency::Tam,
+            Moment::TimeMs(since_ms),
+            Moment::After(head.height()),
+        )
+        .await
+    }
+
+    /// The same in any currency, up to `until` or to the head if that comes first.
+    pub async fn statement_between(
+        &mut self,
+        head: &Head,
+        address: &Address,
+        currency: Currency,
+        since: Moment,
+        until: Moment,
+    ) -> Result<Statement, ClientError> {
+        let names = self.sources.names();
         let mut earliest = self.earliest(head).await?;
-        let mut before = self.last_before(head, earliest, since_ms).await?;
+        let mut before = self.last_before(head, earliest, since).await?;
         // One archive's word on where history starts must not hide what another holds.
-        for _ in 1..self.sources.len() {
+        for name in names.iter().skip(1) {
             if before.is_none() && earliest > Height(0) {
-                self.sources.rotate();
+                self.sources.prefer(name);
                 let lower = self.earliest(head).await?;
                 if lower < earliest && self.get_balance(head, lower, address).await.is_ok() {
-                    (earliest, before) = (lower, self.last_before(head, lower, since_ms).await?);
+                    (earliest, before) = (lower, self.last_before(head, lower, since).await?);
                 }
             }
         }
+        let first = before.unwrap_or(earliest);
+        let (last, is_cut_short) =
+            (self.last_before(head, first, until).await?, before.is_none() && earliest > Height(0));
+        let last = last.or((!is_cut_short).then_some(first)).ok_or(ClientError::Dropped(earliest))?;
         let mut balance = async |height| {
-            self.get_balance(head, height, address).await.map(|balance| (height, balance.unwrap_or_default()))
+            self.units(head, height, address, currency).await.map(|units| (height, Amount(units)))
         };
         let mut statement = Statement {
-            opening: balance(before.unwrap_or(earliest)).await?,
-            closing: balance(head.height()).await?,
+            opening: balance(first).await?,
+            closing: balance(last).await?,
             entries: Vec::new(),
-            is_cut_short: before.is_none() && earliest > Height(0),
+            is_cut_short,
         };
-        for _ in 0..self.sources.len() {
-            let ids = self.activity(address, statement.opening.0, head.height()).await?;
-            let mut receipts = self.receipts(head, &ids).await?;
-            receipts.retain(|landed| landed.height > statement.opening.0);
-            receipts.sort_by_key(|landed| (landed.height, landed.receipt.id));
-            statement.entries = receipts.iter().flat_map(|landed| entries(address, landed)).collect();
+        for name in self.sources.names() {
+            self.sources.prefer(&name);
+            let (receipts, _) = self.activity(head, address, (first, last), usize::MAX).await?;
+            statement.entries =
+                receipts.iter().flat_map(|landed| entries(address, currency, landed)).collect();
             if statement.unexplained() == 0 {
                 break;
             }
-            self.sources.rotate();
         }
         Ok(statement)
     }
@@ -108,13 +139,17 @@ impl<H: Host> Client<H> {
             .await
     }
 
-    /// The last block from `earliest` on that is dated before `time_ms`.
+    /// The last block from `earliest` on that comes before `moment`.
     async fn last_before(
         &mut self,
         head: &Head,
         earliest: Height,
-        time_ms: u64,
+        moment: Moment,
     ) -> Result<Option<Height>, ClientError> {
+        let time_ms = match moment {
+            Moment::After(height) => return Ok((height >= earliest).then(|| height.min(head.height()))),
+            Moment::TimeMs(time_ms) => time_ms,
+        };
         if self.summary(head, earliest).await?.time_ms >= time_ms {
             return Ok(None);
         }
@@ -126,55 +161,38 @@ impl<H: Host> Client<H> {
         }
         Ok(Some(before))
     }
-
-    async fn activity(
-        &mut self,
-        address: &Address,
-        opening: Height,
-        last: Height,
-    ) -> Result<Vec<TxId>, ClientError> {
-        let (mut ids, mut after) = (Vec::new(), (opening, TxId(Hash([0xff; 32]))));
-        loop {
-            let request = Request::Activity { address: *address, after, last };
-            let page = self
-                .sources
-                .first(async |archive| match archive.ask(&request).await? {
-                    Response::Activity(page) if [after].iter().chain(&page).is_sorted_by(|a, b| a < b) => {
-                        Ok(page)
-                    }
-                    _ => Err(Fault::off_topic()),
-                })
-                .await?;
-            ids.extend(page.iter().map(|(_, id)| *id));
-            match page.last() {
-                _ if ids.len() > MAX_TRANSACTIONS => return Err(ClientError::LongHistory(MAX_TRANSACTIONS)),
-                Some(&end) if page.len() == MAX_BATCH => after = end,
-                _ => return Ok(ids),
-            }
-        }
-    }
 }
 
-fn entries(address: &Address, Landed { receipt, height, time_ms }: &Landed) -> Vec<Entry> {
+fn entries(
+    address: &Address,
+    currency: Currency,
+    Landed { receipt, height, time_ms }: &Landed,
+) -> Vec<Entry> {
     let is_signer = receipt.signer == *address;
-    let entry = |counterparty, change| Entry {
+    let blank = Entry {
         time_ms: *time_ms,
         height: *height,
         id: receipt.id,
-        counterparty,
-        change,
+        counterparty: None,
+        change: 0,
         fee: Amount::ZERO,
         is_failed: matches!(receipt.outcome, Outcome::Failed { .. }),
+        place: 0,
+        memo: Memo::default(),
     };
-    let payment = |(payee, amount): (Address, Amount)| match (is_signer, payee == *address) {
-        (true, true) => Some(entry(Some(payee), 0)),
-        (true, false) => Some(entry(Some(payee), -i128::from(amount.0))),
-        (false, true) => Some(entry(Some(receipt.signer), amount.0.into())),
-        (false, false) => None,
+    let entry = |movement: &Movement| Entry {
+        counterparty: if is_signer { movement.to } else { Some(receipt.signer) },
+        change: movement.change_of(address),
+        place: movement.place,
+        memo: movement.memo,
+        ..blank.clone()
     };
-    let mut entries: Vec<_> = bank::payments(receipt).into_iter().filter_map(payment).collect();
-    if is_signer {
-        entries.extend(entries.is_empty().then(|| entry(None, 0)));
+    let is_own = |movement: &&Movement| {
+        movement.currency == currency && [movement.from, movement.to].contains(&Some(*address))
+    };
+    let mut entries = Vec::from_iter(receipt.movements().iter().filter(is_own).map(entry));
+    if is_signer && currency == Currency::Tam {
+        entries.extend(entries.is_empty().then_some(blank));
         entries[0].fee = receipt.fee;
     }
     entries

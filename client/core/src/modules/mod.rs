@@ -1,5 +1,6 @@
 //! Each module's checks, and its verified reads.
 
+mod asset;
 pub mod directory;
 pub mod escrow;
 pub mod log;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
-use tamandua_ledger::{Action, Address, Body, Chain, Height, Skip, Transaction};
+use tamandua_ledger::{Action, Address, Amount, Body, Chain, Height, Skip, Transaction};
 use tamandua_primitives::{Signature, SigningKey, codec};
 
 use super::{Wallet, WalletError, stored};
@@ -63,6 +63,15 @@ impl Draft {
         self.transaction.body()
     }
 
+    /// Raises its fee to `fee`, which takes any signature off. With room to spare it outlasts a rise of the price.
+    pub fn raise_fee(&mut self, fee: Amount) -> Result<(), WalletError> {
+        if fee < self.body().fee {
+            return Err(WalletError::Unusable(Skip::FeeTooLow(self.body().fee)));
+        }
+        self.transaction = Transaction::new(Body { fee, ..self.body().clone() }, NO_SIGNATURE)?;
+        Ok(())
+    }
+
     /// Signs it.
     pub fn sign(&mut self, key: &SigningKey) -> Result<(), WalletError> {
         self.transaction = self.body().clone().sign(&self.chain, key)?;
@@ -86,6 +95,11 @@ impl Draft {
 }
 
 impl<H: Host> Wallet<'_, H> {
+    /// Proves that the payer can afford `draft` as it now is.
+    pub async fn check_draft(&mut self, head: &Head, draft: &Draft) -> Result<(), WalletError> {
+        self.check(head, &draft.transaction).await
+    }
+
     /// An unsigned transaction that is valid for τ blocks from `first`, or from the next block if that is later.
     pub async fn prepare(
         &mut self,
@@ -98,7 +112,7 @@ impl<H: Host> Wallet<'_, H> {
         let first = first.max(body.first);
         let body = Body { first, last: first.plus(body.last.0 - body.first.0), ..body };
         let transaction = Transaction::new(body, NO_SIGNATURE)?;
-        self.check_affordable(head, payer, transaction.least_cost()).await?;
+        self.check(head, &transaction).await?;
         Ok(Draft { chain: self.client.chain().clone(), transaction })
     }
 }

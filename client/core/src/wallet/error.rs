@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use tamandua_ledger::{Address, Amount, Inadmissible, InvalidTransaction, Skip};
+use tamandua_ledger::modules::asset::{self, AssetId};
+use tamandua_ledger::{Address, Amount, Currency, Failure, Inadmissible, InvalidTransaction, Skip};
 use tamandua_primitives::Hash;
 
 use crate::{ClientError, WatchError};
@@ -33,9 +34,11 @@ pub enum WalletError {
     BadBatchId,
     #[error("another process is running batch {0}; wait for it, then run this again")]
     BatchInUse(String),
-    #[error("batch {0} was started with other rows or another payer; give its own file, or a new --batch-id")]
+    #[error(
+        "batch {0} was started with other rows, another payer or another --once; give its own file, or a new --batch-id"
+    )]
     BatchChanged(String),
-    #[error("the amounts add up to more than {} TAM", Amount::MAX)]
+    #[error("the amounts add up to more than {} TAM, or to more than there can be of an asset", Amount::MAX)]
     BatchTooLarge,
     #[error("the file is not signed, or its signature is not its payer's; run `wallet sign` on it")]
     Unsigned,
@@ -51,7 +54,55 @@ pub enum WalletError {
     File(#[from] FileError),
     #[error("the chain would not take the transaction: {0}; nothing was sent")]
     Inadmissible(#[from] Inadmissible),
+    #[error("{payer} has {}, which is too little; nothing was sent", Currency::from(*asset).describe(*units))]
+    InsufficientHolding { payer: Address, asset: AssetId, units: u64 },
+    #[error("that would fail for the asset {asset}: {failure}; nothing was sent")]
+    WouldFail { asset: AssetId, failure: Failure },
+    #[error("an id for paying once has 1 to 128 bytes, and no space at either end")]
+    BadOnceId,
+    #[error("the id `{}` was used for a payment with other terms; give those, or a new id", .0.escape_debug())]
+    OnceReused(String),
+    #[error("{0} is not a vault")]
+    NoSuchVault(Address),
+    #[error("{0} is a vault, which has no key to approve with, so it cannot be a member")]
+    VaultAsMember(Address),
+    #[error(
+        "the proposal has the sequence number {proposal}, and the vault is at {vault}: it has run, or another took its \
+         place; nothing was sent"
+    )]
+    WrongSequence { proposal: u64, vault: u64 },
+    #[error(
+        "the proposal has the sequence number {proposal}, and can run once the vault has got there from {vault}; nothing was sent"
+    )]
+    FutureSequence { proposal: u64, vault: u64 },
+    #[error(
+        "this transaction did not run the proposal, but anyone who has its approvals may have, or may until it expires. \
+         Submit it again or cancel it, and do not propose the same anew before that"
+    )]
+    ProposalOpen,
+    #[error("the same rows were begun as batch {0}, with no id for paying once; finish that as it was begun")]
+    BatchBegun(String),
+    #[error("the proposal has expired; make a new one. Nothing was sent")]
+    ProposalExpired,
+    #[error("the vault needs {threshold} of its members to approve, and {approved} did; nothing was sent")]
+    TooFewApprovals { approved: usize, threshold: usize },
+    #[error("a proposal's file holds at most {0} approvals")]
+    TooManyApprovals(usize),
+    #[error("the files hold different proposals; give copies of one")]
+    OtherProposal,
+    #[error("an approval or a holder's signature is not for these actions on this chain; nothing was sent")]
+    FalseConsent,
 }
+
+/// A script gets the word that the receipt would have had.
+static FORESEEN: [Failure; 6] = [
+    asset::ASSET_EXISTS,
+    asset::NO_SUCH_ASSET,
+    asset::NOT_THE_ISSUER,
+    asset::SUPPLY_OVERFLOW,
+    asset::NOT_FREEZABLE,
+    asset::FROZEN,
+];
 
 impl Coded for WalletError {
     fn error_code(&self) -> Code {
@@ -59,7 +110,24 @@ impl Coded for WalletError {
             Self::Client(error) => error.error_code(),
             Self::Watch(error) => error.error_code(),
             Self::NotConnected(..) => Exit::Usage.code("not_connected"),
-            Self::InsufficientFunds { .. } => Exit::Refused.code("insufficient_funds"),
+            Self::InsufficientFunds { .. } | Self::InsufficientHolding { .. } => {
+                Exit::Refused.code("insufficient_funds")
+            }
+            Self::WouldFail { failure, .. } => FORESEEN
+                .iter()
+                .find(|known| *known == failure)
+                .map_or(Code::REFUSED, |known| Exit::Refused.code(known.code())),
+            Self::OnceReused(_) => Exit::Usage.code("once_reused"),
+            Self::NoSuchVault(_) => Exit::Refused.code("no_such_vault"),
+            Self::ProposalOpen => Exit::Unknown.code("pending"),
+            Self::WrongSequence { .. } | Self::FutureSequence { .. } => Exit::Refused.code("wrong_sequence"),
+            Self::ProposalExpired => Exit::Refused.code("proposal_expired"),
+            Self::TooFewApprovals { .. } => Exit::Refused.code("too_few_approvals"),
+            Self::BadOnceId
+            | Self::VaultAsMember(_)
+            | Self::TooManyApprovals(_)
+            | Self::OtherProposal
+            | Self::FalseConsent => Code::BAD_INPUT,
             Self::Transaction(..) | Self::BadBatchId | Self::BatchTooLarge | Self::Unsigned => {
                 Code::BAD_INPUT
             }
@@ -67,7 +135,7 @@ impl Coded for WalletError {
             Self::Inadmissible(_) => Exit::Usage.code("weak_address"),
             Self::Conflict(..) => Exit::Unproven.code("conflict"),
             Self::WrongChain { .. } => Exit::Usage.code("wrong_chain"),
-            Self::BatchChanged(..) => Exit::Usage.code("batch_changed"),
+            Self::BatchChanged(..) | Self::BatchBegun(..) => Exit::Usage.code("batch_changed"),
             Self::BatchInUse(..) => Exit::Refused.code("batch_in_use"),
             Self::Damaged { .. } | Self::Randomness(..) | Self::Unusable(..) | Self::File(..) => Code::FAILED,
         }

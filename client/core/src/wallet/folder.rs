@@ -5,11 +5,13 @@
 //! connection.json        the chain, its archives and its validators
 //! trust.json             the newest verified header
 //! sent/<id>              each transaction, saved before it leaves
+//! outbox/<chain>/        the ids of those and of batches' rows, by account and height
 //! batches/<chain>/<id>   each batch's journal
 //! watch-<chain>          the watched slots with their proofs
 //! conflict-<chain>.json  two signed headers of one height; while it is there, the wallet is stopped
 //! ```
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
@@ -44,13 +46,16 @@ impl<'a, H: Host> Folder<'a, H> {
 
     /// Saves a transaction, so that its expiry can be proved later.
     pub async fn record(&self, transaction: &Transaction) -> Result<(), WalletError> {
-        stored::write(self.host, &self.record_path(transaction.id()), &(self.chain.hash, transaction)).await
+        for id in BTreeSet::from([transaction.id(), transaction.followed_id()]) {
+            stored::write(self.host, &self.record_path(id), &(self.chain.hash, transaction)).await?;
+        }
+        self.note_sends(std::slice::from_ref(transaction)).await
     }
 
     pub(super) async fn recorded(&self, id: TxId) -> Result<Option<Transaction>, WalletError> {
         let path = self.record_path(id);
         match stored::read::<(Hash, Transaction)>(self.host, &path, MAX_TRANSACTION_BYTES + 32).await? {
-            Some((_, transaction)) if transaction.id() != id => {
+            Some((_, transaction)) if ![transaction.id(), transaction.followed_id()].contains(&id) => {
                 Err(stored::damaged(&path, "it holds another transaction"))
             }
             Some((chain, transaction)) if chain == self.chain.hash => Ok(Some(transaction)),

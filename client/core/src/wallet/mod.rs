@@ -1,25 +1,34 @@
 //! What a wallet signs, and what it saves before that leaves.
 
 mod batch;
+mod checks;
 mod draft;
 mod error;
 mod folder;
+mod once;
+mod outbox;
+mod proposal;
 mod request;
 pub mod settings;
+mod signing;
 mod stored;
 mod watching;
 
 use std::path::Path;
 
-use tamandua_ledger::{Action, Address, Amount, Body, Height, Protocol, Transaction, TxId};
-use tamandua_primitives::SigningKey;
+use tamandua_ledger::modules::carrier;
+use tamandua_ledger::{Height, Transaction, TxId};
 use tamandua_protocol::light::Trust;
 
-pub use self::batch::{Batch, Payment, RowStatus};
+pub use self::batch::{Batch, BatchOptions, Payment, RowStatus};
 pub use self::draft::Draft;
 pub use self::error::WalletError;
 pub use self::folder::Folder;
+use self::once::Once;
+pub use self::once::Paid;
+pub use self::proposal::ProposalFile;
 pub use self::request::PaymentRequest;
+pub use self::signing::Payer;
 pub use self::watching::Synced;
 use crate::{Client, ClientError, Head, Host, TxStatus};
 
@@ -61,36 +70,6 @@ impl<'a, H: Host> Wallet<'a, H> {
         Ok(head?)
     }
 
-    /// Signs `actions` with the fee that they cost now, once a proof shows that the signer can afford them.
-    pub async fn sign(&mut self, key: &SigningKey, actions: Vec<Action>) -> Result<Transaction, WalletError> {
-        let (head, payer) = (self.head().await?, Address(key.public_key()));
-        let transaction = self.body(&head, payer, actions)?.sign(self.client.chain(), key)?;
-        self.check_affordable(&head, payer, transaction.least_cost()).await?;
-        Ok(transaction)
-    }
-
-    fn body(&self, head: &Head, payer: Address, actions: Vec<Action>) -> Result<Body, WalletError> {
-        Protocol::of(head.summary().version).has_actions(&actions)?;
-        // An earlier protocol would take the payment, and anyone could then take the money.
-        Protocol::latest().admits_parties(payer, &actions)?;
-        let mut salt = [0; 16];
-        match self.salts {
-            Some(salts) => salt = salts(),
-            None => self.client.host().fill_random(&mut salt).map_err(WalletError::Randomness)?,
-        }
-        Ok(self.client.body(head, payer, actions, salt))
-    }
-
-    async fn check_affordable(
-        &mut self,
-        head: &Head,
-        payer: Address,
-        needed: Amount,
-    ) -> Result<(), WalletError> {
-        let balance = self.client.get_balance(head, head.height(), &payer).await?.unwrap_or_default();
-        (balance >= needed).then_some(()).ok_or(WalletError::InsufficientFunds { payer, balance, needed })
-    }
-
     /// Waits until the next block is `height` or a later one. `waiting` hears of each head before that.
     pub async fn wait_for(
         &mut self,
@@ -127,13 +106,32 @@ impl<'a, H: Host> Wallet<'a, H> {
         self.after_delivery(result).await.map(|()| outcome)
     }
 
-    /// Where `id` stands at `head`. `None` means that no archive shows a receipt and this wallet did not
-    /// send it, so its range is unknown.
+    /// Where `id` stands at `head`. `None` means that no archive shows a receipt and this wallet cannot
+    /// prove that there is none, as when it did not send it. A payment that lost a race to an equal one under the same
+    /// [id](Self::pay_once) has that one's receipt.
     pub async fn status(&mut self, head: &Head, id: TxId) -> Result<Option<TxStatus>, WalletError> {
-        Ok(match self.folder().recorded(id).await? {
-            Some(transaction) => Some(self.client.status(head, &transaction).await?),
-            None => self.client.receipt(head, id).await?.map(TxStatus::Landed),
-        })
+        let recorded = self.folder().recorded(id).await?;
+        // The receipt of what was carried says more than its carrier's.
+        if recorded.as_ref().is_none_or(|transaction| transaction.id() != id)
+            && let Some(landed) = self.client.receipt(head, id).await?
+        {
+            return Ok(Some(TxStatus::Landed(landed)));
+        }
+        let Some(transaction) = recorded else { return Ok(None) };
+        let body = transaction.body();
+        if let Some(carrier::Action::Proposal(proposal, _)) =
+            body.carrier().filter(|_| transaction.id() != id)
+        {
+            // Anyone may have run it or may yet, in a transaction of their own, so this one's fate proves nothing.
+            let is_open = self.vault(head, proposal.vault).await?.sequence <= proposal.sequence
+                && head.summary().time_ms <= proposal.expires_ms;
+            return Ok(is_open.then_some(TxStatus::Pending));
+        }
+        let status = self.client.status(head, &transaction).await?;
+        match Once::of(body).filter(|_| matches!(status.name(), "failed" | "expired")) {
+            Some(once) => self.status_after_losing(head, &once, status).await,
+            None => Ok(Some(status)),
+        }
     }
 
     /// A verified outcome must reach the caller, whatever becomes of the disk.

@@ -7,8 +7,8 @@ use tamandua_dictionary::{self as dictionary, Refill, VerifiedRefill, VerifiedWi
 use tamandua_primitives::codec::DecodeError;
 
 use super::Ledger;
-use crate::modules::Checked;
-use crate::{Chain, Decoded, Failure, Item, Load, Protocol, Transaction};
+use crate::modules::{CheckedActions, check_all};
+use crate::{Chain, Decoded, Item, Load, Protocol, Transaction};
 
 /// How many items are decoded before any is judged. An item may take a hundred times its length in memory.
 const DECODED_AT_ONCE: usize = 16;
@@ -47,9 +47,6 @@ impl Rejection {
         }
     }
 }
-
-/// Each action as its module checked it, or the first that failed.
-pub(super) type CheckedActions = Result<Vec<Checked>, (usize, Failure)>;
 
 pub(super) enum Verified {
     Bundle(VerifiedWitness, Vec<CheckedActions>),
@@ -192,10 +189,5 @@ impl Ledger {
 }
 
 pub(super) fn check_actions(chain: &Chain, transactions: &[&Transaction]) -> Vec<CheckedActions> {
-    let check = |transaction: &&Transaction| {
-        let body = transaction.body();
-        let actions = body.actions.iter().enumerate();
-        actions.map(|(index, action)| action.check(chain, &body.signer).map_err(|f| (index, f))).collect()
-    };
-    transactions.par_iter().map(check).collect()
+    transactions.par_iter().map(|one| check_all(chain, &one.body().signer, &one.body().actions)).collect()
 }

@@ -3,9 +3,10 @@
 use tamandua_dictionary::{Block, VerifiedWitness};
 use tamandua_primitives::{PublicKey, codec, vector::Kzg};
 
-use super::check::{CheckedActions, Verified};
+use super::check::Verified;
 use super::{BlockRecord, CheckedItem, Ledger, Seen};
-use crate::modules::{Context, Effects, View, bank};
+use crate::modules::carrier::Cargo;
+use crate::modules::{Checked, CheckedActions, Context, Effects, View, bank};
 use crate::{
     Amount, ChainParams, Event, Failure, FeePrice, Height, Outcome, Protocol, Receipt, ReceiptTree, Rules,
     Summary, Transaction,
@@ -106,14 +107,14 @@ impl Run<'_> {
             Verified::Refill(refill) => drop(block.refill(refill)),
             Verified::Bundle(witness, checked) => {
                 for (transaction, actions) in item.decoded().item.transactions().iter().zip(checked) {
-                    let receipt = self.transaction(block, witness, transaction, actions);
-                    let bytes = receipt.as_ref().map_or(0, codec::encoded_len);
+                    let before = self.receipts.len();
+                    self.transaction(block, witness, transaction, actions);
+                    let bytes: usize = self.receipts[before..].iter().map(codec::encoded_len).sum();
                     debug_assert!(
                         bytes <= transaction.max_receipt_bytes(),
                         "a module understates its receipt"
                     );
                     self.room_bytes = self.room_bytes.saturating_sub(bytes as u64);
-                    self.receipts.extend(receipt);
                 }
             }
         }
@@ -126,25 +127,24 @@ impl Run<'_> {
         witness: &VerifiedWitness,
         transaction: &Transaction,
         actions: &CheckedActions,
-    ) -> Option<Receipt> {
+    ) -> Option<()> {
         let (id, body, keys) = (transaction.id(), transaction.body(), &*self.protocol.keys(transaction));
         transaction.check_terms(&self.params, self.price, self.height).ok()?;
-        if self.seen.contains(id)
+        if transaction.ids().any(|id| self.seen.contains(id))
             || block.written_bytes() as u64 + transaction.max_record_bytes(keys) > self.room_bytes
         {
             return None;
         }
         block.check_offered(keys, witness).ok()?;
         let values = keys.entries().iter().map(|(key, _)| block.get(key, witness).expect(OFFERED).cloned());
-        let mut paid = View::new(keys, values, block.deletions_left());
+        let mut view = View::new(keys, values, block.deletions_left());
         let payer = bank::account_key(&body.signer);
-        bank::withdraw(&mut paid, &payer, body.fee).ok()?;
+        bank::withdraw(&mut view, &payer, body.fee).ok()?;
 
-        let mut applied = paid.clone();
-        let (mut view, outcome) = match self.actions(&mut applied, actions) {
-            Ok(outcome) => (applied, outcome),
-            Err((action, failure)) => (paid, Outcome::Failed { action: action as u16, failure }),
-        };
+        let mut outcome = self.all_or_none(&mut view, actions);
+        if let (Outcome::Applied { .. }, Ok([Checked::Carrier(cargo)])) = (&outcome, actions.as_deref()) {
+            outcome = self.cargo(&mut view, cargo).unwrap_or(outcome);
+        }
         bank::close_if_empty(&mut view, &payer);
         for (key, value) in view.into_writes() {
             match value {
@@ -152,11 +152,39 @@ impl Run<'_> {
                 None => block.delete(key, witness).expect(OFFERED),
             }
         }
-        self.seen.insert(id, self.height);
-        Some(Receipt { id, signer: body.signer, fee: body.fee, outcome })
+        self.issue(Receipt { id, signer: body.signer, fee: body.fee, outcome });
+        Some(())
     }
 
-    /// Applies every action to `view`. Their effects are kept only if all succeed.
+    /// Runs what a carrier has been allowed to, and gives the carrier's outcome if that fails. The carrier's own
+    /// writes stay either way: a proposal that fails has still used its sequence number up.
+    fn cargo(&mut self, view: &mut View<'_>, cargo: &Cargo) -> Option<Outcome> {
+        let outcome = self.all_or_none(view, &cargo.actions);
+        bank::close_if_empty(view, &bank::account_key(&cargo.actor));
+        let failed = match &outcome {
+            Outcome::Applied { .. } => None,
+            Outcome::Failed { failure, .. } => Some(Outcome::Failed { action: 0, failure: failure.clone() }),
+        };
+        self.issue(Receipt { id: cargo.id, signer: cargo.actor, fee: Amount::ZERO, outcome });
+        failed
+    }
+
+    /// A restored ledger knows the window's ids from its receipts alone, so neither comes without the other.
+    fn issue(&mut self, receipt: Receipt) {
+        self.seen.insert(receipt.id, self.height);
+        self.receipts.push(receipt);
+    }
+
+    /// Applies every action to `view`, or leaves it as it was.
+    fn all_or_none(&mut self, view: &mut View<'_>, actions: &CheckedActions) -> Outcome {
+        let before = view.clone();
+        self.actions(view, actions).unwrap_or_else(|(action, failure)| {
+            *view = before;
+            Outcome::Failed { action: action as u16, failure }
+        })
+    }
+
+    /// The actions' effects are kept only if all succeed.
     fn actions(
         &mut self,
         view: &mut View<'_>,

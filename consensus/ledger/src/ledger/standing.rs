@@ -11,7 +11,7 @@ use crate::{Amount, ChainParams, FeePrice, Height, Transaction};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Skip {
-    /// It has been executed.
+    /// It has been executed, or the sponsored body in it has.
     #[error("it has already been executed")]
     Duplicate,
     /// Its range is longer than validators remember ids.
@@ -69,7 +69,7 @@ impl Ledger {
     /// How `transaction` stands, if the next block would execute it first and `witness` is true.
     pub fn standing(&self, transaction: &Transaction, witness: &Witness) -> Result<Standing, Skip> {
         transaction.check_terms(&self.chain.params, self.rules.fee_price, self.height().next())?;
-        if self.seen.contains(transaction.id()) {
+        if transaction.ids().any(|id| self.seen.contains(id)) {
             return Err(Skip::Duplicate);
         }
         let keys = self.protocol().keys(transaction);

@@ -1,6 +1,8 @@
 //! The modules. Each owns the keys that start with its prefix, and defines its own actions.
 
+pub mod asset;
 pub mod bank;
+pub mod carrier;
 pub mod directory;
 pub mod escrow;
 mod failure;
@@ -10,6 +12,7 @@ mod label;
 pub mod log;
 pub mod telemetry;
 pub mod validators;
+pub mod vault;
 mod view;
 
 use std::ops::RangeInclusive;
@@ -129,4 +132,32 @@ modules! {
     Telemetry(telemetry) = 6,
     /// A receiver's key, or a secret key encrypted to it.
     Escrow(escrow) = 7,
+    /// A new vault, or new members for one.
+    Vault(vault) = 8,
+    /// A step with an issued currency.
+    Asset(asset) = 9,
+    /// Another account's actions, whose fee the signer pays.
+    Carrier(carrier) = 10,
+}
+
+/// Each action as its module checked it, or the first that failed.
+pub(crate) type CheckedActions = Result<Vec<Checked>, (usize, Failure)>;
+
+pub(crate) fn check_all(chain: &Chain, signer: &Address, actions: &[Action]) -> CheckedActions {
+    let check = |(index, action): (usize, &Action)| action.check(chain, signer).map_err(|f| (index, f));
+    actions.iter().enumerate().map(check).collect()
+}
+
+impl Action {
+    pub(crate) fn as_carrier(&self) -> Option<&carrier::Action> {
+        if let Self::Carrier(carrier) = self { Some(carrier) } else { None }
+    }
+}
+
+/// Each of `actions` and each that those carry, with the account that takes it.
+pub(crate) fn with_carried(signer: Address, actions: &[Action]) -> impl Iterator<Item = (Address, &Action)> {
+    let carriers = actions.iter().filter_map(Action::as_carrier);
+    let carried =
+        carriers.flat_map(|carrier| carrier.actions().iter().map(|action| (carrier.actor(), action)));
+    actions.iter().map(move |action| (signer, action)).chain(carried)
 }

@@ -1,8 +1,10 @@
 //! The record of an executed transaction. A skipped transaction has none.
 
+mod movements;
 mod tree;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+pub use movements::Movement;
 pub use tree::{AbsenceProof, ReceiptProof, ReceiptTree};
 
 use crate::{Address, Amount, Event, Failure, TxId};
@@ -10,9 +12,9 @@ use crate::{Address, Amount, Event, Failure, TxId};
 /// What a transaction did. Its fee was paid either way.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Receipt {
-    /// The transaction.
+    /// The transaction, or what one [carried](crate::modules::carrier).
     pub id: TxId,
-    /// Who paid.
+    /// Who acted, and paid the fee and whatever was moved.
     pub signer: Address,
     /// What was burned.
     pub fee: Amount,

@@ -1,5 +1,7 @@
 //! The ledger, driven with bytes as a consensus engine would.
 
+mod assets;
+mod carriers;
 mod directory;
 mod escrow;
 mod execution;
@@ -11,4 +13,5 @@ mod refusals;
 mod state;
 mod telemetry;
 mod text;
+mod vectors;
 mod votes;

@@ -27,7 +27,7 @@ fn on_the_eve(mut fixture: Fixture) -> Fixture {
     fixture
 }
 
-fn upgraded(fixture: Fixture) -> Fixture {
+pub(crate) fn upgraded(fixture: Fixture) -> Fixture {
     let mut fixture = on_the_eve(fixture);
     fixture.block(&[]);
     assert_eq!(fixture.ledger.protocol().version, 2);

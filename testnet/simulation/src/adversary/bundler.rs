@@ -1,7 +1,8 @@
 //! Bundlers that get to a validator before the archive does.
 
-use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Amount, Transaction};
+use tamandua_ledger::modules::{bank, carrier};
+use tamandua_ledger::{Amount, Height, Transaction};
+use tamandua_primitives::Signature;
 
 use crate::cast::{self, ATTACKER, DRIFTERS};
 use crate::plan::Fault;
@@ -18,6 +19,9 @@ impl World {
         let age = self.dice.within(1..=self.plan.params.tau() / 2 + 1);
         let (height, mut items) = (self.height_aged(age), Vec::new());
 
+        for (body, signature) in new.iter().filter_map(|transaction| transaction.body().sponsored()) {
+            items.extend(self.dice.chance(40).then(|| self.rival_sponsor(height, body.clone(), signature)));
+        }
         if self.strikes(Fault::FrontRunningBundler, 30) {
             let transactions = [self.disturb(&victim), vec![victim.clone()]].concat();
             items.push(self.whole(height, transactions));
@@ -38,6 +42,26 @@ impl World {
             let validator = self.dice.pick(&self.validators()).expect("there is a validator");
             self.inject(validator, item);
         }
+    }
+
+    /// A bundle in which another sponsor carries a holder's body, as it was signed or altered.
+    fn rival_sponsor(&mut self, height: Height, body: carrier::Sponsored, signature: Signature) -> Vec<u8> {
+        let mut own = body.clone();
+        match self.dice.within(1..=5) {
+            1 => own.actions = vec![cast::transfer_all(ATTACKER)],
+            2 => own.salt = self.dice.salt(),
+            3 => (own.first, own.last) = (own.first.next(), own.last.next()),
+            _ => {}
+        }
+        let is_altered = own != body;
+        let rival =
+            self.sign(ATTACKER, own.first, vec![carrier::Action::Sponsored(own.into(), signature).into()]);
+        let item = self.whole(height, vec![rival]);
+        if is_altered {
+            self.note("sponsor: altered a body", "");
+            self.oracle.forged.insert(item.clone());
+        }
+        item
     }
 
     /// Transactions that outdate the victim's witness: one changes its payer's slot, and one moves another slot.

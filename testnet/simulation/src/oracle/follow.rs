@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use tamandua_dictionary::Source;
-use tamandua_ledger::{BlockRecord, Height, Item, Outcome, Receipt, Transaction};
+use tamandua_ledger::{Action, BlockRecord, Height, Item, Outcome, Receipt, Transaction, TxId};
 use tamandua_replica::engine::Block;
 
 use super::{Executed, Oracle};
@@ -36,7 +36,7 @@ impl Oracle {
                 if let Some(reason) = self.reason_to_skip(transaction) {
                     note(&format!("transaction: skipped, {reason}"), &id.to_string());
                 } else if let Some(receipt) = receipts.remove(&id) {
-                    self.execute(transaction, receipt, now, note)
+                    self.execute(transaction, receipt, &mut receipts, now, note)
                         .with_context(|| format!("transaction {id}"))?;
                 } else {
                     ensure!(self.stripped.contains(bytes), "transaction {id} was skipped with no cause");
@@ -45,7 +45,9 @@ impl Oracle {
             }
         }
         match receipts.keys().next() {
-            Some(id) if self.executed.contains_key(id) => bail!("transaction {id} took effect twice"),
+            Some(id) if self.executed.contains_key(id) || self.carried.contains(id) => {
+                bail!("transaction {id} took effect twice")
+            }
             Some(id) => bail!("transaction {id} took effect, but should have been skipped"),
             None => self.check_state(record),
         }
@@ -57,6 +59,8 @@ impl Oracle {
             Some("out of its range")
         } else if self.executed.contains_key(&transaction.id()) {
             Some("a duplicate")
+        } else if body.sponsored().is_some_and(|(own, _)| self.carried.contains(&own.id())) {
+            Some("sponsored before")
         } else if body.fee < self.price().fee(transaction.weight()) {
             Some("its fee is too low")
         } else {
@@ -68,30 +72,41 @@ impl Oracle {
         &mut self,
         transaction: &Transaction,
         receipt: &Receipt,
+        unclaimed: &mut BTreeMap<TxId, &Receipt>,
         now: Moment,
         note: Note<'_>,
     ) -> Result<()> {
         let (id, body) = (transaction.id(), transaction.body());
-        match &receipt.outcome {
-            Outcome::Applied { outputs, .. } => {
-                note("transaction: applied", &id.to_string());
-                let kinds = body.actions.iter().zip(outputs);
-                let kinds = kinds.flat_map(|(action, output)| self.workloads.kinds(action, output));
-                kinds.for_each(|kind| note(&format!("action: {kind}"), ""));
-            }
-            Outcome::Failed { failure, .. } => {
-                note(&format!("transaction: failed, {}", failure.code()), &id.to_string())
-            }
-        }
+        self.count("transaction", &body.actions, receipt, note);
         ensure!(
             (receipt.signer, receipt.fee) == (body.signer, body.fee),
             "its receipt has another payer or fee"
         );
-        self.workloads.execute(transaction, receipt, now)?;
+        let carried = self.workloads.execute(transaction, receipt, now, |id| unclaimed.remove(&id))?;
+        if let Some((carried, carrier)) = carried.zip(body.carrier()) {
+            ensure!(self.carried.insert(carried.id), "what it carried took effect twice");
+            self.count("carried", carrier.actions(), carried, note);
+        }
         self.supply.0 -= receipt.fee.0;
         let (transaction, receipt) = (transaction.clone(), receipt.clone());
         self.executed.insert(id, Executed { transaction, height: now.height, receipt });
         Ok(())
+    }
+
+    fn count(&mut self, what: &str, actions: &[Action], receipt: &Receipt, note: Note<'_>) {
+        match &receipt.outcome {
+            Outcome::Applied { outputs, .. } => {
+                note(&format!("{what}: applied"), &receipt.id.to_string());
+                let kinds = actions
+                    .iter()
+                    .zip(outputs)
+                    .flat_map(|(action, output)| self.workloads.kinds(action, output));
+                kinds.for_each(|kind| note(&format!("action: {kind}"), ""));
+            }
+            Outcome::Failed { failure, .. } => {
+                note(&format!("{what}: failed, {}", failure.code()), &receipt.id.to_string())
+            }
+        }
     }
 
     /// The validators' commitments are those of the mirror, so what holds of it holds of the chain.

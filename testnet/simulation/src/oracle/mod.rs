@@ -36,6 +36,8 @@ pub(crate) struct Oracle {
     pub(crate) state: State,
     pub(crate) workloads: Workloads,
     pub(crate) executed: BTreeMap<TxId, Executed>,
+    /// The ids of the proposals and sponsored bodies that have run.
+    carried: BTreeSet<TxId>,
     /// The items that were made with a false signature or a false proof.
     pub(crate) forged: BTreeSet<Vec<u8>>,
     /// The items that were made with slots left out, whose transactions may be skipped for that.
@@ -57,6 +59,7 @@ impl Oracle {
             state,
             workloads: Workloads::new(plan, genesis.chain()),
             executed: BTreeMap::new(),
+            carried: BTreeSet::new(),
             forged: BTreeSet::new(),
             stripped: BTreeSet::new(),
         }
@@ -88,11 +91,16 @@ impl Oracle {
     }
 
     pub(crate) fn actions(&mut self, dice: &mut Dice, who: usize) -> Vec<Action> {
-        self.workloads.actions(dice, who, Scene { state: &self.state, next: self.next() })
+        self.workloads.actions(
+            dice,
+            cast::address(who),
+            Scene { state: &self.state, next: self.next(), version: self.version() },
+        )
     }
 
     pub(crate) fn guests_actions(&mut self, dice: &mut Dice) -> Vec<(usize, Vec<Action>)> {
-        self.workloads.guests_actions(dice, Scene { state: &self.state, next: self.next() })
+        self.workloads
+            .guests_actions(dice, Scene { state: &self.state, next: self.next(), version: self.version() })
     }
 
     /// The next block, if it comes on time.
@@ -105,8 +113,7 @@ impl Oracle {
         let (item, _) = Item::decode(bytes).ok().filter(|_| !self.forged.contains(bytes))?;
         let age = self.height().next().0.checked_sub(item.height().0)?;
         let mut actions = item.transactions().iter().flat_map(|transaction| &transaction.body().actions);
-        let is_too_new = self.version() < 2
-            && actions.any(|action| matches!(action, Action::Validators(validators::Action::Sweep(_))));
+        let is_too_new = self.version() < 2 && actions.any(is_of_protocol_2);
         ((1..=self.tau).contains(&age) && !is_too_new).then_some(item)
     }
 
@@ -134,4 +141,15 @@ impl Oracle {
             }
         }
     }
+}
+
+fn is_of_protocol_2(action: &Action) -> bool {
+    matches!(
+        action,
+        Action::Validators(validators::Action::Sweep(_))
+            | Action::Bank(bank::Action::TransferWithMemo { .. })
+            | Action::Vault(_)
+            | Action::Asset(_)
+            | Action::Carrier(_)
+    )
 }

@@ -8,7 +8,7 @@ use tamandua_ledger::modules::bank::{self, INSUFFICIENT_FUNDS, ZERO_AMOUNT, acco
 use tamandua_ledger::{Action, Address, Amount, Failure, Receipt, Summary, Transaction};
 
 use super::model::{entries_beside, replay};
-use super::{Moment, Scene, State, Workload};
+use super::{Moment, Scene, State, Workload, movements};
 use crate::cast::{self, CROWD, SENDER, STRANGERS};
 use crate::dice::Dice;
 
@@ -48,7 +48,7 @@ impl Bank {
 }
 
 impl Workload for Bank {
-    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: Scene<'_>) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, signer: &Address, scene: Scene<'_>) -> Vec<Action> {
         let (neighbour, stranger) =
             (CROWD.start + dice.place(CROWD.len()), STRANGERS.start + dice.place(STRANGERS.len()));
         vec![match dice.within(1..=10) {
@@ -56,6 +56,16 @@ impl Workload for Bank {
             // Whether it is there depends on what lands first.
             3 if *signer != cast::address(SENDER) => cast::transfer(neighbour, self.balance(signer).0),
             4..=6 => cast::transfer(stranger, dice.within(0..=9)),
+            7 | 8 if scene.version >= 2 => {
+                let amount = Some(Amount(dice.within(0..=20_000)))
+                    .filter(|_| *signer == cast::address(SENDER) || dice.chance(90));
+                bank::Action::TransferWithMemo {
+                    to: cast::address(neighbour),
+                    amount,
+                    memo: movements::memo(dice),
+                }
+                .into()
+            }
             _ => cast::transfer(neighbour, dice.within(1..=20_000)),
         }]
     }
@@ -65,8 +75,18 @@ impl Workload for Bank {
         replay(self, transaction, receipt, |bank, action| match action {
             Action::Bank(bank::Action::Transfer { to, amount }) => Some(bank.pay(payer, to, *amount)),
             Action::Bank(bank::Action::TransferAll { to }) => Some(bank.pay(payer, to, bank.balance(payer))),
+            Action::Bank(bank::Action::TransferWithMemo { to, amount, .. }) => {
+                Some(bank.pay(payer, to, amount.unwrap_or(bank.balance(payer))))
+            }
             _ => None,
         })
+    }
+
+    fn kinds(&self, action: &Action, _: &[u8]) -> Vec<&'static str> {
+        Vec::from_iter(
+            matches!(action, Action::Bank(bank::Action::TransferWithMemo { .. }))
+                .then_some("payment with a memo"),
+        )
     }
 
     fn check(&mut self, state: &State, summary: &Summary) -> Result<()> {

@@ -1,15 +1,19 @@
 //! What each module sends, and what must hold of it. A new module is one file or folder here, and one line in
 //! [`roster`].
 
+mod asset;
 mod bank;
+mod carrier;
 mod directory;
 mod escrow;
 mod kv;
 mod log;
 mod model;
+mod movements;
 mod roster;
 mod telemetry;
 mod validators;
+mod vault;
 
 use std::collections::BTreeMap;
 
@@ -22,6 +26,7 @@ use tamandua_ledger::{Action, Address, Failure, Height, Receipt, Summary, Transa
 pub(crate) use self::roster::Workloads;
 #[cfg(test)]
 pub(crate) use self::roster::prefixes;
+use crate::cast::{self, SENDER};
 use crate::dice::Dice;
 
 /// Every entry of the dictionary, as the validators' commitments have it.
@@ -40,6 +45,15 @@ pub(crate) struct Scene<'a> {
     pub(crate) state: &'a State,
     /// The first block that its transaction can land in.
     pub(crate) next: Moment,
+    /// That block's protocol version.
+    pub(crate) version: u32,
+}
+
+impl Scene<'_> {
+    /// Whether to send an action of protocol 2. The crowd sometimes does so too early, which a wallet would refuse to.
+    fn risks_protocol_2(&self, dice: &mut Dice, signer: &Address) -> bool {
+        self.version >= 2 || *signer != cast::address(SENDER) && dice.chance(10)
+    }
 }
 
 /// A module's traffic, with a plain model of that module.

@@ -6,9 +6,9 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Key};
 use tamandua_primitives::codec;
 
-use super::keys::{account_key, account_of, balance};
-use crate::modules::{Context, Effects, Event, Failure, Handler, View};
-use crate::{Address, Amount, Chain, Outcome, Receipt};
+use super::keys::{account_key, account_of, balance, memo_subject};
+use crate::modules::{Context, Effects, Event, Failure, Handler, SHORT_RECEIPT_BYTES, View};
+use crate::{Address, Amount, Chain, Memo, Outcome, Receipt};
 
 /// The payer has less than the amount, once the fee is paid.
 pub const INSUFFICIENT_FUNDS: Failure = Failure::new("insufficient_funds");
@@ -33,6 +33,15 @@ pub enum Action {
         /// The payee.
         to: Address,
     },
+    /// Either of those with a tag or a reference, from protocol 2 on. The memo's event follows the payment's.
+    TransferWithMemo {
+        /// The payee.
+        to: Address,
+        /// What they get, or `None` for everything.
+        amount: Option<Amount>,
+        /// What it is for.
+        memo: Memo,
+    },
 }
 
 /// A transfer between two accounts' keys; of everything, if it has no amount.
@@ -40,6 +49,7 @@ pub(crate) struct Transfer {
     from: Key,
     to: Key,
     amount: Option<Amount>,
+    memo: Option<Box<Memo>>,
 }
 
 impl Action {
@@ -47,7 +57,12 @@ impl Action {
         match self {
             Self::Transfer { to, amount } => (to, Some(*amount)),
             Self::TransferAll { to } => (to, None),
+            Self::TransferWithMemo { to, amount, .. } => (to, *amount),
         }
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        if let Self::TransferWithMemo { memo, .. } = self { Some(memo) } else { None }
     }
 }
 
@@ -56,6 +71,14 @@ impl Handler for Action {
 
     fn keys(&self, signer: &Address) -> Vec<(Key, Access)> {
         vec![(account_key(signer), Access::Write), (account_key(self.parts().0), Access::Write)]
+    }
+
+    fn since(&self) -> u32 {
+        self.memo().map_or(1, |_| 2)
+    }
+
+    fn max_receipt_bytes(&self) -> usize {
+        SHORT_RECEIPT_BYTES + self.memo().map_or(0, codec::encoded_len)
     }
 
     fn beneficiary(&self) -> Option<Address> {
@@ -68,7 +91,8 @@ impl Handler for Action {
 
     fn check(&self, _: &Chain, signer: &Address) -> Result<Transfer, Failure> {
         let (to, amount) = self.parts();
-        Ok(Transfer { from: account_key(signer), to: account_key(to), amount })
+        let memo = self.memo().copied().map(Box::new);
+        Ok(Transfer { from: account_key(signer), to: account_key(to), amount, memo })
     }
 
     fn apply(transfer: &Transfer, view: &mut View<'_>, _: &Context<'_>) -> Result<Effects, Failure> {
@@ -80,8 +104,11 @@ impl Handler for Action {
         // Read after the withdrawal, so that paying oneself creates nothing.
         let credited = read(view, &transfer.to)?.checked_add(amount).ok_or(BALANCE_OVERFLOW)?;
         view.put(&transfer.to, credited.0.into())?;
-        let event = Event { subject: transfer.to.clone(), data: codec::encode(&amount) };
-        Ok(Effects { events: vec![event], ..Effects::default() })
+        let mut events = vec![Event { subject: transfer.to.clone(), data: codec::encode(&amount) }];
+        events.extend(
+            transfer.memo.iter().map(|memo| Event { subject: memo_subject(), data: codec::encode(memo) }),
+        );
+        Ok(Effects { events, ..Effects::default() })
     }
 }
 
@@ -101,9 +128,16 @@ pub(crate) fn close_if_empty(view: &mut View<'_>, account: &Key) {
     }
 }
 
-/// The payments that a transaction made: each payee with the amount.
+/// The payments of TAM that a transaction made: each payee with the amount. [`Receipt::movements`] tells more.
 pub fn payments(receipt: &Receipt) -> Vec<(Address, Amount)> {
     let Outcome::Applied { events, .. } = &receipt.outcome else { return Vec::new() };
-    let payment = |event: &Event| Some((account_of(&event.subject)?, codec::decode(&event.data, 8).ok()?));
-    events.iter().filter_map(payment).collect()
+    events.iter().filter_map(payment_in).collect()
+}
+
+pub(crate) fn payment_in(event: &Event) -> Option<(Address, Amount)> {
+    Some((account_of(&event.subject)?, codec::decode(&event.data, 8).ok()?))
+}
+
+pub(crate) fn memo_in(event: &Event) -> Option<Memo> {
+    (event.subject == memo_subject()).then(|| codec::decode(&event.data, event.data.len()).ok())?
 }

@@ -24,6 +24,11 @@ pub fn balance(value: Option<&Value>) -> Option<Amount> {
     value.map_or(Some(Amount::ZERO), |value| Some(Amount(u64::from_le_bytes(value[..].try_into().ok()?))))
 }
 
+/// The subject of a memo's event. Wallets read any event about an account as a payment, so it is no account's key.
+pub(super) fn memo_subject() -> Key {
+    Key::new(&[PREFIX]).expect("one byte fits in a key")
+}
+
 pub(super) fn account_of(key: &Key) -> Option<Address> {
     Some(Address(PublicKey(key.strip_prefix(&[PREFIX])?.try_into().ok()?)))
 }

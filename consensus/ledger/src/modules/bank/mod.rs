@@ -4,7 +4,7 @@ mod action;
 mod keys;
 
 pub use action::{Action, BALANCE_OVERFLOW, INSUFFICIENT_FUNDS, ZERO_AMOUNT, payments};
-pub(crate) use action::{close_if_empty, withdraw};
+pub(crate) use action::{close_if_empty, memo_in, payment_in, withdraw};
 #[doc(hidden)]
 pub use keys::account_entry;
 pub use keys::{PREFIX, account_key, balance};

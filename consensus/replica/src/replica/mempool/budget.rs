@@ -60,7 +60,7 @@ pub(super) fn proof_ns(item: &Item) -> u64 {
 }
 
 pub(super) fn signatures_ns(item: &Item) -> u64 {
-    30_000 * item.transactions().len() as u64
+    30_000 * item.transactions().iter().flat_map(|transaction| transaction.ids()).count() as u64
 }
 
 /// About the most that refusing `len` bytes takes.

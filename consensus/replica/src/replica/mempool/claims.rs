@@ -95,16 +95,27 @@ impl Mempool {
             }) {
                 Ok(standing) => {
                     let body = transaction.body();
+                    // Another sponsor's transaction can make it a duplicate, and pay only the least for that.
+                    let most = body
+                        .sponsored()
+                        .map(|_| ledger.rules().fee_price.fee(body.weight_with_single_proofs()));
+                    let fee = body.fee.min(most.unwrap_or(Amount::MAX));
                     claims.load.record_bytes += standing.record_bytes;
-                    live_fees = live_fees.saturating_add(body.fee);
+                    live_fees = live_fees.saturating_add(fee);
                     if body.last > ledger.height().next() {
-                        lasting_fees = lasting_fees.saturating_add(body.fee);
+                        lasting_fees = lasting_fees.saturating_add(fee);
                     }
                 }
                 // An earlier item could supply the slot, and the transaction would then spend what was never
                 // reserved. No honest witness lacks one.
                 Err(Dead::Skipped(Skip::MissingSlot)) => return Err(Refusal::Incomplete),
-                Err(dead) => first_dead = first_dead.or(Some(dead)),
+                Err(dead) => {
+                    // Its payer may have the fee after all, and what it sponsors then runs.
+                    if let Dead::Reserved | Dead::Skipped(Skip::CannotPay(_)) = dead {
+                        self.reserve_sponsored(&mut claims, transaction);
+                    }
+                    first_dead = first_dead.or(Some(dead));
+                }
             }
         }
         let due = ledger.rules().fee_price.fee(Weight(load.weight.0 / 2));
@@ -124,18 +135,28 @@ impl Mempool {
         transaction: &Transaction,
         balance: Amount,
     ) -> Result<(), Dead> {
-        let (id, body, held) = (transaction.id(), transaction.body(), &self.books.claims);
-        let reserved = claims.reserved.get(&body.signer).or(held.reserved.get(&body.signer));
-        let reserved = reserved.copied().unwrap_or_default();
-        if held.ids.contains(&id) || claims.ids.contains(&id) {
+        let (body, held) = (transaction.body(), &self.books.claims);
+        if transaction.ids().any(|id| held.ids.contains(&id) || claims.ids.contains(&id)) {
             return Err(Dead::Waiting);
         }
+        let reserved = self.reserved(claims, &body.signer);
         if reserved.saturating_add(body.fee) > balance {
             return Err(Dead::Reserved);
         }
         // Its payments too, or one transfer could empty the account behind a block's worth of fees.
         claims.reserved.insert(body.signer, reserved.saturating_add(transaction.max_cost()));
-        claims.ids.insert(id);
+        self.reserve_sponsored(claims, transaction);
+        claims.ids.extend(transaction.ids());
         Ok(())
+    }
+
+    fn reserve_sponsored(&self, claims: &mut Claims, transaction: &Transaction) {
+        if let Some((holder, spending)) = transaction.sponsored_spending() {
+            claims.reserved.insert(holder, self.reserved(claims, &holder).saturating_add(*spending.end()));
+        }
+    }
+
+    fn reserved(&self, claims: &Claims, account: &Address) -> Amount {
+        claims.reserved.get(account).or(self.books.claims.reserved.get(account)).copied().unwrap_or_default()
     }
 }
