@@ -9,7 +9,7 @@ use tamandua_dictionary::{Access, Key, KeySet, Slot, Value, WitnessProof, Write}
 use tamandua_primitives::codec;
 
 use crate::limits::MAX_BLOCK_COST_NS;
-use crate::modules::bank;
+use crate::modules::{asset, bank};
 use crate::{Action, Item, Transaction, Weight};
 
 pub(crate) const SIGNATURE_NS: u64 = 30_000;
@@ -122,7 +122,10 @@ impl Transaction {
             let rewritten = first.map_or(0, |slot| Write::OVERHEAD_BYTES + codec::encoded_len(slot));
             match slot.and_then(|slot| slot.value_of(key)) {
                 None => rewritten + Write::OVERHEAD_BYTES + 2 * (1 + key.len()),
-                Some(_) if *access == Access::Delete && *key != payer => 3 * rewritten,
+                // A payer's account or holding may be emptied, but seldom is.
+                Some(_) if *access == Access::Delete && *key != payer && asset::holding_of(key).is_none() => {
+                    3 * rewritten
+                }
                 Some(_) => rewritten,
             }
         });
