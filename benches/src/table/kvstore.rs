@@ -2,6 +2,7 @@
 //!
 //! Its nodes get the same CometBFT settings as ours, and a mempool of 20,000.
 
+use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -119,11 +120,21 @@ impl FullNode {
             let tx = BASE64_STANDARD.encode(format!("{number:032}={:08}", number % 100_000_000));
             json!({ "jsonrpc": "2.0", "id": number, "method": "broadcast_tx_sync", "params": { "tx": tx } })
         };
-        let replies = self.call(&numbers.map(request).collect())?;
-        let is_taken = replies
-            .as_array()
-            .is_some_and(|replies| replies.iter().all(|reply| reply["result"]["code"] == 0));
-        ensure(is_taken, "the kvstore refused a transaction")
+        let (mut left, start) = (Vec::from_iter(numbers), Instant::now());
+        loop {
+            let replies = self.call(&left.iter().copied().map(request).collect())?;
+            // A batch of one is answered with no list.
+            let replies = replies.as_array().map_or(std::slice::from_ref(&replies), Vec::as_slice);
+            let taken = replies.iter().filter(|reply| reply["result"]["code"] == 0);
+            let taken = BTreeSet::from_iter(taken.filter_map(|reply| reply["id"].as_u64()));
+            left.retain(|number| !taken.contains(&(*number as u64)));
+            if left.is_empty() {
+                return Ok(());
+            }
+            // A mempool counts a block's transactions until it is committed, and takes none while it checks the rest.
+            ensure(start.elapsed() < GIVE_UP, "the kvstore keeps refusing a transaction")?;
+            thread::sleep(PAUSE);
+        }
     }
 
     /// The height, and the number of transactions that the application has executed.

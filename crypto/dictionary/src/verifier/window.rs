@@ -73,6 +73,12 @@ impl Window {
 
     pub(super) fn check_offered(&self, keys: &KeySet, witness: &Witness) -> Result<(), Error> {
         keys.entries().iter().try_for_each(|(key, access)| {
+            // What the witness has is there whatever the window has, and it is far quicker to search.
+            if witness.covering(key).is_some()
+                && (*access < Access::Delete || witness.predecessor(key).is_some())
+            {
+                return Ok(());
+            }
             let is_present = self.covering(key, witness)?.slot.value_of(key).is_some();
             if is_present && *access == Access::Delete {
                 self.predecessor(key, witness)?;
