@@ -103,8 +103,9 @@ impl Driver {
         let (next, actions) =
             (summary.height().next(), vec![bank::Action::Transfer { to, amount: Amount(1) }.into()]);
         let signer = Address(payer.public_key());
+        // A mempool has little room for transactions that expire after the next block.
         let mut body =
-            Body { signer, first: next, last: next, fee: Amount::ZERO, salt: rng.random(), actions };
+            Body { signer, first: next, last: next.plus(3), fee: Amount::ZERO, salt: rng.random(), actions };
         body.fee = summary.fee_price.fee(body.weight());
         body.sign(self.archive.replica().chain(), &payer).expect("one transfer is within every limit")
     }
