@@ -1,4 +1,4 @@
-.PHONY: test test-explorer wasm run bench bench-akd simulate shop chaos fuzz compat dist setup
+.PHONY: test test-explorer test-operations wasm run bench bench-akd simulate shop chaos fuzz compat dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -10,6 +10,11 @@ test: setup
 # Lints the explorer, and runs it in a browser.
 test-explorer: setup
 	scripts/test-explorer
+
+# Checks deploy/, and runs nodes with tmkms, SeaweedFS and Prometheus, which it installs.
+test-operations: setup
+	scripts/lint
+	scripts/test-operations
 
 # Builds the wallet's core for a browser, with the ledger and the cryptography that it needs. The two variables
 # undo what scripts/setup wrote for this computer.

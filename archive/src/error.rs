@@ -14,6 +14,8 @@ use tamandua_store::StoreError;
 pub enum ArchiveError {
     #[error("the accounts are not those of this genesis: get the file that was made with it")]
     WrongAccounts,
+    #[error("{} is not the state that the genesis starts with: {reason}", path.display())]
+    WrongState { path: std::path::PathBuf, reason: String },
     #[error("the archive's history is damaged: {0}")]
     Damaged(String),
     #[error("the archive holds heights {earliest} to {latest}")]
@@ -51,6 +53,8 @@ pub enum ArchiveError {
     #[error(transparent)]
     Node(#[from] NodeError),
     #[error(transparent)]
+    Objects(#[from] tamandua_objects::Error),
+    #[error(transparent)]
     File(#[from] FileError),
 }
 
@@ -58,8 +62,10 @@ impl Coded for ArchiveError {
     fn error_code(&self) -> Code {
         match self {
             Self::Node(error) => error.error_code(),
+            Self::Objects(error) => error.error_code(),
             Self::Genesis(..) | Self::ShortHistory { .. } => Code::BAD_INPUT,
             Self::WrongAccounts
+            | Self::WrongState { .. }
             | Self::Damaged(..)
             | Self::NoSuchHeight { .. }
             | Self::TooFar

@@ -13,6 +13,7 @@ mod bundler;
 mod discovery;
 mod embedded;
 mod error;
+pub mod export;
 mod flat;
 mod history;
 mod join;
@@ -24,6 +25,7 @@ mod readers;
 mod server;
 mod service;
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex};
@@ -79,6 +81,23 @@ impl Archive {
         let archive = Self::joining(store, genesis, options, Vec::new())?;
         if !archive.has_state() && archive.replica.tip().summary.height() == Height(0) {
             archive.shared.history.import(genesis, accounts()?)?;
+        }
+        Ok(archive)
+    }
+
+    /// [`open`](Self::open) with the first state in the file at `path`: the accounts, or a predecessor's export.
+    pub fn from_file(
+        store: Arc<dyn Store>,
+        genesis: &Genesis,
+        options: Options,
+        path: &Path,
+    ) -> Result<Self, ArchiveError> {
+        if genesis.predecessor().is_none() {
+            return Self::open(store, genesis, options, || accounts::read(path));
+        }
+        let archive = Self::joining(store, genesis, options, Vec::new())?;
+        if !archive.has_state() && archive.replica.tip().summary.height() == Height(0) {
+            export::load(&archive.shared.history, genesis, path)?;
         }
         Ok(archive)
     }

@@ -9,14 +9,14 @@ use libp2p::{Multiaddr, multiaddr::Protocol};
 use serde::{Deserialize, Serialize};
 use tamandua_client::protocol::{Remote, Transport};
 use tamandua_ledger::Genesis;
-use tamandua_node::{Home, Monitor, Prepared};
+use tamandua_node::{Ended, Home, Monitor, Prepared};
 use tamandua_os::files::{self, FileError};
 use tamandua_primitives::SigningKey;
 use tamandua_replica::Role;
 use tamandua_store::RocksStore;
 use zeroize::Zeroizing;
 
-use crate::{Archive, ArchiveError, Embedded, Options, Retention, Service, accounts, flat, server, service};
+use crate::{Archive, ArchiveError, Embedded, Options, Retention, Service, flat, server, service};
 
 const IDENTITY: &str = "archive.key";
 /// The file of scalars in an archive's home. It is derived from the store, so a backup leaves it out.
@@ -29,7 +29,7 @@ pub const SCALARS: &str = "scalars.bin";
 pub struct Config {
     /// Where it serves wallets over libp2p.
     pub listen: SocketAddr,
-    /// The genesis accounts, which it loads at its first start.
+    /// The genesis accounts, or a predecessor's state, which it loads at its first start.
     pub accounts: PathBuf,
     /// Memory for the store's blocks, and for the trees of past heights. It need not grow with the state.
     pub cache_mb: usize,
@@ -82,7 +82,7 @@ pub fn run(
     config: &Config,
     launcher: &Path,
     stop: &AtomicBool,
-) -> Result<(), ArchiveError> {
+) -> Result<Ended, ArchiveError> {
     let http = config.http.iter().map(|http| ("archive.http.listen", http.listen));
     let ports: Vec<_> = http.chain([("listen", config.listen)]).collect();
     node.store_cache_mb = config.store_cache_mb(&node);
@@ -92,7 +92,7 @@ pub fn run(
         let remote = |address: &Multiaddr| Arc::new(Remote::new(address.clone())) as Arc<dyn Transport>;
         Archive::joining(store, genesis, options, config.sources.iter().map(remote).collect())?
     } else {
-        Archive::open(store, genesis, options, || accounts::read(&home.path().join(&config.accounts)))?
+        Archive::from_file(store, genesis, options, &home.path().join(&config.accounts))?
     };
     if archive.has_state() {
         prepared.config.join = None;
@@ -123,8 +123,8 @@ pub fn open(
     let genesis = tamandua_node::read_genesis(&home.path().join(&node.genesis))?;
     let store =
         Arc::new(RocksStore::open(home.store(), config.store_cache_mb(node).saturating_mul(1 << 20))?);
-    let accounts = || accounts::read(&home.path().join(&config.accounts));
-    Ok((Archive::open(store, &genesis, config.options(home)?, accounts)?, genesis))
+    let accounts = home.path().join(&config.accounts);
+    Ok((Archive::from_file(store, &genesis, config.options(home)?, &accounts)?, genesis))
 }
 
 /// Runs the chain of the archive in `home` on the embedded sequencer, with no CometBFT. Its genesis must have the
@@ -136,7 +136,7 @@ pub fn run_embedded(
 ) -> Result<Embedded, ArchiveError> {
     let (archive, genesis) = open(home, node, config)?;
     let mut chain = Embedded::start(archive, &genesis, config.listen, &identity(home)?, drop)?;
-    chain.monitor = Some(Monitor::start(node.http, chain.archive().replica().clone(), None)?);
+    chain.monitor = Some(Monitor::embedded(node.http, chain.archive().replica().clone())?);
     config.http.iter().try_for_each(|http| chain.serve_http(http, home.path()).map(drop))?;
     Ok(chain)
 }

@@ -1,11 +1,12 @@
 //! What every command is given.
 
 use std::ffi::OsStr;
+use std::io::{self, IsTerminal};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, atomic::AtomicBool};
 
 use serde::Serialize;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use tamandua_client::keystore::{Keystore, KeystoreError};
 use tamandua_client::{PaymentLink, Wallet};
 use tamandua_ledger::{Address, InvalidAddress, Payee};
@@ -88,11 +89,18 @@ pub(crate) fn own_binary() -> Result<PathBuf> {
     std::env::current_exe().or_fail("cannot find the tamandua binary")
 }
 
-/// A flag that Ctrl-C, SIGTERM or a closed terminal sets.
+/// A flag that Ctrl-C, SIGTERM or a closed terminal sets. With no terminal, as under `nohup`, SIGHUP does nothing.
 pub(crate) fn stop_flag() -> Result<Arc<AtomicBool>> {
     let stop = Arc::new(AtomicBool::new(false));
+    let has_terminal = io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal();
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, stop.clone()).or_fail("cannot handle signals")?;
+        let flag = if signal != SIGHUP || has_terminal { stop.clone() } else { Arc::default() };
+        signal_hook::flag::register(signal, flag).or_fail("cannot handle signals")?;
     }
     Ok(stop)
+}
+
+/// A parent may have left SIGCHLD ignored, and then nobody would learn how a child ended.
+pub(crate) fn see_children_end() -> Result<()> {
+    signal_hook::flag::register(SIGCHLD, Arc::default()).map(drop).or_fail("cannot handle signals")
 }

@@ -5,6 +5,7 @@ mod context;
 mod failure;
 pub mod input;
 mod output;
+mod owner;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::commands::Command;
-use crate::context::{Context, require_utf8};
+use crate::context::{Context, require_utf8, see_children_end};
 pub use crate::failure::{Failure, Result};
 
 /// A BFT ledger whose validators do not store its state.
@@ -48,7 +49,12 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<()> {
     std::env::args_os().skip(1).try_for_each(|argument| require_utf8(&argument))?;
     cli.command.check_arithmetic()?;
-    cli.command.run(&Context::new(cli.home, cli.json)?)
+    see_children_end()?;
+    let context = Context::new(cli.home, cli.json)?;
+    if cli.command.may_write_home() {
+        owner::check(&context.home)?;
+    }
+    cli.command.run(&context)
 }
 
 #[cfg(test)]

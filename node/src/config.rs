@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tamandua_os::files;
 
-use crate::{Home, Join, NodeError};
+use crate::{Home, Join, NodeError, RemoteSigner};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: usize = 1 << 20;
@@ -30,6 +30,24 @@ pub struct Config {
     pub peers: Vec<String>,
     /// Whether peers may have private addresses, and share one.
     pub private_network: bool,
+    /// Whether several peers may have one public address.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared_addresses: bool,
+    /// Nodes to ask for the addresses of others, as `ID@HOST:PORT`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub seeds: Vec<String>,
+    /// Whether it trades addresses with its peers, if that is to differ: it does unless it has `sentries`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pex: Option<bool>,
+    /// A validator's own nodes, as `ID@HOST:PORT`. With any, it dials none of the genesis.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sentries: Vec<String>,
+    /// The ids of the validators that this node is a sentry of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub private_peers: Vec<String>,
+    /// The slowest link between validators, in Mbit/s, if not 200.
+    #[serde(skip_serializing_if = "is_default")]
+    pub link_mbit: Option<NonZeroU32>,
     /// Where CometBFT serves its RPC.
     pub rpc: SocketAddr,
     /// The MiB of requests that one host may send there each second. All hosts together get twice that.
@@ -50,9 +68,16 @@ pub struct Config {
     pub snapshot_interval: u64,
     /// How to start from a snapshot. It has no effect once the node has blocks.
     pub join: Option<Join>,
+    /// What signs its votes, if the key is not in the home.
+    #[serde(skip_serializing_if = "is_default")]
+    pub signer: Option<RemoteSigner>,
 }
 
 /// Release 1 refuses a key that it does not know, and may share a testnet with this one.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 fn is_default_rate(rate: &NonZeroU32) -> bool {
     *rate == RPC_MB_PER_SECOND
 }
@@ -66,6 +91,12 @@ impl Default for Config {
             external_address: None,
             peers: Vec::new(),
             private_network: false,
+            shared_addresses: false,
+            seeds: Vec::new(),
+            pex: None,
+            sentries: Vec::new(),
+            private_peers: Vec::new(),
+            link_mbit: None,
             rpc: (Ipv4Addr::LOCALHOST, 26657).into(),
             rpc_mb_per_second: RPC_MB_PER_SECOND,
             http: (Ipv4Addr::LOCALHOST, 26660).into(),
@@ -75,6 +106,7 @@ impl Default for Config {
             archives: Vec::new(),
             snapshot_interval: 100,
             join: None,
+            signer: None,
         }
     }
 }
@@ -127,7 +159,7 @@ impl<A: Serialize + DeserializeOwned> ConfigFile<A> {
         let text = format!("{}\n\n[node.join]\n{table}", kept.collect::<Vec<_>>().join("\n").trim_end());
         self.node.join = Some(join);
         match toml::from_str::<Self>(&text) {
-            Ok(edited) if edited.node == self.node => Ok(files::write_atomic(home.config(), text)?),
+            Ok(edited) if edited.node == self.node => Ok(files::write_atomic(linked(home), text)?),
             // The table was written in some other way.
             _ => self.write(home),
         }
@@ -135,9 +167,14 @@ impl<A: Serialize + DeserializeOwned> ConfigFile<A> {
 
     /// Writes the home's `node.toml`.
     pub fn write(&self, home: &Home) -> Result<(), NodeError> {
-        let path = home.config();
+        let path = linked(home);
         let text = toml::to_string(self)
             .map_err(|e| NodeError::Config { path: path.clone(), reason: e.to_string() })?;
         Ok(files::write_atomic(path, text)?)
     }
+}
+
+/// `node.toml` may be a link into `/etc`, which writing must not replace.
+fn linked(home: &Home) -> PathBuf {
+    home.config().canonicalize().unwrap_or_else(|_| home.config())
 }

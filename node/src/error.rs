@@ -10,6 +10,7 @@ use tamandua_os::files::FileError;
 
 use tamandua_cometbft::CometError;
 use tamandua_os::process::ProcessError;
+use tamandua_primitives::PublicKey;
 use tamandua_replica::ReplicaError;
 use tamandua_store::StoreError;
 
@@ -28,12 +29,20 @@ pub enum NodeError {
     Listen { setting: &'static str, address: SocketAddr, cause: io::Error },
     #[error("CometBFT ended ({0}): its last words are in the log above")]
     CometEnded(ExitStatus),
+    #[error("CometBFT cannot go on, after {0}. See that the disk has room and that the clock is right")]
+    CometFailed(String),
+    #[error("the remote signer has the key {found}, and `[node.signer]` in node.toml names {expected}")]
+    WrongSigner { expected: PublicKey, found: PublicKey },
+    #[error("the trusted header of height {height} is {days} days old, and a join needs one of the last 14")]
+    TrustExpired { height: u64, days: u64 },
     #[error("the node stopped itself: {0}")]
     Halted(String),
     #[error("cannot find the trusted header of height {height}: {reason}")]
     Join { height: u64, reason: String },
     #[error("cannot take an image of the running node: {0}")]
     Image(String),
+    #[error("the restore into {} was cut short: run it again", .0.display())]
+    HalfRestored(PathBuf),
     #[error("cannot start a server: {0}")]
     Server(io::Error),
     #[error(transparent)]
@@ -61,10 +70,13 @@ impl Coded for NodeError {
                 Code::BAD_INPUT
             }
             Self::Replica(ReplicaError::Upgrade(_)) => Exit::Upgrade.code("upgrade_needed"),
-            Self::Config { .. } | Self::Genesis { .. } => Code::BAD_INPUT,
+            Self::Config { .. } | Self::Genesis { .. } | Self::TrustExpired { .. } => Code::BAD_INPUT,
             Self::HomeInUse(..) => Code::HOME_IN_USE,
             Self::Listen { .. } => Code::PORT_TAKEN,
             Self::CometEnded(..)
+            | Self::CometFailed(..)
+            | Self::WrongSigner { .. }
+            | Self::HalfRestored(..)
             | Self::Halted(..)
             | Self::Join { .. }
             | Self::Image(..)

@@ -5,8 +5,11 @@
 //! cometbft/    CometBFT's keys, signing state and blocks
 //! store/       RocksDB
 //! image/       a still copy of both, during a backup
+//! evidence/    what it saw of validators that signed twice
 //! lock         held while it runs
 //! ```
+//!
+//! The store, `cometbft/data` and each folder in that may be a link to another disk, or have one mounted on it.
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -52,16 +55,29 @@ impl Home {
         self.0.join("store")
     }
 
+    /// The folder of `evidence`.
+    pub fn evidence(&self) -> PathBuf {
+        self.0.join("evidence")
+    }
+
+    /// Where a restore gathers the store's files. It is there until the store is whole.
+    pub fn restoring(&self) -> PathBuf {
+        self.store().join(".restoring")
+    }
+
+    /// There once a sole founder has joined from a snapshot.
+    pub(crate) fn joined(&self) -> PathBuf {
+        self.cometbft().join("joined")
+    }
+
     /// Makes a stopped validator forget its blocks, so that `[node.join]` takes effect again. Its keys and its
     /// record of what it has signed stay, and its store stays until a verified snapshot replaces it.
     pub fn forget_blocks(&self, _: &HomeLock) -> Result<(), FileError> {
-        for name in ["blockstore.db", "state.db", "evidence.db", "cs.wal"] {
-            let path = self.cometbft().join("data").join(name);
-            if path.exists() {
-                std::fs::remove_dir_all(&path).map_err(|cause| FileError::new("delete", &path, cause))?;
-            }
-        }
-        Ok(())
+        std::fs::remove_file(self.joined()).ok();
+        let data = self.cometbft().join("data");
+        ["blockstore.db", "state.db", "evidence.db", "cs.wal"]
+            .iter()
+            .try_for_each(|name| files::empty(&data.join(name)))
     }
 
     /// Takes the home for this process. The folder must exist.

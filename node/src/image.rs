@@ -1,10 +1,11 @@
 //! A still image of a node's data, taken while it runs: what a power cut would have left.
 //!
 //! A command asks by creating `image/request`. The node pauses its CometBFT, links or copies that one's files and
-//! checkpoints its own store into `image/partial`, lets CometBFT go on, and renames the folder to `image/ready`.
-//! Files that never change are hard links, so the pause is short whatever the size. Only someone who can write
-//! to the home can ask.
+//! checkpoints its own store, lets CometBFT go on, and renames `image/partial` to `image/ready`. Files that never
+//! change are hard links, so the pause is short whatever the size. Those cannot cross disks, so each part is kept in
+//! `.image` below its original, and `ready` only points there. Only someone who can write to the home can ask.
 
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
@@ -17,6 +18,9 @@ use tamandua_store::RocksStore;
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(20);
+
+const PARTS: [&str; 2] = ["cometbft/data", "store"];
+const COPY: &str = ".image";
 
 fn path(home: &Home, name: &str) -> PathBuf {
     home.path().join("image").join(name)
@@ -72,6 +76,8 @@ impl Image {
 impl Drop for Image {
     fn drop(&mut self) {
         if self.is_copy {
+            let copies = PARTS.iter().filter_map(|part| fs::read_link(self.still.path().join(part)).ok());
+            copies.for_each(|copy| _ = fs::remove_dir_all(copy));
             fs::remove_dir_all(self.still.path()).ok();
         }
     }
@@ -84,10 +90,17 @@ pub(crate) fn serve(home: &Home, comet: &mut Child, store: &RocksStore) {
     }
     let partial = Home::new(path(home, "partial"));
     fs::remove_dir_all(partial.path()).ok();
+    let copies = PARTS.map(|part| home.path().join(part).join(COPY));
+    let remove_copies = || copies.iter().for_each(|copy| _ = fs::remove_dir_all(copy));
+    remove_copies();
     let make = || {
-        link_tree(&home.cometbft().join("data"), &partial.cometbft().join("data"))
-            .map_err(|error| error.to_string())?;
-        store.checkpoint(&partial.store()).map_err(|error| error.to_string())
+        let [blocks, rows] = &copies;
+        link_tree(&home.cometbft().join("data"), blocks).map_err(|error| error.to_string())?;
+        store.checkpoint(rows).map_err(|error| error.to_string())?;
+        let point = |(copy, part)| symlink(copy, partial.path().join(part));
+        fs::create_dir_all(partial.cometbft())
+            .and_then(|()| copies.iter().zip(PARTS).try_for_each(point))
+            .map_err(|error| error.to_string())
     };
     let made = comet.paused(make).map_err(|error| error.to_string()).flatten();
     if let Err(reason) =
@@ -95,6 +108,7 @@ pub(crate) fn serve(home: &Home, comet: &mut Child, store: &RocksStore) {
     {
         tracing::error!("cannot make an image: {reason}");
         fs::remove_dir_all(partial.path()).ok();
+        remove_copies();
         files::write_atomic(path(home, "failed"), reason).ok();
     }
 }
@@ -103,8 +117,8 @@ pub(crate) fn serve(home: &Home, comet: &mut Child, store: &RocksStore) {
 /// leave it alone; one that is not finished is in no manifest.
 pub fn link_tree(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
-    for entry in fs::read_dir(from)? {
-        let (source, target) = entry.map(|entry| (entry.path(), to.join(entry.file_name())))?;
+    for source in files::entries(from).map_err(io::Error::other)? {
+        let target = to.join(source.file_name().unwrap_or_default());
         if source.is_dir() {
             // An archive signs nothing, so it has no use for the consensus log.
             if !source.ends_with("cs.wal") {

@@ -8,10 +8,11 @@ use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::Chain;
 use tamandua_primitives::Hash;
 
-use crate::{NodeError, RPC_TIMEOUT};
+use crate::{NodeError, RPC_TIMEOUT, now_ms};
 use tamandua_cometbft::StateSync;
 
-const TRUST_PERIOD: Duration = Duration::from_secs(14 * 24 * 3600);
+const DAY_SECONDS: u64 = 24 * 3600;
+const TRUST_PERIOD: Duration = Duration::from_secs(14 * DAY_SECONDS);
 
 /// The `[node.join]` table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,17 +25,26 @@ pub struct Join {
 }
 
 impl Join {
-    /// Sees that one of the nodes has the trusted header, and that it is of `chain`.
-    pub fn check(&self, chain: &Chain) -> Result<(), NodeError> {
-        let mut reason = "no RPC address is given".to_owned();
+    /// Sees that one of the nodes has the trusted header, that it is of `chain`, and that it is recent. Gives that node.
+    pub fn check(&self, chain: &Chain) -> Result<Rpc, NodeError> {
+        let (height, mut reason) = (self.trust.height, "no RPC address is given".to_owned());
         for url in &self.rpc {
-            reason = match Rpc::new(url, RPC_TIMEOUT)?.light_block(Some(self.trust.height)) {
-                Ok(block) if block.hash() == self.trust.hash && block.chain_id() == chain.id => return Ok(()),
+            let rpc = Rpc::new(url, RPC_TIMEOUT)?;
+            reason = match rpc.light_block(Some(height)) {
+                Ok(block) if block.hash() == self.trust.hash && block.chain_id() == chain.id => {
+                    let age = Duration::from_millis(now_ms().saturating_sub(block.time_ms()));
+                    let days = age.as_secs() / DAY_SECONDS;
+                    return if age < TRUST_PERIOD {
+                        Ok(rpc)
+                    } else {
+                        Err(NodeError::TrustExpired { height, days })
+                    };
+                }
                 Ok(block) => format!("{url} has {} of chain {} there", block.hash(), block.chain_id()),
                 Err(error) => error.to_string(),
             };
         }
-        Err(NodeError::Join { height: self.trust.height, reason })
+        Err(NodeError::Join { height, reason })
     }
 
     pub(crate) fn state_sync(&self) -> StateSync {

@@ -1,66 +1,75 @@
 //! The server of `/status`, `/health` and `/metrics`, for a node's operator.
 
-use std::net::SocketAddr;
-use std::sync::{Arc, Weak};
-use std::thread;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{net::SocketAddr, time::Duration};
 
 use axum::{Json, Router, extract::State, http::StatusCode, routing::get};
-use parking_lot::Mutex;
-use prometheus::TextEncoder;
-use tamandua_cometbft::rpc::Rpc;
+use prometheus::{IntGauge, Registry, TextEncoder};
 use tamandua_http::{Config, Limits, Server};
-
-use crate::{NodeError, PendingUpgrade, Status};
+use tamandua_ledger::PROTOCOL_VERSION;
+use tamandua_primitives::PublicKey;
 use tamandua_replica::Replica;
 
-/// A node whose latest block is older than this many block times, and than `MIN_STALL`, is stuck.
-const STALL_BLOCKS: u32 = 10;
-const MIN_STALL: Duration = Duration::from_secs(10);
+use crate::observed::Shared;
+use crate::{NodeError, Status, now_ms};
+
 const MAX_CONNECTIONS: usize = 32;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
-const PEERS_REFRESH: Duration = Duration::from_secs(1);
-const PEERS_RETRY: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 struct Watched {
     replica: Replica,
-    /// Kept fresh in the background, so that no number of requests makes work for CometBFT.
-    peers: Arc<Mutex<Option<usize>>>,
+    own_key: Option<PublicKey>,
+    observed: Shared,
+    started_ms: u64,
 }
 
 impl Watched {
     fn status(&self) -> Status {
-        let (tip, chain, peers) = (self.replica.tip(), self.replica.chain(), *self.peers.lock());
-        let made = UNIX_EPOCH + Duration::from_millis(tip.summary.time_ms);
-        let age = SystemTime::now().duration_since(made).unwrap_or_default();
-        let is_recent =
-            tip.summary.height().0 > 0 && age <= MIN_STALL.max(chain.params.block_time() * STALL_BLOCKS);
-        let (rules, lacks_state) = (self.replica.rules().ok(), self.replica.lacks_state());
-        let upgrade = rules.as_ref().and_then(|rules| rules.upgrade);
-        Status {
-            chain_id: chain.id.clone(),
-            height: tip.summary.height().0,
-            app_hash: tip.app_hash,
-            block_time_ms: tip.summary.time_ms,
-            block_age_ms: age.as_millis() as u64,
-            peers,
-            protocol_version: tip.summary.version,
-            upgrade: upgrade
-                .map(|upgrade| PendingUpgrade { version: upgrade.version, height: upgrade.height.0 }),
-            lacks_state,
-            healthy: peers.is_some() && rules.is_some() && is_recent && !lacks_state,
-        }
+        Status::of(&self.replica, self.own_key, &self.observed.lock())
     }
-}
 
-/// Keeps `peers` fresh for as long as anyone reads it.
-fn count_peers(peers: &Weak<Mutex<Option<usize>>>, rpc: &Rpc) {
-    loop {
-        let count = rpc.peers().ok().map(|peers| peers.len());
-        let Some(peers) = peers.upgrade() else { return };
-        *peers.lock() = count;
-        thread::sleep(if count.is_some() { PEERS_REFRESH } else { PEERS_RETRY });
+    fn gauges(&self) -> prometheus::Result<Registry> {
+        let status = self.status();
+        let (version, height) = status.upgrade.map_or((0, 0), |upgrade| (upgrade.version, upgrade.height));
+        let common = [
+            ("healthy", "1 if it has a recent block, and signs if it should", status.healthy.into()),
+            ("start_time_seconds", "When this process started", self.started_ms / 1000),
+            ("peers", "Consensus peers; 0 if CometBFT does not answer", status.peers.unwrap_or(0) as u64),
+            ("build_protocol_version", "The latest protocol version in this build", PROTOCOL_VERSION.into()),
+            ("protocol_version", "The protocol version of the latest block", status.protocol_version.into()),
+            ("upgrade_protocol_version", "The version of the pending upgrade, or 0", version.into()),
+            ("upgrade_height", "The height of the pending upgrade, or 0", height),
+            ("total_power", "The power of all validators", status.total_power),
+            ("silent_power", "The power of those that have missed 20 blocks in a row", status.silent_power),
+            (
+                "double_signers",
+                "Validators in the set that it has seen sign twice",
+                status.double_signers.len() as u64,
+            ),
+        ];
+        let own = status.signing.map(|signing| {
+            [
+                ("validator_in_set", "1 if its key is in the set", signing.in_set.into()),
+                ("validator_power", "Its power", signing.power),
+                (
+                    "validator_missed_blocks",
+                    "How many of the last 100 blocks lack its vote",
+                    signing.missed_blocks.into(),
+                ),
+                (
+                    "validator_missed_in_a_row",
+                    "How many of the latest blocks all lack it",
+                    signing.missed_in_a_row,
+                ),
+            ]
+        });
+        let registry = Registry::new();
+        for (name, help, value) in common.into_iter().chain(own.into_iter().flatten()) {
+            let gauge = IntGauge::new(format!("tamandua_{name}"), help)?;
+            gauge.set(value.try_into().unwrap_or(i64::MAX));
+            registry.register(Box::new(gauge))?;
+        }
+        Ok(registry)
     }
 }
 
@@ -70,16 +79,20 @@ pub struct Monitor {
 }
 
 impl Monitor {
-    /// Starts it on `address`. `rpc` is that of the node's CometBFT, if it has one.
-    pub fn start(address: SocketAddr, replica: Replica, rpc: Option<Rpc>) -> Result<Self, NodeError> {
-        let node = Watched { replica, peers: Arc::new(Mutex::new(rpc.is_none().then_some(0))) };
-        if let Some(rpc) = rpc {
-            let peers = Arc::downgrade(&node.peers);
-            // Never joined, since it may be waiting for a CometBFT that hangs.
-            let counting =
-                thread::Builder::new().name("peers".into()).spawn(move || count_peers(&peers, &rpc));
-            counting.map_err(NodeError::Server)?;
-        }
+    /// Starts it on `address`, for a replica that has no CometBFT.
+    pub fn embedded(address: SocketAddr, replica: Replica) -> Result<Self, NodeError> {
+        let observed = Shared::default();
+        observed.lock().peers = Some(0);
+        Self::start(address, replica, None, observed)
+    }
+
+    pub(crate) fn start(
+        address: SocketAddr,
+        replica: Replica,
+        own_key: Option<PublicKey>,
+        observed: Shared,
+    ) -> Result<Self, NodeError> {
+        let node = Watched { replica, own_key, observed, started_ms: now_ms() };
         let routes = Router::new()
             .route("/status", get(async |State(node): State<Watched>| Json(node.status())))
             .route("/health", get(health))
@@ -102,7 +115,7 @@ async fn health(State(node): State<Watched>) -> (StatusCode, Json<Status>) {
 }
 
 async fn metrics(State(node): State<Watched>) -> Result<String, StatusCode> {
-    let text = node.status().gauges().and_then(|gauges| {
+    let text = node.gauges().and_then(|gauges| {
         TextEncoder::new().encode_to_string(&[node.replica.metrics().gather(), gauges.gather()].concat())
     });
     text.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)

@@ -8,12 +8,16 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tamandua_arithmetic::Backend;
 use tamandua_cometbft::rpc::Rpc;
 use tamandua_http::Gate;
-use tamandua_ledger::Genesis;
+use tamandua_ledger::{Genesis, Height};
 
+use crate::catch_up::{self, CatchUp};
+use crate::listener::Listener;
+use crate::observed::Shared;
 use crate::pruning::Pruning;
+use crate::watcher::Watcher;
 use crate::{Config, Home, HomeLock, Join, Monitor, Node, NodeError};
-use crate::{RPC_TIMEOUT, listen, peers, read_genesis};
-use tamandua_cometbft::{Keys, Settings};
+use crate::{RPC_TIMEOUT, listen, peers, read_genesis, signer};
+use tamandua_cometbft::{Keys, Settings, Signer};
 use tamandua_os::process::Child;
 use tamandua_replica::abci::server::Server;
 use tamandua_replica::engine::CometEngine;
@@ -35,6 +39,8 @@ pub struct Prepared {
     /// Its settings.
     pub config: Config,
     home: Home,
+    role: Role,
+    keys: Keys,
     binary: PathBuf,
     archives: Vec<Rpc>,
     lock: HomeLock,
@@ -50,13 +56,18 @@ impl Prepared {
         settings: &[(&'static str, SocketAddr)],
     ) -> Result<Self, NodeError> {
         let lock = home.lock()?;
+        if home.restoring().exists() {
+            return Err(NodeError::HalfRestored(home.path().to_owned()));
+        }
         let genesis = read_genesis(&home.path().join(&config.genesis))?;
         let others = [("http", config.http), ("p2p", config.p2p), ("rpc", config.rpc)];
         let others = others.into_iter().chain(settings.iter().copied());
+        let others = others.chain(config.signer.map(|signer| ("signer.listen", signer.listen)));
         drop(others.map(|(setting, address)| listen(setting, address)).collect::<Result<Vec<_>, _>>()?);
         let archives = config.archives.iter().filter(|_| role == Role::Validator);
         let archives = archives.map(|url| Rpc::new(url, RPC_TIMEOUT)).collect::<Result<_, _>>()?;
         comet_settings(&config, &genesis, [config.rpc; 2], "").check()?;
+        let keys = signer::keys(home, &config, role)?;
         let named = config.cometbft.as_ref().map(|path| home.path().join(path));
         let binary = tamandua_cometbft::locate(named.as_deref(), &tamandua_cometbft::default_cache_dir())?;
         if RocksStore::exists(&home.store()) {
@@ -66,7 +77,7 @@ impl Prepared {
         }
         raise_open_file_limit();
         let store = Arc::new(RocksStore::open(home.store(), config.store_cache_mb.saturating_mul(1 << 20))?);
-        Ok(Self { genesis, store, config, home: home.clone(), binary, archives, lock })
+        Ok(Self { genesis, store, config, home: home.clone(), role, keys, binary, archives, lock })
     }
 
     /// Starts CometBFT over `replica`. `launcher` is a binary with the [`tether`](tamandua_os::process::tether) command.
@@ -78,16 +89,45 @@ impl Prepared {
         let abci =
             Server::start(listener, replica.clone(), replica.halt().clone()).map_err(NodeError::Server)?;
         let gate = Gate::start(listen_as_go(self.config.rpc)?, self.config.rpc_mb_per_second)?;
-        let comet_home = self.home.cometbft();
-        let keys = Keys::ensure(&comet_home)?;
-        comet_settings(&self.config, &self.genesis, [abci.address(), gate.inner()], &keys.node_id)
-            .write(&comet_home)?;
-        let comet = Child::spawn(&tamandua_cometbft::launch(launcher, &self.binary, &comet_home))?;
+        let (home, comet_home, own_key) = (&self.home, self.home.cometbft(), self.keys.consensus_key);
+        let addresses = [abci.address(), gate.inner()];
+        let mut settings = comet_settings(&self.config, &self.genesis, addresses, &self.keys.node_id);
+        settings.signer = signer::choose(home, &self.config, &self.genesis, &self.keys);
+        let suppliers = catch_up::take_suppliers(home);
+        let catch_up = CatchUp::new(suppliers.is_some(), settings.block_time);
+        if let Some(suppliers) = suppliers {
+            (settings.persistent_peers, settings.network.is_closed) = (suppliers, true);
+        }
+        settings.write(&comet_home)?;
+        replica.limit_pruning(Height(0));
 
-        let rpc = Rpc::new(&gate.inner().to_string(), RPC_TIMEOUT)?;
-        let monitor = Monitor::start(self.config.http, replica.clone(), Some(rpc.clone()))?;
-        let pruning = Pruning::start(replica.clone(), self.config.retain_blocks, self.archives, &comet_home);
-        let servers = (gate, abci, monitor, pruning.map_err(NodeError::Server)?);
+        let (rpc, observed) = (Rpc::new(&gate.inner().to_string(), RPC_TIMEOUT)?, Shared::default());
+        let voting_key = Some(own_key).filter(|_| self.role == Role::Validator);
+        let monitor = Monitor::start(self.config.http, replica.clone(), voting_key, observed.clone())?;
+        let pruning = Pruning::start(
+            replica.clone(),
+            self.config.retain_blocks,
+            rpc.clone(),
+            self.archives,
+            &comet_home,
+        );
+        let pruning = pruning.map_err(NodeError::Server)?;
+        let watcher = Watcher {
+            home: home.clone(),
+            chain: replica.chain().clone(),
+            rpc: rpc.clone(),
+            dialled: settings.persistent_peers,
+            catch_up,
+            unseen_key: matches!(settings.signer, Signer::Remote(_)).then_some(own_key),
+            join: self.config.join,
+            stands_in: settings.signer == Signer::StandIn,
+        };
+        watcher.start(&observed).map_err(NodeError::Server)?;
+        let (comet, output) =
+            Child::spawn_piped(&tamandua_cometbft::launch(launcher, &self.binary, &comet_home))?;
+        let listener =
+            Listener { home: home.clone(), replica: replica.clone(), own_key, observed: observed.clone() };
+        let servers = (listener.start(output).map_err(NodeError::Server)?, gate, abci, monitor, pruning);
         let tip = replica.tip();
         let (chain, height, arithmetic) =
             (&replica.chain().id, tip.summary.height(), Backend::chosen().name());
@@ -96,6 +136,7 @@ impl Prepared {
         Ok(Node {
             comet,
             _servers: servers,
+            observed,
             engine,
             replica,
             store: self.store,
@@ -111,6 +152,7 @@ fn comet_settings(
     [abci_address, rpc_address]: [SocketAddr; 2],
     node_id: &str,
 ) -> Settings {
+    let dialled = peers::to_dial(config, genesis.peers(), node_id);
     Settings {
         chain_id: genesis.chain().id.clone(),
         genesis_time_ms: genesis.summary().time_ms,
@@ -121,12 +163,14 @@ fn comet_settings(
         rpc_address,
         abci_address,
         external_address: config.external_address.clone(),
-        persistent_peers: peers::to_dial(&config.peers, genesis.peers(), node_id),
+        network: peers::network(config, &dialled),
+        persistent_peers: dialled,
         moniker: config.name.clone(),
         one_host: config.private_network,
         mempool_size: MEMPOOL_ITEMS,
         mempool_bytes: MEMPOOL_BYTES,
         state_sync: config.join.as_ref().map(Join::state_sync),
+        signer: Signer::File,
     }
 }
 

@@ -23,8 +23,10 @@ pub(crate) struct Pruning {
 struct Pruner {
     replica: Replica,
     retain_blocks: u64,
-    /// Each with the newest block that it has said it stored.
-    archives: Vec<(Rpc, Height)>,
+    own: Rpc,
+    /// Each with the first and the last block that it has said it holds.
+    archives: Vec<(Rpc, Height, Height)>,
+    has_warned: bool,
     wal: PathBuf,
     /// A moment, and the height that had been committed by then.
     mark: (SystemTime, Height),
@@ -35,14 +37,15 @@ impl Pruning {
     pub(crate) fn start(
         replica: Replica,
         retain_blocks: u64,
+        own: Rpc,
         archives: Vec<Rpc>,
         comet_home: &Path,
     ) -> io::Result<Self> {
         let pause = MIN_PAUSE.max(replica.chain().params.block_time() * BLOCKS_PER_PASS);
-        let archives = archives.into_iter().map(|rpc| (rpc, Height(0))).collect();
+        let archives = archives.into_iter().map(|rpc| (rpc, Height(0), Height(0))).collect();
         let mark = (SystemTime::now(), replica.tip().summary.height());
-        let mut pruner =
-            Pruner { replica, retain_blocks, archives, wal: comet_home.join("data/cs.wal"), mark };
+        let wal = comet_home.join("data/cs.wal");
+        let mut pruner = Pruner { replica, retain_blocks, own, archives, has_warned: false, wal, mark };
         let (stop, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name("pruning".into()).spawn(move || {
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
@@ -60,18 +63,23 @@ impl Pruner {
         if self.retain_blocks == 0 {
             return;
         }
-        for (rpc, stored) in &mut self.archives {
+        for (rpc, first, last) in &mut self.archives {
             match rpc.status() {
                 Ok(status) if status.chain_id == self.replica.chain().id => {
-                    *stored = Height(status.latest_height)
+                    (*first, *last) = (Height(status.earliest_height), Height(status.latest_height))
                 }
                 Ok(_) => tracing::warn!("pruning waits: the archive at {} is on another chain", rpc.url()),
                 Err(error) => tracing::debug!("pruning waits: {error}"),
             }
         }
-        if let Some(stored) = self.archives.iter().map(|(_, stored)| *stored).min() {
-            self.replica
-                .retain_from(stored.min(self.replica.tip().summary.height().minus(self.retain_blocks)));
+        let Some(stored) = self.archives.iter().map(|&(_, _, last)| last).min() else { return };
+        let due = stored.min(self.replica.tip().summary.height().minus(self.retain_blocks));
+        let Ok(oldest) = self.own.status().map(|status| Height(status.earliest_height)) else { return };
+        // One that joined from a snapshot never had the blocks before it.
+        if self.archives.iter().any(|&(_, first, _)| first <= oldest) {
+            self.replica.retain_from(due);
+        } else if due > oldest && !std::mem::replace(&mut self.has_warned, true) {
+            tracing::warn!("pruning waits: none of `archives` holds block {oldest}. Name one that keeps all");
         }
     }
 

@@ -33,7 +33,7 @@ pub struct Contents {
     pub keys: u64,
 }
 
-pub(super) fn open(
+pub(crate) fn open(
     store: Arc<dyn Store>,
     genesis: &Genesis,
 ) -> Result<(Ledger, History, Contents), ArchiveError> {
@@ -59,11 +59,11 @@ pub fn verify_store(store: Arc<dyn Store>, genesis: &Genesis) -> Result<Contents
     history.verify(&ledger).map(|()| contents)
 }
 
-pub(super) fn genesis_path(home: &Home) -> Result<PathBuf, ArchiveError> {
+pub(crate) fn genesis_path(home: &Home) -> Result<PathBuf, ArchiveError> {
     Ok(home.path().join(ConfigFile::<Config>::read(home)?.node.genesis))
 }
 
-pub(super) fn store_of(image: &Image) -> Result<Arc<dyn Store>, ArchiveError> {
+pub(crate) fn store_of(image: &Image) -> Result<Arc<dyn Store>, ArchiveError> {
     let path = image.home().store();
     if RocksStore::exists(&path) {
         Ok(Arc::new(RocksStore::open_read_only(path)?))
@@ -80,7 +80,8 @@ pub fn verify(home: &Home) -> Result<Contents, ArchiveError> {
     if !needs_migration(&*store)? {
         return verify_store(store, &genesis);
     }
-    let copy = Home::new(home.path().join("verifying"));
+    // On the store's own disk, where its tables can be linked.
+    let copy = Home::new(home.store().join(".verifying"));
     fs::remove_dir_all(copy.path()).ok();
     let result = migrated(image.home(), &copy, &genesis).and_then(|store| verify_store(store, &genesis));
     fs::remove_dir_all(copy.path()).ok();

@@ -161,19 +161,22 @@ impl History {
         unreadable.map_or(result, |error| Err(error.into()))
     }
 
+    /// How far the buckets of `genesis` have come, which may be nowhere yet.
+    pub(crate) fn begin_genesis(&self, genesis: &Genesis) -> Result<Joining, ArchiveError> {
+        if let Some(joining) = self.joining()? {
+            return Ok(joining);
+        }
+        let mut batch = Batch::default();
+        let joining = self.begin(genesis.snapshot(), &mut batch)?;
+        self.tables.write(batch).map(|()| joining)
+    }
+
     fn import_buckets(
         &self,
         genesis: &Genesis,
         accounts: impl Iterator<Item = (Address, Amount)>,
     ) -> Result<(), ArchiveError> {
-        let mut joining = match self.joining()? {
-            Some(joining) => joining,
-            None => {
-                let mut batch = Batch::default();
-                let joining = self.begin(genesis.snapshot(), &mut batch)?;
-                self.tables.write(batch).map(|()| joining)?
-            }
-        };
+        let mut joining = self.begin_genesis(genesis)?;
         let entries = accounts.map(|(address, balance)| bank::account_entry(&address, balance));
         let mut buckets = genesis_buckets(entries, self.bucket_size).skip(joining.stored as usize);
         while joining.stored < joining.buckets {

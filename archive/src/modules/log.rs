@@ -21,6 +21,7 @@ use tamandua_protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request, Response};
 use tamandua_store::{Batch, Direction, Step};
 
 use super::Index;
+use crate::export::{Kind, Reader, Writer};
 use crate::history::tables::{Tables, decode, missing};
 use crate::peer::{Miss, Peer};
 use crate::{Archive, ArchiveError};
@@ -177,6 +178,31 @@ impl Index for Leaves {
             Miss::unless_full(!is_short)?;
         }
         Ok(())
+    }
+
+    fn export(&self, tables: &Tables, slot: &Slot, out: &mut Writer<'_>) -> Result<(), ArchiveError> {
+        let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
+        let (rows, mut written) = (Rows::of(tables, &log), 0);
+        while written < whole.size() {
+            let leaves = rows.run(written, whole.size())?;
+            written += leaves.len() as u64;
+            out.put(Kind::Data, &leaves)?;
+        }
+        Ok(())
+    }
+
+    fn import(&self, tables: &Tables, slot: &Slot, file: &mut Reader) -> Result<(), ArchiveError> {
+        let Some((log, whole)) = tree_in(slot) else { return Ok(()) };
+        let (rows, mut tree) = (Rows::of(tables, &log), Tree::default());
+        while tree.size() < whole.size() {
+            let (mut leaves, mut batch) = (file.expect::<Vec<Vec<u8>>>(Kind::Data)?, Batch::default());
+            leaves.truncate(usize::try_from(whole.size() - tree.size()).unwrap_or(usize::MAX));
+            rows.append(&mut tree, leaves, &mut batch);
+            tables.write(batch)?;
+        }
+        (tree == whole)
+            .then_some(())
+            .ok_or_else(|| file.wrong(&format!("the leaves of the log `{log}` are wrong")))
     }
 
     fn verify(&self, tables: &Tables, slot: &Slot) -> Result<(), ArchiveError> {

@@ -8,7 +8,8 @@ use tamandua_ledger::{Event, blob_hash, modules};
 use tamandua_protocol::{Refusal, Reply};
 use tamandua_store::Batch;
 
-use crate::history::{History, tables::Tables};
+use crate::export::{Kind, Reader, Writer};
+use crate::history::{History, tables::Tables, tables::missing};
 use crate::peer::{Miss, Peer};
 use crate::{Archive, ArchiveError};
 
@@ -38,6 +39,16 @@ trait Index {
 
     /// Fetches and checks the rows that a verified slot vouches for. It goes on where it was cut short.
     fn fetch(&self, _tables: &Tables, _slot: &Slot, _source: &Peer<'_>) -> Result<(), Miss> {
+        Ok(())
+    }
+
+    /// Writes those rows to a file of state.
+    fn export(&self, _tables: &Tables, _slot: &Slot, _out: &mut Writer<'_>) -> Result<(), ArchiveError> {
+        Ok(())
+    }
+
+    /// Reads them from one, and checks them. It writes over any that an earlier try left.
+    fn import(&self, _tables: &Tables, _slot: &Slot, _file: &mut Reader) -> Result<(), ArchiveError> {
         Ok(())
     }
 
@@ -74,6 +85,23 @@ pub(crate) fn fetch(history: &History, slot: &Slot, source: &Peer<'_>) -> Result
         .into_iter()
         .try_for_each(|hash| source.fetch_blob(history, hash))?;
     owner_of(slot).map_or(Ok(()), |index| index.fetch(history.tables(), slot, source))
+}
+
+/// Writes all that `slot` vouches for to a file of state.
+pub(crate) fn export(history: &History, slot: &Slot, out: &mut Writer<'_>) -> Result<(), ArchiveError> {
+    for hash in modules::blobs_of(&slot.key, &slot.value) {
+        out.put(Kind::Data, &history.blob(hash)?.ok_or_else(|| missing("a blob"))?)?;
+    }
+    owner_of(slot).map_or(Ok(()), |index| index.export(history.tables(), slot, out))
+}
+
+/// Reads and checks what [`export`] wrote for a verified `slot`.
+pub(crate) fn import(history: &History, slot: &Slot, file: &mut Reader) -> Result<(), ArchiveError> {
+    for hash in modules::blobs_of(&slot.key, &slot.value) {
+        let blob = Some(file.expect::<Vec<u8>>(Kind::Data)?).filter(|blob| blob_hash(blob) == hash);
+        history.store_blob(blob.ok_or_else(|| file.wrong("a blob does not match its hash"))?)?;
+    }
+    owner_of(slot).map_or(Ok(()), |index| index.import(history.tables(), slot, file))
 }
 
 /// Checks that all that a verified `slot` of the latest height vouches for is here.

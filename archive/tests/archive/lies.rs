@@ -145,6 +145,18 @@ fn false_expiry_is_caught() {
 }
 
 #[test]
+fn rehearsal_with_the_same_name_and_keys_leaves_the_trust_alone() {
+    let real = Network::new();
+    let rehearsal = Network::on(genesis_with(&real.genesis.chain().id, TAU + 1), Default::default());
+    real.pass_blocks(2);
+    rehearsal.pass_blocks(9);
+    let mut client =
+        real.client_of(vec![real.archive_that("rehearsal", move |_, request| rehearsal.ask(request))]);
+    assert!(client.head().is_err());
+    assert_eq!(client.trust().height(), 0);
+}
+
+#[test]
 fn forged_header_is_caught() {
     let forge = |network: &Network, request| match network.ask(request) {
         Ok(Response::Head(block, summary)) => {

@@ -86,6 +86,8 @@ fn start(launcher: &Path, folder: &Path) -> Result<(Vec<Child>, SocketAddr), Err
             mempool_size: MEMPOOL,
             mempool_bytes: 32 << 20,
             state_sync: None,
+            network: Default::default(),
+            signer: Default::default(),
         };
         settings.write(home).map_err(node)?;
         // Batches of requests keep the sender from being what is measured, and the cache must span the mempool.

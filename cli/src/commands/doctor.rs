@@ -12,7 +12,7 @@ use tamandua_cometbft::rpc::Rpc;
 use tamandua_ledger::{Genesis, Ledger, PROTOCOL_VERSION};
 use tamandua_node::{Home, Status, read_genesis};
 
-use super::node::{NodeFile, lag, trouble};
+use super::node::{NodeFile, lag, signing, trouble};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::card;
@@ -76,8 +76,22 @@ fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
         ("retention", retention(file, genesis.as_ref().ok())),
     ];
     checks.extend(running.as_ref().map(|status| ("node", health(status))));
+    checks.extend(file.archive.is_none().then(|| ("signing", signs(home, file, running.as_ref()))));
     checks.extend(running.as_ref().map(|status| ("protocol", protocol(status))));
     checks
+}
+
+fn signs(home: &Home, file: &NodeFile, running: Option<&Status>) -> Finding {
+    match (
+        file.node.validator_keys(home),
+        running.and_then(|status| Some((status.signing?, status.total_power))),
+    ) {
+        (Err(error), _) => (Verdict::Failed, error.to_string()),
+        (_, Some((own, total))) => {
+            (if own.in_set { Verdict::Ok } else { Verdict::Warning }, signing(&own, total))
+        }
+        (Ok(keys), None) => (Verdict::Ok, format!("its key is {}", keys.consensus_key)),
+    }
 }
 
 fn protocol(status: &Status) -> Finding {
@@ -95,18 +109,22 @@ fn checked_genesis(home: &Home, file: &NodeFile) -> Result<Genesis> {
 
 /// What TOML lets through and CometBFT would refuse.
 fn settings(file: &NodeFile, genesis: Option<&Genesis>) -> Finding {
-    let mut peers = file.node.peers.iter().chain(genesis.map_or(&[][..], Genesis::peers));
+    let node = &file.node;
+    let peers = [&node.peers[..], &node.sentries, &node.seeds, genesis.map_or(&[], Genesis::peers)].concat();
     let refusals = [
         ("name", card::name(&file.node.name).err()),
         (
             "external_address",
             file.node.external_address.as_deref().and_then(|text| card::host_and_port(text).err()),
         ),
-        ("peers", peers.find_map(|peer| card::peer(peer).err())),
+        ("peers", peers.iter().find_map(|peer| card::peer(peer).err())),
     ];
     let refusal = refusals.into_iter().find_map(|(key, refusal)| Some(format!("`{key}`: {}", refusal?)));
-    refusal
-        .map_or((Verdict::Ok, "the name and the addresses are usable".into()), |text| (Verdict::Failed, text))
+    match (refusal, peers.iter().find(|peer| tamandua_node::resolve(peer).is_empty())) {
+        (Some(text), _) => (Verdict::Failed, text),
+        (_, Some(peer)) => (Verdict::Warning, format!("the name in {peer} has no address")),
+        _ => (Verdict::Ok, "the name and the addresses are usable".into()),
+    }
 }
 
 /// Looks where a node would, but with no `PATH` to find Go in, so that nothing is built.
@@ -214,11 +232,16 @@ fn retention(file: &NodeFile, genesis: Option<&Genesis>) -> Finding {
     if archives.is_empty() {
         return (Verdict::Warning, "`archives` is empty, so no block is ever pruned".into());
     }
-    match archives.iter().find_map(|url| Rpc::new(url, RPC_TIMEOUT).and_then(|rpc| rpc.status()).err()) {
-        Some(error) => {
+    let earliest = |url: &String| Rpc::new(url, RPC_TIMEOUT)?.status().map(|status| status.earliest_height);
+    match archives.iter().map(earliest).collect::<Result<Vec<_>, _>>() {
+        Ok(earliest) if earliest.iter().all(|&height| height > 1) => (
+            Verdict::Warning,
+            "none of `archives` has the first block, and only what one holds is pruned".into(),
+        ),
+        Err(error) => {
             (Verdict::Warning, format!("pruning waits for an archive that does not answer: {error}"))
         }
-        None => (Verdict::Ok, format!("it keeps {blocks} blocks, and any that an archive has yet to store")),
+        Ok(_) => (Verdict::Ok, format!("it keeps {blocks} blocks, and any that an archive has yet to store")),
     }
 }
 

@@ -12,6 +12,7 @@ mod kv;
 mod log;
 mod node;
 mod outcome;
+mod remote;
 mod send;
 mod telemetry;
 mod testnet;
@@ -111,6 +112,19 @@ impl Command {
             Self::Telemetry(command) => command.is_daemon(),
             _ => false,
         }
+    }
+
+    pub(crate) fn may_write_home(&self) -> bool {
+        !matches!(
+            self,
+            Self::Validator(validator::Command::Status(_))
+                | Self::Archive(archive::Command::Status(_))
+                | Self::Genesis(_)
+                | Self::Doctor
+                | Self::Bench(_)
+                | Self::Completions { .. }
+                | Self::Tether { .. }
+        )
     }
 
     /// `doctor` goes on, and reports the same among its checks.

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use tamandua_ledger::{Address, Validator};
 use tamandua_os::files;
@@ -93,6 +94,13 @@ pub(crate) fn peer(text: &str) -> Result<String, Failure> {
         }
         _ => Err(Failure::usage(format!("the peer `{text:.80}` is not of the form ID@HOST:PORT"))),
     }
+}
+
+/// A consensus key, as cards or as CometBFT's tools write one.
+pub(crate) fn consensus_key(text: &str) -> Result<PublicKey, Failure> {
+    let bytes = hex::decode(text.trim()).ok().or_else(|| BASE64_STANDARD.decode(text.trim()).ok());
+    let key = bytes.and_then(|bytes| bytes.try_into().ok()).map(PublicKey);
+    key.ok_or_else(|| Failure::usage("a consensus key has 32 bytes, in hex or base64"))
 }
 
 /// The host of `HOST:PORT` or `ID@HOST:PORT`, if it is given as a number.

@@ -19,7 +19,7 @@ type Secret = Zeroizing<String>;
 
 #[derive(clap::Args)]
 pub(crate) struct Passphrase {
-    /// Read the key's passphrase from this file's first line, instead of TAMANDUA_PASSPHRASE or a prompt
+    /// Read the passphrase from this file's first line, instead of TAMANDUA_PASSPHRASE or a prompt
     #[arg(long, value_name = "FILE")]
     passphrase_file: Option<PathBuf>,
 }
@@ -51,6 +51,10 @@ impl Passphrase {
             false => None,
         };
         Ok(keystore.unlock(name, passphrase.as_ref().map(|passphrase| passphrase.as_str()))?)
+    }
+
+    pub(crate) fn is_in_file(&self) -> bool {
+        self.passphrase_file.is_some()
     }
 
     /// The passphrase of a file that must have one.

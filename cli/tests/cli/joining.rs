@@ -35,7 +35,9 @@ fn validator_and_archive_join_from_snapshots_and_a_validator_that_was_away_rejoi
     assert!(earliest_block(&testnet, "validator3") > first, "it replayed nothing before its snapshot");
     assert_eq!(testnet.run("testnet add archive")["name"], "archive1");
 
-    // From here on only the new archive answers, and only with the new validator is there a quorum.
+    // From here on only the new archive answers, and only with the new validator is there a quorum. The wallet must
+    // have seen that one come, since the two others that sign are not over two thirds of the old set.
+    assert_eq!(testnet.balance("payee"), "1");
     testnet.run("testnet stop archive0");
     let stored = height(&testnet);
     let away = testnet.node("validator2");

@@ -91,10 +91,13 @@ fn check_open_proposals(guide: &Guide) {
         ("remove org-a.json", "already_voted"),
         ("remove org-d.json", "unknown_validator"),
         ("add org-b.json", "invalid_proposal"),
+        ("add org-d.json --power 20", "no_quorum"),
         ("upgrade --cancel", "invalid_proposal"),
     ] {
         assert_eq!(vote(1, words)["error"]["code"], code, "{words}");
     }
+    let listed = guide.ask("org-a", 0, "validator vote list --card org-b.json")["validators"].to_string();
+    assert_eq!(["org-a", "org-b", "org-c"].map(|name| listed.contains(name)), [true, true, false]);
     let open = votes(guide)["proposals"].as_array().unwrap().clone();
     let kinds = BTreeSet::from_iter(open.iter().map(|open| text(&open["proposal"]["kind"])));
     assert_eq!(kinds, ["add", "power", "remove"].into());

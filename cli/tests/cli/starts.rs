@@ -1,16 +1,15 @@
 //! Nodes that must not start, and what a running one says of itself.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::fs;
+use std::io::Read;
 use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
-use std::{fs, time::Duration};
 
-use rustix::process::Signal;
 use tamandua_store::{Batch, RocksStore, Store};
 
 use crate::harness::*;
+use crate::lone::{Node, stop};
 
 /// Every file under `folder`, with its bytes.
 pub(crate) fn files_of(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -24,54 +23,9 @@ pub(crate) fn files_of(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files
 }
 
-struct Node {
-    home: Home,
-    role: &'static str,
-    /// p2p, rpc, http and listen.
-    ports: [u16; 4],
-}
-
 impl Node {
-    fn init(role: &'static str) -> Self {
-        let (home, ports) = (Home::new(), [(); 4].map(|()| free_port()));
-        let [p2p, rpc, http, listen] = ports.map(|port| format!("127.0.0.1:{port}"));
-        let own = if role == "archive" { format!("--listen {listen}") } else { "--no-passphrase".into() };
-        home.run(&format!("{role} init --p2p {p2p} --rpc {rpc} --http {http} {own}"));
-        Self { home, role, ports }
-    }
-
-    /// Gives it the genesis of a chain whose one validator is `founder`.
-    fn found(&self, chain_id: &str, founder: &Node) {
-        fs::remove_file(self.home.path().join("genesis.json")).ok();
-        self.home.run(&format!(
-            "genesis new --chain-id {chain_id} --validator {} --fund-voters 5 --out {} \
-             --time 2020-01-01T00:00:00Z --block-time 200ms --bucket-size 4",
-            founder.home.path().join("card.json").display(),
-            self.home.path().display()
-        ));
-    }
-
-    fn start(&self) -> Child {
-        let child =
-            tethered(&self.home, &format!("{} run", self.role)).stderr(Stdio::null()).spawn().unwrap();
-        wait_for("the status server", || self.get("/status").filter(|answer| answer.contains("200 OK")));
-        child
-    }
-
-    fn connect(&self) -> Option<TcpStream> {
-        let stream = TcpStream::connect(("127.0.0.1", self.ports[2])).ok()?;
-        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        Some(stream)
-    }
-
-    fn get(&self, path: &str) -> Option<String> {
-        let (mut stream, mut answer) = (self.connect()?, String::new());
-        stream.write_all(format!("GET {path} HTTP/1.1\r\nhost: node\r\n\r\n").as_bytes()).ok()?;
-        stream.read_to_string(&mut answer).ok().map(|_| answer)
-    }
-
     #[track_caller]
-    fn refuses(&self, cause: &str) {
+    pub(crate) fn refuses(&self, cause: &str) {
         let before = files_of(self.home.path());
         self.home.fails(1, &format!("{} run", self.role), cause);
         assert!(files_of(self.home.path()) == before, "refusing for `{cause}` altered the home");
@@ -86,11 +40,6 @@ impl Node {
         batch.put([key], row);
         store.write(batch).unwrap();
     }
-}
-
-fn stop(mut child: Child) {
-    signal(child.id().into(), Signal::TERM);
-    assert!(child.wait().unwrap().success());
 }
 
 fn check_refusals(node: &Node, founder: &Node) {

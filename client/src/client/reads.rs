@@ -19,6 +19,15 @@ impl Client {
         block(self.0.head())
     }
 
+    /// The validators that signed any of the few blocks up to `head`, on an archive's word.
+    #[doc(hidden)]
+    pub fn recent_signers(
+        &mut self,
+        head: &Head,
+    ) -> Result<std::collections::BTreeSet<tamandua_primitives::PublicKey>, ClientError> {
+        block(self.0.recent_signers(head))
+    }
+
     /// The summary of a height up to the head's.
     pub fn summary(&mut self, head: &Head, height: Height) -> Result<Summary, ClientError> {
         block(self.0.summary(head, height))

@@ -1,6 +1,6 @@
 //! CometBFT's `config.toml` and `genesis.json`. What is not set here keeps CometBFT's default.
 
-use std::{net::SocketAddr, ops::RangeInclusive, path::Path, time::Duration};
+use std::{fs, net::SocketAddr, num::NonZeroU32, ops::RangeInclusive, path::Path, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -18,6 +18,12 @@ const MAX_RPC_BODY_BYTES: usize = MAX_ITEM_BYTES.div_ceil(3) * 4 + 4096;
 
 /// For each peer and direction. CometBFT's 5 MB/s would take longer than a block time to pass a full block on.
 const P2P_BYTES_PER_SECOND: usize = 128 << 20;
+
+/// A proposer sends its block to several peers at once, over a link that their mempools' gossip has filled already.
+const COPIES_OF_A_PROPOSAL: u64 = 10;
+
+/// CometBFT makes these itself, for a key that is in no set.
+const STAND_IN: [&str; 2] = ["config/stand_in_key.json", "config/stand_in_state.json"];
 
 /// All that differs from one CometBFT node to another.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,6 +58,37 @@ pub struct Settings {
     pub mempool_bytes: usize,
     /// How to start from a snapshot, if it has no blocks yet.
     pub state_sync: Option<StateSync>,
+    /// How it meets other peers.
+    pub network: Network,
+    /// What signs its votes.
+    pub signer: Signer,
+}
+
+/// How a node meets others than its persistent peers, and over what link.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Network {
+    /// Nodes to ask for addresses, each as `ID@HOST:PORT`.
+    pub seeds: Vec<String>,
+    /// The ids of peers whose addresses it never passes on.
+    pub private_ids: Vec<String>,
+    /// Whether it neither asks for addresses nor gives any.
+    pub is_closed: bool,
+    /// Whether several peers may have one IP address.
+    pub shares_addresses: bool,
+    /// The slowest link between validators, in Mbit/s. With none, a block arrives at once.
+    pub link_mbit: Option<NonZeroU32>,
+}
+
+/// What signs a node's votes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Signer {
+    /// The key in its home.
+    #[default]
+    File,
+    /// A new key, so that it does not vote.
+    StandIn,
+    /// A program that connects to this address.
+    Remote(SocketAddr),
 }
 
 /// What a node needs to join from a snapshot.
@@ -73,6 +110,7 @@ impl Settings {
         self.check()?;
         let genesis = format!("{:#}\n", self.genesis()?);
         let config = toml::to_string(&self.config()).map_err(|error| invalid(error.to_string()))?;
+        STAND_IN.iter().for_each(|file| _ = fs::remove_file(home.join(file)));
         let notice = "# Tamandua writes this file at every start, so changes made here are lost.";
         files::write_atomic(home.join("config/config.toml"), format!("{notice}\n\n{config}"))?;
         Ok(files::write_atomic(home.join("config/genesis.json"), genesis)?)
@@ -94,7 +132,10 @@ impl Settings {
                 "the mempool must hold at least one item of {MAX_ITEM_BYTES} bytes"
             )));
         }
-        match self.persistent_peers.iter().find(|peer| !is_peer(peer)) {
+        if let Some(id) = self.network.private_ids.iter().find(|id| !is_id(id)) {
+            return Err(invalid(format!("`{id}` is not a node's id, which has 40 hex digits")));
+        }
+        match self.persistent_peers.iter().chain(&self.network.seeds).find(|peer| !is_peer(peer)) {
             Some(peer) => Err(invalid(format!("peer `{peer}` is not of the form ID@HOST:PORT"))),
             None => Ok(()),
         }
@@ -129,10 +170,11 @@ impl Settings {
     }
 
     fn config(&self) -> Value {
-        json!({
+        let mut config = json!({
             "moniker": self.moniker,
             "proxy_app": format!("tcp://{}", self.abci_address),
-            "log_level": "error",
+            // These two report a refused snapshot, and a validator that signed twice, as mere information.
+            "log_level": "*:error,statesync:info,evidence:info",
             "rpc": { "laddr": format!("tcp://{}", self.rpc_address), "max_body_bytes": MAX_RPC_BODY_BYTES },
             "p2p": self.p2p(),
             "mempool": {
@@ -142,21 +184,37 @@ impl Settings {
                 // What is not rechecked in time stays without having been checked.
                 "recheck_timeout": "10s",
             },
-            "consensus": consensus(self.block_time),
+            "consensus": consensus(self.block_time, self.network.link_mbit),
             "statesync": self.state_sync.as_ref().map_or(json!({ "enable": false }), StateSync::config),
             "storage": { "discard_abci_responses": true },
             "tx_index": { "indexer": "null" },
-        })
+        });
+        // It wants a key file even beside a remote signer.
+        if self.signer != Signer::File {
+            [config["priv_validator_key_file"], config["priv_validator_state_file"]] =
+                STAND_IN.map(Value::from);
+        }
+        if let Signer::Remote(address) = self.signer {
+            config["priv_validator_laddr"] = format!("tcp://{address}").into();
+        }
+        config
     }
 
     fn p2p(&self) -> Value {
+        let known = self.persistent_peers.iter().chain(&self.network.private_ids);
+        let known = Vec::from_iter(known.filter_map(|peer| peer.split('@').next()));
         json!({
             "laddr": format!("tcp://{}", self.p2p_address),
             "external_address": self.external_address.as_deref().unwrap_or(""),
             "persistent_peers": self.persistent_peers.join(","),
             // Without a cap, the pause before dialling a peer that was down grows to hours.
             "persistent_peers_max_dial_period": "5s",
-            "allow_duplicate_ip": self.one_host,
+            // Strangers who fill every place cannot keep these out.
+            "unconditional_peer_ids": known.join(",").to_ascii_lowercase(),
+            "private_peer_ids": self.network.private_ids.join(",").to_ascii_lowercase(),
+            "seeds": self.network.seeds.join(","),
+            "pex": !self.network.is_closed,
+            "allow_duplicate_ip": self.one_host || self.network.shares_addresses,
             "addr_book_strict": !self.one_host,
             "send_rate": P2P_BYTES_PER_SECOND,
             "recv_rate": P2P_BYTES_PER_SECOND,
@@ -183,13 +241,16 @@ impl StateSync {
 /// A height takes a round of voting and then `timeout_commit`, so that pause is the block time less a round.
 ///
 /// A dead proposer costs one `timeout_propose` and one `timeout_precommit`, so both start short. They grow
-/// with each failed round, which lets a slow network or a heavy block through.
-fn consensus(block_time: Duration) -> Value {
+/// with each failed round, but start again at each height, so the first must already let a full block cross the link.
+fn consensus(block_time: Duration, link_mbit: Option<NonZeroU32>) -> Value {
+    let bits = COPIES_OF_A_PROPOSAL * 8 * MAX_BLOCK_BYTES as u64;
+    let crossing =
+        link_mbit.map_or(Duration::ZERO, |mbit| Duration::from_micros(bits / u64::from(mbit.get())));
     let round = (block_time / 2).min(ms(40));
     let straggler_wait = (block_time / 4).clamp(ms(50), ms(500));
     json!({
         "timeout_commit": go_duration(block_time - round),
-        "timeout_propose": go_duration((block_time + ms(300)).min(ms(3000))),
+        "timeout_propose": go_duration((block_time + ms(300)).min(ms(3000)) + crossing),
         "timeout_propose_delta": "500ms",
         "timeout_prevote": go_duration(straggler_wait),
         "timeout_prevote_delta": "250ms",
@@ -203,7 +264,11 @@ fn consensus(block_time: Duration) -> Value {
 fn is_peer(peer: &str) -> bool {
     let Some((id, address)) = peer.split_once('@') else { return false };
     let Some((host, port)) = address.rsplit_once(':') else { return false };
-    hex::decode(id).is_ok_and(|id| id.len() == 20) && !host.is_empty() && port.parse::<u16>().is_ok()
+    is_id(id) && !host.is_empty() && port.parse::<u16>().is_ok()
+}
+
+fn is_id(id: &str) -> bool {
+    hex::decode(id).is_ok_and(|id| id.len() == 20)
 }
 
 const fn ms(millis: u64) -> Duration {

@@ -1,9 +1,11 @@
 //! CometBFT's two keys, in its own file format.
 
-use std::{io::ErrorKind, path::Path};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tamandua_os::files::{self, FileError};
 use tamandua_primitives::{PublicKey, SigningKey};
 use zeroize::Zeroizing;
@@ -13,7 +15,6 @@ use super::CometError;
 const NODE_KEY: &str = "config/node_key.json";
 const VALIDATOR_KEY: &str = "config/priv_validator_key.json";
 const VALIDATOR_STATE: &str = "data/priv_validator_state.json";
-const NEVER_SIGNED: &str = r#"{"height":"0","round":0,"step":0}"#;
 
 pub(super) const PUBLIC_TYPE: &str = "tendermint/PubKeyEd25519";
 const SECRET_TYPE: &str = "tendermint/PrivKeyEd25519";
@@ -33,29 +34,60 @@ pub struct Keys {
 impl Keys {
     /// Reads the keys in CometBFT's `home`, first creating whichever files are missing. None is ever replaced.
     pub fn ensure(home: &Path) -> Result<Self, CometError> {
-        let state = home.join(VALIDATOR_STATE);
-        let had_key = home.join(VALIDATOR_KEY).exists();
-        if create(&state, NEVER_SIGNED.as_bytes())? && had_key {
-            tracing::warn!(
-                "{} was missing, so CometBFT does not know what its key has signed",
-                state.display()
-            );
-        }
+        create(&home.join(VALIDATOR_STATE), record(0).as_bytes())?;
         for path in [NODE_KEY, VALIDATOR_KEY].map(|file| home.join(file)) {
             create(&path, &encode(&generate(&path)?))?;
         }
         Self::read(home)
     }
 
+    /// [`ensure`](Self::ensure) for a validator whose `consensus_key` is kept elsewhere.
+    pub fn ensure_remote(home: &Path, consensus_key: PublicKey) -> Result<Self, CometError> {
+        create(&home.join(NODE_KEY), &encode(&generate(&home.join(NODE_KEY))?))?;
+        Self::read_remote(home, consensus_key)
+    }
+
     /// Reads the keys in CometBFT's `home`.
     pub fn read(home: &Path) -> Result<Self, CometError> {
-        let node_id = address(&read(&home.join(NODE_KEY))?).to_ascii_lowercase();
-        Ok(Self { node_id, consensus_key: read(&home.join(VALIDATOR_KEY))? })
+        Self::read_remote(home, read(&home.join(VALIDATOR_KEY))?)
+    }
+
+    /// The same for a validator whose `consensus_key` is kept elsewhere.
+    pub fn read_remote(home: &Path, consensus_key: PublicKey) -> Result<Self, CometError> {
+        Ok(Self { node_id: address(&read(&home.join(NODE_KEY))?).to_ascii_lowercase(), consensus_key })
+    }
+
+    /// [`read`](Self::read) for a node that is about to sign, and so must know what it has signed.
+    pub fn read_to_sign(home: &Path) -> Result<Self, CometError> {
+        let keys = Self::read(home)?;
+        signed_height(home).map(|_| keys).ok_or_else(|| CometError::MissingRecord(home.join(VALIDATOR_STATE)))
+    }
+
+    /// The file with the consensus key's secret.
+    pub fn secret_file(home: &Path) -> PathBuf {
+        home.join(VALIDATOR_KEY)
     }
 }
 
+/// Keeps the key in `home` from signing below `height`, and gives the height that then holds. It is never lowered.
+pub fn sign_from(home: &Path, height: u64) -> Result<u64, CometError> {
+    match signed_height(home) {
+        Some(signed) if signed >= height => Ok(signed),
+        _ => Ok(files::write_secret(home.join(VALIDATOR_STATE), record(height)).map(|()| height)?),
+    }
+}
+
+fn record(height: u64) -> String {
+    json!({ "height": height.to_string(), "round": 0, "step": 0 }).to_string()
+}
+
+fn signed_height(home: &Path) -> Option<u64> {
+    let bytes = files::read_limited(home.join(VALIDATOR_STATE), MAX_FILE_BYTES).ok()?;
+    serde_json::from_slice::<Value>(&bytes).ok()?["height"].as_str()?.parse().ok()
+}
+
 /// CometBFT's name for a key: the first 20 bytes of its SHA-256, in upper-case hex.
-pub(super) fn address(key: &PublicKey) -> String {
+pub fn address(key: &PublicKey) -> String {
     let key = tendermint::PublicKey::from_raw_ed25519(&key.0).expect("any 32 bytes are accepted");
     tendermint::account::Id::from(key).to_string()
 }
@@ -77,14 +109,14 @@ struct Tagged<'a> {
     value: &'a str,
 }
 
-/// Creates a file unless it exists, and says whether it did.
-fn create(path: &Path, bytes: &[u8]) -> Result<bool, FileError> {
+/// Creates a file unless it exists.
+fn create(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     if path.exists() {
-        return Ok(false);
+        return Ok(());
     }
     match files::create_secret(path, bytes) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        outcome => outcome.map(|()| true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        outcome => outcome,
     }
 }
 
@@ -111,7 +143,12 @@ fn encode(key: &SigningKey) -> Zeroizing<Vec<u8>> {
 }
 
 fn read(path: &Path) -> Result<PublicKey, CometError> {
-    let bytes = Zeroizing::new(files::read_limited(path, MAX_FILE_BYTES)?);
+    let bytes = match files::read_limited(path, MAX_FILE_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(CometError::MissingKey(path.to_owned()));
+        }
+        bytes => Zeroizing::new(bytes?),
+    };
     decode(&bytes).ok_or_else(|| CometError::DamagedKey(path.to_owned()))
 }
 

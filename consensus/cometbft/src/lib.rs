@@ -11,6 +11,7 @@
 mod config;
 mod keys;
 mod locate;
+pub mod log;
 pub mod rpc;
 
 use std::path::{Path, PathBuf};
@@ -19,8 +20,8 @@ use tamandua_error::{Code, Coded};
 use tamandua_os::files::FileError;
 
 pub use self::{
-    config::{Settings, StateSync},
-    keys::Keys,
+    config::{Network, Settings, Signer, StateSync},
+    keys::{Keys, address, sign_from},
     locate::{VERSION, default_cache_dir, locate, locate_in, search_path},
 };
 use tamandua_os::process::Launch;
@@ -30,7 +31,7 @@ use tamandua_os::process::Launch;
 #[non_exhaustive]
 pub enum CometError {
     /// The binary that the settings name is not CometBFT 0.38.
-    #[error("{} is not CometBFT 0.38: {found}. Name one that is, or remove the setting", path.display())]
+    #[error("{} is not CometBFT 0.38, at {VERSION} or later: {found}. Name one that is, or remove the setting", path.display())]
     WrongBinary {
         /// The binary.
         path: PathBuf,
@@ -39,8 +40,8 @@ pub enum CometError {
     },
     /// There is no CometBFT 0.38, and one could not be built.
     #[error(
-        "CometBFT 0.38 is not installed, and {reason}. Install Go 1.25 or later from https://go.dev/dl and \
-         try again, or put on PATH the `cometbft` that `go install {}@{VERSION}` builds",
+        "CometBFT {VERSION} or a later 0.38 is not installed, and {reason}. Install Go 1.25 or later from \
+         https://go.dev/dl and try again, or put on PATH the `cometbft` that `go install {}@{VERSION}` builds",
         locate::PACKAGE
     )]
     NotInstalled {
@@ -50,6 +51,20 @@ pub enum CometError {
     /// A key file is not one of CometBFT's.
     #[error("{} is not a CometBFT Ed25519 key file; restore it from a backup", .0.display())]
     DamagedKey(PathBuf),
+    /// A validator has lost a key.
+    #[error(
+        "{} is missing, and a new key would not be this validator's. See that its disk is mounted, or restore it \
+         from a backup, or make a new validator and have it voted in",
+        .0.display()
+    )]
+    MissingKey(PathBuf),
+    /// A validator has lost its guard against signing twice.
+    #[error(
+        "{} is missing or damaged, so the key could sign a height twice. See that its disk is mounted. If it is \
+         lost, run `tamandua validator sign-from HEIGHT`, with a height that the chain has yet to reach",
+        .0.display()
+    )]
+    MissingRecord(PathBuf),
     /// A setting has a value that CometBFT would not run with.
     #[error("cannot configure CometBFT: {0}")]
     Settings(String),
@@ -64,6 +79,8 @@ impl Coded for CometError {
             Self::WrongBinary { .. }
             | Self::NotInstalled { .. }
             | Self::DamagedKey(..)
+            | Self::MissingKey(..)
+            | Self::MissingRecord(..)
             | Self::Settings(..)
             | Self::File(..) => Code::FAILED,
         }

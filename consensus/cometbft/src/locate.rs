@@ -8,12 +8,16 @@ use std::{
     process::{Command, Stdio},
 };
 
-use tamandua_os::files::FileError;
+use tamandua_os::files::{self, FileError};
 
 use super::CometError;
 
 /// The release that is built when none is installed.
 pub const VERSION: &str = "v0.38.27";
+
+/// Earlier releases work a block's time out differently, and so reject the others' blocks.
+const MIN_PATCH: u32 = 27;
+const MAX_BINARY_BYTES: usize = 256 << 20;
 
 pub(super) const PACKAGE: &str = "github.com/cometbft/cometbft/cmd/cometbft";
 
@@ -33,7 +37,7 @@ pub fn search_path() -> OsString {
     env::join_paths(own.into_iter().chain(env::split_paths(&path))).unwrap_or(path)
 }
 
-/// A CometBFT 0.38: the one in `setting`, else one on the [`search_path`], else the one in `cache_dir`, built if
+/// A CometBFT 0.38, from [`VERSION`] on: the one in `setting`, else one on the [`search_path`], else the one in `cache_dir`, built if
 /// need be.
 ///
 /// A `setting` that names anything else is an error, and not passed over.
@@ -74,15 +78,33 @@ fn search<'a>(search_path: &'a OsStr, name: &'a str) -> impl Iterator<Item = Pat
     folders.map(move |folder| folder.join(name)).filter(|path| path.is_file())
 }
 
-/// Only major and minor are compared: v0.38.27 calls itself 0.38.26.
+/// v0.38.27 calls itself 0.38.26, so the version that Go recorded in the binary comes first.
 fn check_version(binary: &Path) -> Result<(), String> {
     let output = Command::new(binary).arg("version").stdin(Stdio::null()).output();
     let output = output.map_err(|error| format!("it cannot be run ({error})"))?;
-    let version: String = String::from_utf8_lossy(&output.stdout).trim().chars().take(40).collect();
-    if output.status.success() && version.trim_start_matches('v').starts_with("0.38.") {
+    let printed = || String::from_utf8_lossy(&output.stdout).trim().chars().take(40).collect();
+    let version: String = module_version(binary).unwrap_or_else(printed);
+    let patch = version.trim_start_matches('v').strip_prefix("0.38.").and_then(|rest| {
+        let (number, suffix) = rest.split_at(rest.find(['-', '+']).unwrap_or(rest.len()));
+        number.parse::<u32>().ok()?.checked_sub(suffix.starts_with('-').into())
+    });
+    if output.status.success() && patch >= Some(MIN_PATCH) {
         return Ok(());
     }
     Err(format!("it gives its version as {version:?}"))
+}
+
+fn module_version(binary: &Path) -> Option<String> {
+    const LINE: &[u8] = b"\nmod\tgithub.com/cometbft/cometbft\tv";
+    let bytes = files::read_limited(binary, MAX_BINARY_BYTES).ok()?;
+    let rest = &bytes[memchr::memmem::find(&bytes, LINE)? + LINE.len()..];
+    Some(
+        rest.iter()
+            .take(60)
+            .take_while(|byte| byte.is_ascii_graphic())
+            .map(|&byte| char::from(byte))
+            .collect(),
+    )
 }
 
 fn lock(folder: &Path) -> Result<File, FileError> {

@@ -33,7 +33,7 @@ pub use address::{Address, InvalidAddress};
 pub use amount::{Amount, InvalidAmount};
 pub use chain::{Chain, ChainParams};
 pub use currency::Currency;
-pub use genesis::{Genesis, GenesisError};
+pub use genesis::{Genesis, GenesisError, Predecessor};
 pub use ledger::Skip;
 pub use memo::{Memo, Reference, ReferenceTooLong};
 pub use modules::{Action, Event, Failure, blob_hash};

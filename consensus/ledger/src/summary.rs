@@ -61,7 +61,12 @@ impl SummaryProof {
 
     /// The summary, if it is in the history that `app_hash` had after block `latest`.
     pub fn verify(&self, app_hash: Hash, latest: Height) -> Option<&Summary> {
-        let root = self.path.root(self.summary.leaf(), self.summary.height().0, latest.next().0);
-        (root == Some(app_hash)).then_some(&self.summary)
+        (self.app_hash(latest) == Some(app_hash)).then_some(&self.summary)
+    }
+
+    /// The app hash after block `latest` that the path leads to.
+    #[doc(hidden)]
+    pub fn app_hash(&self, latest: Height) -> Option<Hash> {
+        self.path.root(self.summary.leaf(), self.summary.height().0, latest.next().0)
     }
 }

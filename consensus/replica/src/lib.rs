@@ -9,5 +9,6 @@ pub mod halt;
 mod replica;
 
 pub use replica::{
-    Extension, RecentTrees, Replica, ReplicaError, Role, Tip, format_of, inspect, put_identity, read_snapshot,
+    Absences, Extension, RecentTrees, Replica, ReplicaError, Role, Tip, format_of, inspect, put_identity,
+    read_snapshot,
 };

@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use futures::executor::{block_on, block_on_stream};
+use object_store::{ObjectStore, ObjectStoreExt, memory::InMemory};
+use tamandua_objects::Place;
 use serde_json::json;
 use tamandua_archive::backup;
 use tamandua_client::keystore::Keystore;
@@ -25,7 +28,7 @@ pub fn cases() -> Vec<Case> {
     let world = World::new();
     let wire = leak(Wire::new(world, LAST));
     let mut cases =
-        vec![keystore(), journal(world, wire), reporter(wire), directory(world, wire), manifest(world)];
+        vec![keystore(), journal(world, wire), reporter(wire), directory(world, wire), manifest(world), stored_object("backups"), stored_object("repository")];
     cases.extend(connection(world));
     cases.extend(wallet(world, wire));
     cases.extend([settings(), proposal(world, wire), outbox(world, wire)]);
@@ -201,6 +204,24 @@ fn manifest(world: &World) -> Case {
     file(path, move || {
         fs::remove_dir_all(home.path()).ok();
         shown(backup::restore(&home, source))
+    })
+}
+
+/// The object below `prefix` of a repository that is not encrypted.
+fn stored_object(prefix: &str) -> Case {
+    let (store, folder) = (std::sync::Arc::new(InMemory::new()), scratch());
+    let place = move |store| Place::new(store, "").unwrap();
+    fs::write(folder.join("a"), "bytes").unwrap();
+    place(store.clone()).open_or_create(None).unwrap().save("test", &(), &[("a".into(), folder.join("a"))]).unwrap();
+    let mut names = block_on_stream(store.list(None)).map(|object| object.unwrap().location);
+    let name = names.find(|name| name.as_ref().starts_with(prefix)).unwrap();
+    let whole = block_on(async { store.get(&name).await?.bytes().await }).unwrap();
+    case([whole], move |input| {
+        block_on(store.put(&name, input.to_vec().into())).unwrap();
+        let repository = shown(place(store.clone()).open(None))?;
+        let backup = shown(repository.find(None))?;
+        backup.names().for_each(|name| assert!(folder.join(name).starts_with(folder) && name.is_relative()));
+        shown(repository.fetch(&backup, |_| folder.join("b"))).map(drop)
     })
 }
 

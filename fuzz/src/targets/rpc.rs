@@ -1,4 +1,4 @@
-//! CometBFT's JSON replies, from a mock on loopback that gives the input as its answer to every call.
+//! CometBFT's JSON replies, from a mock on loopback that gives the input as its answer to every call, and its log.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tamandua_client::light::{LightBlock, Trust};
 use tamandua_client::protocol::ValidatorLink;
-use tamandua_cometbft::rpc::Rpc;
+use tamandua_cometbft::{log::Event, rpc::Rpc};
 use tamandua_primitives::codec;
 
 use super::header::advance;
@@ -35,6 +35,7 @@ pub fn cases() -> Vec<Case> {
         "latest_app_hash": block.app_hash(),
         "catching_up": false,
     });
+    let gossip = json!({ "round_state": { "height": "5" }, "stats": { "block_parts": "1" } });
     let result = |result: Value| json!({ "result": result });
     vec![
         answering(result(commit), || {
@@ -47,6 +48,12 @@ pub fn cases() -> Vec<Case> {
         answering(result(json!({ "node_info": node, "sync_info": sync })), || shown(rpc.status())),
         answering(result(json!({ "peers": [{ "node_info": node, "remote_ip": "::1" }] })), || {
             shown(rpc.peers())
+        }),
+        answering(result(json!({ "peers": [{ "node_address": "a@b:1", "peer_state": gossip }] })), || {
+            shown(rpc.suppliers_past(1))
+        }),
+        case(["I[0] verified new evidence VoteA: Vote{0:0123456789AB ", "E[0] State sync failed err=a stack=b"], |line| {
+            Some(Event::of(str::from_utf8(line).ok()?)).filter(|event| *event != Event::Other).map(drop)
         }),
         answering(result(json!({ "block": { "data": { "txs": ["AQA="] } } })), || shown(rpc.items(1))),
         answering(

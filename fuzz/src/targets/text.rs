@@ -26,7 +26,7 @@ pub fn cases() -> Vec<Case> {
         printed::<Amount>(&["1.5", ".000001", "18446744073709.551615"]),
         printed::<Payee>(&[&address, &tagged]),
         printed::<Currency>(&["TAM", &asset]),
-        printed::<Cursor>(&["7", &format!("7-{hash}-0")]),
+        printed::<Cursor>(&["7", &format!("7-{hash}-0@0a1b2c3d")]),
         printed::<PaymentLink>(&[&format!("tamandua:{tagged}?amount=1.5&asset={asset}&reference=a%20%C3%A9+b")]),
         printed::<TxId>(&[&hash]),
         printed::<Label>(&["a-b_c.9"]),

@@ -13,7 +13,7 @@ use tamandua_store::RocksStore;
 use zeroize::Zeroizing;
 
 use crate::epochs::Epochs;
-use crate::store::{Disk, Lifetime, Secrets};
+use crate::store::{Base, Disk, Lifetime, Secrets};
 use crate::{Folder, ServiceError, TokenKind};
 
 const FORMAT: u32 = 1;
@@ -39,10 +39,25 @@ pub struct Backup {
 pub fn backup(folder: &Folder, target: &Path) -> Result<Backup, ServiceError> {
     let target = Folder::new(target);
     check_empty(&target)?;
-    let mut result = copy(folder, &target);
-    for _ in 1..ATTEMPTS {
-        result = result.or_else(|_| copy(folder, &target));
-    }
+    finish(&target, || copy(folder, &target, None))
+}
+
+/// [`backup`] into a new folder on the store's own disk. It shares the store's tables, so most of its files are those
+/// of the last one.
+pub fn link(folder: &Folder, target: &Path) -> Result<Backup, ServiceError> {
+    let target = Folder::new(target);
+    finish(&target, || {
+        check_store(folder)?;
+        RocksStore::link(&folder.store_path(), &target.store_path())?;
+        let to = Disk::open(&target, 0)?;
+        copy_files(folder, &target)?;
+        let base = to.base()?.ok_or_else(|| ServiceError::Missing(folder.path().into()))?;
+        checked(to, base)
+    })
+}
+
+fn finish(target: &Folder, copy: impl Fn() -> Result<Backup, ServiceError>) -> Result<Backup, ServiceError> {
+    let result = (1..ATTEMPTS).fold(copy(), |last, _| last.or_else(|_| copy()));
     let backup = result?;
     let manifest = serde_json::to_vec_pretty(&backup).expect("it has a JSON form");
     files::write_secret(target.path().join(MANIFEST), manifest)?;
@@ -50,7 +65,12 @@ pub fn backup(folder: &Folder, target: &Path) -> Result<Backup, ServiceError> {
 }
 
 /// Makes the backup in `source` the operator's folder that `target` names for it, which must be new or empty.
-pub fn restore(source: &Path, target: impl FnOnce(&Backup) -> Folder) -> Result<Backup, ServiceError> {
+/// With a `successor` it serves that chain from then on.
+pub fn restore(
+    source: &Path,
+    successor: Option<Hash>,
+    target: impl FnOnce(&Backup) -> Folder,
+) -> Result<Backup, ServiceError> {
     let unfinished = |reason: String| {
         ServiceError::Input(format!("{} is not a finished backup: {reason}", source.display()))
     };
@@ -61,11 +81,12 @@ pub fn restore(source: &Path, target: impl FnOnce(&Backup) -> Folder) -> Result<
     if let Some(format) = json["format"].as_u64().filter(|&format| format != u64::from(FORMAT)) {
         return Err(ServiceError::Input(format!("the backup has format {format}: upgrade Tamandua")));
     }
-    let manifest: Backup = serde_json::from_value(json).map_err(|error| unfinished(error.to_string()))?;
+    let mut manifest: Backup = serde_json::from_value(json).map_err(|error| unfinished(error.to_string()))?;
+    manifest.chain = successor.unwrap_or(manifest.chain);
     let target = target(&manifest);
     check_empty(&target)?;
     let staging = target.beside(".restoring");
-    let restored = copy(&Folder::new(source), &staging).and_then(|copied| {
+    let restored = copy(&Folder::new(source), &staging, successor).and_then(|copied| {
         if copied != manifest {
             return Err(unfinished(format!("it ends at epoch {}, not {}", copied.epoch, manifest.epoch)));
         }
@@ -88,34 +109,46 @@ fn check_empty(folder: &Folder) -> Result<(), ServiceError> {
     }
 }
 
-fn copy(source: &Folder, target: &Folder) -> Result<Backup, ServiceError> {
-    let missing = || ServiceError::Missing(source.path().into());
-    if !RocksStore::exists(&source.store_path()) {
-        return Err(missing());
-    }
-    // A secret is written before the rows that need it, so these are read after the store's moment is fixed.
+fn check_store(folder: &Folder) -> Result<(), ServiceError> {
+    RocksStore::exists(&folder.store_path())
+        .then_some(())
+        .ok_or_else(|| ServiceError::Missing(folder.path().into()))
+}
+
+fn copy(source: &Folder, target: &Folder, chain: Option<Hash>) -> Result<Backup, ServiceError> {
+    check_store(source)?;
     let store = Arc::new(RocksStore::open_read_only(source.store_path())?);
     let from = Disk { store, secrets: Secrets::of(source), vrf_cache: 0 };
-    let (base, to) = (from.base()?.ok_or_else(missing)?, Disk::open(target, 0)?);
-    for lifetime in from.secrets.periods()?.into_iter().map(Lifetime::Period).chain([Lifetime::Persistent]) {
-        to.secrets.set(lifetime, &*from.secrets.get(lifetime)?)?;
-    }
-    let files = TokenKind::ALL.map(|kind| (source.token_path(kind), target.token_path(kind)));
-    for (from, to) in files
-        .into_iter()
-        .chain([(source.config_path(), target.config_path())])
-        .filter(|(from, _)| from.exists())
-    {
-        files::write_secret(to, Zeroizing::new(files::read_limited(from, MAX_FILE_BYTES)?).as_slice())?;
-    }
-
+    let base = from.base()?.ok_or_else(|| ServiceError::Missing(source.path().into()))?;
+    let to = Disk::open(target, 0)?;
+    copy_files(source, target)?;
     to.clear(&[], &[u8::MAX])?;
     let mut page = from.page(&[], &[u8::MAX])?;
     while let Some((last, _)) = page.last() {
         let next = from.page(last, &[u8::MAX])?;
         to.put_all(std::mem::replace(&mut page, next))?;
     }
-    let epochs = Epochs::load(to, base)?;
+    let base = Base { chain: chain.unwrap_or(base.chain), ..base };
+    to.set_base(&base)?;
+    checked(to, base)
+}
+
+/// A secret is written before the rows that need it, so these are read after the store's moment is fixed.
+fn copy_files(source: &Folder, target: &Folder) -> Result<(), ServiceError> {
+    let (from, to) = (Secrets::of(source), Secrets::of(target));
+    for lifetime in from.periods()?.into_iter().map(Lifetime::Period).chain([Lifetime::Persistent]) {
+        to.set(lifetime, &*from.get(lifetime)?)?;
+    }
+    let tokens = TokenKind::ALL.map(|kind| (source.token_path(kind), target.token_path(kind)));
+    let others = tokens.into_iter().chain([(source.config_path(), target.config_path())]);
+    for (from, to) in others.filter(|(from, _)| from.exists()) {
+        files::write_secret(to, Zeroizing::new(files::read_limited(from, MAX_FILE_BYTES)?).as_slice())?;
+    }
+    Ok(())
+}
+
+fn checked(disk: Disk, base: Base) -> Result<Backup, ServiceError> {
+    let epochs = Epochs::load(disk, base)?;
     Ok(Backup {
         format: FORMAT,
         chain: epochs.chain,

@@ -25,7 +25,7 @@ pub struct Config {
     #[serde(default = "default_vrf_cache")]
     pub vrf_cache: usize,
     /// The networks that may read `/metrics`.
-    #[serde(default = "loopback")]
+    #[serde(default = "loopback", deserialize_with = "tamandua_http::networks")]
     pub metrics_from: Vec<IpNet>,
     /// The listener, with its TLS settings and trusted proxies.
     pub http: tamandua_http::Config,
@@ -44,6 +44,7 @@ pub struct Lookups {
     /// Whether they need the token in `lookup.token`.
     pub token: bool,
     /// The only networks that they may come from.
+    #[serde(default, deserialize_with = "tamandua_http::some_networks")]
     pub from: Option<Vec<IpNet>>,
     /// How many one address may make in a second.
     pub per_second: Option<NonZeroU32>,

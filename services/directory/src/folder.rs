@@ -124,7 +124,8 @@ impl Folder {
         Self::new(path)
     }
 
-    pub(crate) fn store_path(&self) -> PathBuf {
+    /// Its store.
+    pub fn store_path(&self) -> PathBuf {
         self.path.join("store")
     }
 

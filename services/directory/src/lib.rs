@@ -29,7 +29,7 @@ mod store;
 mod update;
 mod view;
 
-pub use self::backup::{Backup, backup, restore};
+pub use self::backup::{Backup, backup, link, restore};
 pub use self::config::{Config, Lookups, Source};
 pub use self::create::{Row, create};
 pub use self::error::ServiceError;

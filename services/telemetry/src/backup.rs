@@ -72,8 +72,8 @@ impl Backup {
         Ok(files::create_secret(path, sealed.expect("encrypting to memory cannot fail"))?)
     }
 
-    /// Reads what [`save`](Self::save) wrote for `chain`.
-    pub fn load(path: &Path, passphrase: &str, chain: &Chain) -> Result<Self, Error> {
+    /// Reads what [`save`](Self::save) wrote for `chain`, or for any.
+    pub fn load(path: &Path, passphrase: &str, chain: Option<&Chain>) -> Result<Self, Error> {
         let mut identity = scrypt::Identity::new(passphrase.into());
         identity.set_max_work_factor(MAX_WORK_FACTOR);
         let plain = match age::decrypt(&identity, &files::read_limited(path, MAX_FILE_BYTES)?) {
@@ -81,8 +81,10 @@ impl Backup {
             plain => Zeroizing::new(plain.map_err(|_| Error::unusable(path, "it is not a whole backup"))?),
         };
         match codec::decode::<(u8, Self)>(&plain, MAX_FILE_BYTES) {
-            Ok((FORMAT, backup)) if backup.chain == chain.hash => Ok(backup),
-            Ok((FORMAT, _)) => Err(Error::unusable(path, "it is of a tenant on another chain")),
+            Ok((FORMAT, backup)) if chain.is_none_or(|chain| backup.chain == chain.hash) => Ok(backup),
+            Ok((FORMAT, _)) => {
+                Err(Error::unusable(path, "it is of a tenant on another chain; see --successor"))
+            }
             _ => Err(Error::unusable(
                 path,
                 "it is not a tenant's backup of format 1; it may need a newer Tamandua",

@@ -63,7 +63,7 @@ pub struct Config {
     #[serde(default = "default_connections")]
     pub connections: usize,
     /// The networks that may read `/metrics`.
-    #[serde(default = "loopback")]
+    #[serde(default = "loopback", deserialize_with = "tamandua_http::networks")]
     pub metrics_from: Vec<IpNet>,
     /// Its listener.
     pub http: tamandua_http::Config,

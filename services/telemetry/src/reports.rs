@@ -57,6 +57,12 @@ impl Reports {
         read_store(path).map(Self)
     }
 
+    /// Makes `target`, on the same disk, a copy of the store in `path` that shares its tables.
+    pub fn link(path: &Path, target: &Path) -> Result<(), Error> {
+        RocksStore::link(path, target)?;
+        Self::open(target).map(drop)
+    }
+
     /// Shows `visit` each of a tenant's reports, oldest epoch first, with only the fields that are allowed now.
     pub fn for_each<E: From<Error>>(
         &self,

@@ -1,12 +1,12 @@
 //! Who a request is from.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::IpAddr;
 
 use axum::extract::FromRequestParts;
 use axum::http::{HeaderMap, request::Parts};
 use ipnet::IpNet;
 
-use crate::ApiError;
+use crate::{ApiError, networks::address};
 
 /// The caller's address, as an extractor. It has no `Debug` or `Display`, so that it is not logged by accident.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,11 +17,12 @@ impl Caller {
     /// the proxies are trusted. Whatever is before that, the caller may have written itself.
     pub(crate) fn of(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> Self {
         let lists = headers.get_all("x-forwarded-for").iter().rev();
-        let mut hops = lists.flat_map(|list| list.as_bytes().rsplit(|&byte| byte == b','));
+        let hops = lists.flat_map(|list| list.as_bytes().rsplit(|&byte| byte == b','));
+        let mut hops = hops.map(<[u8]>::trim_ascii).filter(|hop| !hop.is_empty());
         let mut caller = Self(peer.to_canonical());
         while caller.is_in(trusted) {
-            let Some(hop) = hops.next().and_then(parse_hop) else { break };
-            caller = Self(hop.to_canonical());
+            let Some(hop) = hops.next().and_then(|hop| address(str::from_utf8(hop).ok()?)) else { break };
+            caller = Self(hop);
         }
         caller
     }
@@ -45,16 +46,6 @@ impl Caller {
             own.map(|(_, amount)| amount).sum::<usize>() < share.saturating_mul(shares as usize)
         })
     }
-}
-
-/// This computer's own addresses.
-pub fn loopback() -> Vec<IpNet> {
-    [IpAddr::from(Ipv4Addr::LOCALHOST), Ipv6Addr::LOCALHOST.into()].map(IpNet::from).into()
-}
-
-fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
-    let hop = str::from_utf8(hop).ok()?.trim();
-    hop.parse().or_else(|_| hop.parse::<SocketAddr>().map(|address| address.ip())).ok()
 }
 
 impl<S: Sync> FromRequestParts<S> for Caller {

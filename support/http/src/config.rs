@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Config {
     /// Where it listens.
     pub listen: SocketAddr,
-    /// The networks whose `X-Forwarded-For` is believed, such as `10.0.0.7/32`.
-    #[serde(default)]
+    /// The networks whose `X-Forwarded-For` is believed, such as `10.0.0.7` or `10.0.0.0/24`.
+    #[serde(default, deserialize_with = "crate::networks")]
     pub trusted_proxies: Vec<IpNet>,
     /// With this it speaks only HTTPS.
     pub tls: Option<Tls>,

@@ -18,6 +18,7 @@ mod caller;
 mod config;
 mod error;
 mod gate;
+mod networks;
 mod places;
 mod rate;
 mod request;
@@ -28,10 +29,11 @@ mod usage;
 
 pub use ipnet::IpNet;
 
-pub use self::caller::{Caller, loopback};
+pub use self::caller::Caller;
 pub use self::config::{Config, Limits, Tls};
 pub use self::error::{ApiError, HttpError};
 pub use self::gate::Gate;
+pub use self::networks::{loopback, networks, some_networks};
 pub use self::rate::RateLimit;
 pub use self::request::{blocking, json};
 pub use self::server::Server;

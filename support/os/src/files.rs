@@ -4,10 +4,10 @@
 //! synced last. So after a crash the path holds the old bytes or the new ones, never a mixture.
 
 use std::{
-    fs::{DirBuilder, File, Permissions},
+    fs::{self, DirBuilder, File, Permissions},
     io::{self, Read, Write},
     os::unix::fs::{DirBuilderExt, PermissionsExt},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 pub use tamandua_error::FileError;
@@ -85,6 +85,45 @@ pub fn read_text(path: impl AsRef<Path>, limit: usize) -> Result<String, FileErr
 /// Creates any missing folders down to `path`, for their owner alone.
 pub fn create_secret_folder(path: impl AsRef<Path>) -> Result<(), FileError> {
     create_folder(path.as_ref(), 0o700)
+}
+
+/// What a folder of data holds. It may be the root of a disk, so `lost+found` is left out, and so are hidden names,
+/// under which a copy is kept on that same disk.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let is_data = |name: &[u8]| !name.starts_with(b".") && name != b"lost+found";
+    let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let listed = listed.map_err(|cause| FileError::new("list", folder, cause))?.into_iter();
+    Ok(listed
+        .filter(|entry| is_data(entry.file_name().as_encoded_bytes()))
+        .map(|entry| entry.path())
+        .collect())
+}
+
+/// Each file among the [`entries`] of `root/folder` and of the folders in it, by its name from `root` and its path.
+pub fn tree(root: &Path, folder: &Path) -> Result<Vec<(PathBuf, PathBuf)>, FileError> {
+    let mut found = Vec::new();
+    for path in entries(&root.join(folder))? {
+        let name = folder.join(path.file_name().unwrap_or_default());
+        if path.is_dir() { found.extend(tree(root, &name)?) } else { found.push((name, path)) }
+    }
+    Ok(found)
+}
+
+/// Deletes the [`entries`] of a folder, if it exists. The folder stays, since it may be a link or a mount.
+pub fn empty(folder: &Path) -> Result<(), FileError> {
+    for path in if folder.exists() { entries(folder)? } else { Vec::new() } {
+        let removed = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+        removed.map_err(|cause| FileError::new("delete", &path, cause))?;
+    }
+    Ok(())
+}
+
+/// Renames within one disk, creates any missing folders for their owner alone, and syncs.
+pub fn rename(from: &Path, to: &Path) -> Result<(), FileError> {
+    create_secret_folder(folder_of(to))?;
+    fs::rename(from, to)
+        .and_then(|()| File::open(folder_of(to))?.sync_all())
+        .map_err(|cause| FileError::new("create", to, cause))
 }
 
 /// A new folder lasts through a loss of power only once the one above it is synced.

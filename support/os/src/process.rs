@@ -9,7 +9,7 @@
 use std::{
     ffi::{OsStr, OsString},
     fs::OpenOptions,
-    io,
+    io::{self, PipeReader},
     os::unix::process::{CommandExt, parent_id},
     path::PathBuf,
     process::{self, Command, ExitStatus, Stdio},
@@ -76,7 +76,17 @@ pub struct Child {
 impl Child {
     /// Starts the program.
     pub fn spawn(launch: &Launch) -> Result<Self, ProcessError> {
-        let mut command = command(launch)?;
+        Self::start(command(launch)?, launch)
+    }
+
+    /// Starts it with all of its output in a pipe, instead of in the log.
+    pub fn spawn_piped(launch: &Launch) -> Result<(Self, PipeReader), ProcessError> {
+        let (mut command, (reader, writer)) = (command(launch)?, io::pipe().map_err(ProcessError::System)?);
+        command.stdout(writer.try_clone().map_err(ProcessError::System)?).stderr(writer);
+        Ok((Self::start(command, launch)?, reader))
+    }
+
+    fn start(mut command: Command, launch: &Launch) -> Result<Self, ProcessError> {
         let (report, spawned) = mpsc::channel();
         let (spawner, released) = mpsc::channel::<()>();
         let spawn = move || {

@@ -11,6 +11,9 @@
 //! # Ok::<(), tamandua_store::StoreError>(())
 //! ```
 
+mod link;
+mod log;
+mod mark;
 mod memory;
 mod rocks;
 mod tuning;

@@ -6,13 +6,14 @@ use std::{fs, io, ops::Bound, path::Path, sync::Arc};
 
 use rayon::prelude::*;
 use rocksdb::{
-    BottommostLevelCompaction, BoundColumnFamily, ColumnFamilyDescriptor, CompactOptions, DBWithThreadMode,
-    IngestExternalFileOptions, MultiThreaded, ReadOptions, SnapshotWithThreadMode, SstFileWriter, WriteBatch,
-    WriteOptions, checkpoint::Checkpoint,
+    BottommostLevelCompaction, BoundColumnFamily, ColumnFamilyDescriptor, CompactOptions, DBRecoveryMode,
+    DBWithThreadMode, IngestExternalFileOptions, MultiThreaded, ReadOptions, SnapshotWithThreadMode,
+    SstFileWriter, WriteBatch, WriteOptions, checkpoint::Checkpoint,
 };
 
+use crate::mark::{self, Mark};
 use crate::tuning::{MIB, Tuning};
-use crate::{Batch, Direction, Span, Step, Store, StoreError};
+use crate::{Batch, Direction, Span, Step, Store, StoreError, log};
 
 type Database = DBWithThreadMode<MultiThreaded>;
 type Moment<'a> = SnapshotWithThreadMode<'a, Database>;
@@ -29,6 +30,8 @@ const APART: [&str; 16] =
 pub struct RocksStore {
     database: Database,
     tuning: Tuning,
+    /// None if it is open only for reading.
+    mark: Option<Mark>,
 }
 
 impl RocksStore {
@@ -38,19 +41,26 @@ impl RocksStore {
     /// 64 MiB).
     pub fn open(path: impl AsRef<Path>, cache_bytes: usize) -> Result<Self, StoreError> {
         let path = path.as_ref();
+        let marked = Mark::read(path);
+        // Opening for writing deletes the log, so a damaged one must be found first.
+        if Self::exists(path) && (marked.is_some() || log::find_trap(path).is_some()) {
+            Self::open_read_only(path)?;
+        }
         let open = || {
             let tuning = Tuning::new(cache_bytes)?;
-            let mut options = tuning.main();
+            let mut options = recovering(&tuning, marked);
             options.create_if_missing(true);
-            let database = Database::open_cf_descriptors(&options, path, families(&tuning, path)?)?;
-            Ok(Self { database, tuning })
+            Ok((Database::open_cf_descriptors(&options, path, families(&tuning, path)?)?, tuning))
         };
-        open().map_err(|error: rocksdb::Error| {
+        let (database, tuning) = open().map_err(|error: rocksdb::Error| {
             // RocksDB has no code for this: the first phrase is another process's lock, the second our own.
             let locked =
                 ["While lock file", "lock hold by"].iter().any(|words| error.as_ref().contains(words));
             if locked { StoreError::Locked(path.to_owned()) } else { failure(path, error) }
-        })
+        })?;
+        let mark =
+            Mark::start(path, database.latest_sequence_number()).map_err(|error| failure(path, error))?;
+        Ok(Self { database, tuning, mark: Some(mark) })
     }
 
     /// Opens an existing store as it is now, without its lock. Writes fail.
@@ -59,13 +69,36 @@ impl RocksStore {
     /// has compacted away a file that was not yet open here.
     pub fn open_read_only(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let path = path.as_ref();
+        // A node that is running may retire a log between two reads here, which looks like a loss.
+        Self::read_whole(path).or_else(|_| Self::read_whole(path))
+    }
+
+    fn read_whole(path: &Path) -> Result<Self, StoreError> {
+        if let Some((log, place)) = log::find_trap(path) {
+            let cut = format!("truncate -s {place} {}", log.display());
+            return Err(failure(
+                path,
+                format!("its log is damaged. Restore a backup, or begin with `{cut}`"),
+            ));
+        }
+        let marked = Mark::read(path);
         let open = || {
             let tuning = Tuning::new(READ_ONLY_CACHE_BYTES)?;
-            let families = families(&tuning, path)?;
-            let database = Database::open_cf_descriptors_read_only(&tuning.main(), path, families, false)?;
-            Ok(Self { database, tuning })
+            let (options, families) = (recovering(&tuning, marked), families(&tuning, path)?);
+            Ok((Database::open_cf_descriptors_read_only(&options, path, families, false)?, tuning))
         };
-        open().map_err(|error| failure(path, error))
+        let (database, tuning) = open().map_err(|error: rocksdb::Error| failure(path, error))?;
+        match marked.unwrap_or(0).saturating_sub(database.latest_sequence_number()) {
+            0 => Ok(Self { database, tuning, mark: None }),
+            lost => Err(failure(
+                path,
+                format!(
+                    "its log is damaged, and opening it would drop {lost} rows that were acknowledged. Restore a \
+                     backup. To go on without them, as a node can, run `echo 0 > {}`",
+                    path.join(mark::FILE).display()
+                ),
+            )),
+        }
     }
 
     /// Whether `path` has anything of a store. One whose creation was cut short has no data, and counts as none.
@@ -184,7 +217,10 @@ impl RocksStore {
     fn write_synced(&self, changes: WriteBatch) -> Result<(), StoreError> {
         let mut options = WriteOptions::default();
         options.set_sync(true);
-        self.database.write_opt(changes, &options).map_err(|error| self.failed(error))
+        self.database.write_opt(changes, &options).map_err(|error| self.failed(error))?;
+        // The write stands even if this fails, and a mark that is behind refuses nothing.
+        self.mark.iter().for_each(|mark| _ = mark.advance(|| self.database.latest_sequence_number()));
+        Ok(())
     }
 }
 
@@ -251,6 +287,16 @@ fn half_of(key: &[u8]) -> u8 {
     key.first().map_or(0, |first| first >> 4)
 }
 
+/// With a mark, the log is read as far as it is sound. With none, only a record that ends early is forgiven.
+fn recovering(tuning: &Tuning, marked: Option<u64>) -> rocksdb::Options {
+    let mut options = tuning.main();
+    options.set_wal_recovery_mode(match marked {
+        Some(_) => DBRecoveryMode::PointInTime,
+        None => DBRecoveryMode::TolerateCorruptedTailRecords,
+    });
+    options
+}
+
 /// The families of the store in `path`, or of a new one.
 fn families(tuning: &Tuning, path: &Path) -> Result<Vec<ColumnFamilyDescriptor>, rocksdb::Error> {
     let names = match path.join("CURRENT").exists() {
@@ -274,6 +320,6 @@ fn bounds(span: Span) -> ReadOptions {
     options
 }
 
-fn failure(path: &Path, error: rocksdb::Error) -> StoreError {
-    StoreError::Database { path: path.to_owned(), cause: error.into_string() }
+fn failure(path: &Path, error: impl ToString) -> StoreError {
+    StoreError::Database { path: path.to_owned(), cause: error.to_string() }
 }

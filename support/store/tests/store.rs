@@ -186,3 +186,44 @@ fn ingested_tables_outlast_a_reopening_until_they_are_cleared() {
     [0x11, 0x30].into_iter().for_each(|table| store.clear(table).unwrap());
     assert_eq!(count(&store), rows);
 }
+
+/// A store whose log has three synced writes, and that log.
+fn logged() -> (tempfile::TempDir, std::path::PathBuf) {
+    let dir = tempfile::tempdir().unwrap();
+    let store = RocksStore::open(dir.path(), 1 << 20).unwrap();
+    [b"a", b"b", b"c"].iter().for_each(|key| store.write(batch(&[*key], "value")).unwrap());
+    let mut files = fs::read_dir(dir.path()).unwrap().map(|entry| entry.unwrap().path());
+    let log = files.find(|path| path.extension().is_some_and(|kind| kind == "log")).unwrap();
+    (dir, log)
+}
+
+#[test]
+fn a_flipped_bit_anywhere_in_the_log_loses_nothing_in_silence() {
+    let (dir, log) = logged();
+    let whole = fs::read(&log).unwrap();
+    for (place, bit) in (0..whole.len()).flat_map(|place| (0..8).map(move |bit| (place, bit))) {
+        let mut flipped = whole.clone();
+        flipped[place] ^= 1 << bit;
+        fs::write(&log, &flipped).unwrap();
+        assert!(RocksStore::open(dir.path(), 1 << 20).is_err(), "bit {bit} of byte {place}");
+        assert_eq!(fs::read(&log).unwrap(), flipped, "refusing altered the log");
+    }
+    let refusal = RocksStore::open_read_only(dir.path()).err().unwrap().to_string();
+    assert!(refusal.contains("echo 0 >"), "{refusal}");
+    // A store of release 1 has no mark.
+    fs::remove_file(dir.path().join("ACKNOWLEDGED")).unwrap();
+    assert!(RocksStore::open(dir.path(), 1 << 20).is_err());
+    fs::write(dir.path().join("ACKNOWLEDGED"), "0\n").unwrap();
+    let store = RocksStore::open(dir.path(), 1 << 20).unwrap();
+    assert_eq!([b"b", b"c"].map(|key| store.get(key).unwrap().is_some()), [true, false]);
+}
+
+#[test]
+fn a_write_that_a_crash_tore_is_dropped() {
+    let tears: [&[u8]; 4] = [&[7], &[7, 7, 7, 7, 200, 0, 1, 9], &[7, 7, 7, 7, 1, 0, 1, 9], &[0; 64]];
+    for tear in tears {
+        let (dir, log) = logged();
+        fs::write(&log, [&fs::read(&log).unwrap(), tear].concat()).unwrap();
+        assert!(RocksStore::open(dir.path(), 1 << 20).unwrap().get(b"c").unwrap().is_some(), "{tear:?}");
+    }
+}

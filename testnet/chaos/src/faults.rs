@@ -170,14 +170,12 @@ impl Chaos {
         self.cluster.signal(node, is_engine, Signal::CONT)
     }
 
-    /// Keeps a disk full until its node stops or stalls. Then, as an operator would, frees it and restarts the node.
+    /// Keeps a disk full until its node ends, as it must for systemd to start it again. Then frees it.
     fn fill(&mut self, disk: usize) -> Result<()> {
         let node = self.cluster.disks[disk].0;
-        wait::until("the node to meet its full disk", RECOVERY, || {
-            self.cluster.disks[disk].1.fill().map(|()| self.cluster.has_ended(node) || self.is_stuck(node))
+        wait::until("the node to end on its full disk", RECOVERY, || {
+            self.cluster.disks[disk].1.fill().map(|()| self.cluster.has_ended(node))
         })?;
-        let how = if self.cluster.has_ended(node) { "stopped" } else { "stalled" };
-        say(format!("  {} {how}", self.cluster.nodes[node].name));
         self.cluster.kill(node)?;
         self.wait_for_payment()?;
         self.cluster.disks[disk].1.free()

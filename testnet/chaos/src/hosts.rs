@@ -15,7 +15,7 @@ const OUTSIDE: &str = "TAMANDUA_CHAOS_OUTSIDE";
 pub(crate) const OWN: Ipv4Addr = address(253);
 const DISK_BYTES: u64 = 512 << 20;
 
-fn run<S: AsRef<OsStr>>(program: &str, args: impl IntoIterator<Item = S>) -> Result<()> {
+pub(crate) fn run<S: AsRef<OsStr>>(program: &str, args: impl IntoIterator<Item = S>) -> Result<()> {
     let mut command = Command::new(program);
     let output = command.args(args).output().with_context(|| format!("cannot run `{program}`"))?;
     ensure!(
@@ -26,7 +26,7 @@ fn run<S: AsRef<OsStr>>(program: &str, args: impl IntoIterator<Item = S>) -> Res
     Ok(())
 }
 
-fn ip(words: &str) -> Result<()> {
+pub(crate) fn ip(words: &str) -> Result<()> {
     run("ip", words.split(' ')).context("chaos needs iproute2")
 }
 

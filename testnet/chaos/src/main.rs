@@ -8,7 +8,10 @@ mod cluster;
 mod faults;
 mod flood;
 mod hosts;
+#[cfg(target_os = "linux")]
+mod links;
 mod overload;
+mod sentries;
 mod siege;
 mod traffic;
 mod wait;
@@ -26,6 +29,8 @@ enum Part {
     Faults,
     Floods,
     Overload,
+    Sentries,
+    Links,
 }
 
 /// Runs real testnets through faults, floods and overload, and checks that nothing is lost or held up.
@@ -51,6 +56,9 @@ struct Args {
     /// How long the overload lasts.
     #[arg(long, default_value = "20m", value_parser = humantime::parse_duration)]
     overload_duration: Duration,
+    /// How many full blocks cross the slow links.
+    #[arg(long, default_value_t = 30)]
+    link_blocks: u64,
     /// The most resident memory for a node and its CometBFT together. One that takes more is killed.
     #[arg(long, default_value_t = 1024)]
     memory_cap_mb: u64,
@@ -73,6 +81,9 @@ fn main() -> Result<()> {
     let parts = [
         (Part::Faults, faults::run as fn(&Args) -> Result<()>),
         (Part::Floods, siege::run),
+        (Part::Sentries, sentries::run),
+        #[cfg(target_os = "linux")]
+        (Part::Links, links::run),
         (Part::Overload, overload::run),
     ];
     for (_, run) in parts.into_iter().filter(|(part, _)| args.only.is_none_or(|only| only == *part)) {

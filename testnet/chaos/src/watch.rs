@@ -53,7 +53,7 @@ impl Watch {
             });
         }
         let (mut csv, start, shared) = (File::create(csv)?, Instant::now(), record.clone());
-        writeln!(csv, "seconds,node,height,resident_mb")?;
+        writeln!(csv, "seconds,node,height,resident_mb,of_which_cometbft")?;
         running.repeat(move || {
             let rows = shared.lock().measure(start, cap_mb);
             // The cap holds whether or not the file can be written.
@@ -115,9 +115,10 @@ impl Record {
         let mut rows = String::new();
         for node in &mut self.nodes {
             let Some(pid) = node.pid else { continue };
-            let mb = children(pid).into_iter().chain([pid]).filter_map(resident_kb).sum::<u64>() / 1024;
+            let engine = children(pid).into_iter().filter_map(resident_kb).sum::<u64>() / 1024;
+            let mb = engine + resident_kb(pid).unwrap_or(0) / 1024;
             node.memory.push((Instant::now(), mb));
-            rows += &format!("{},{},{},{mb}\n", start.elapsed().as_secs(), node.name, node.height());
+            rows += &format!("{},{},{},{mb},{engine}\n", start.elapsed().as_secs(), node.name, node.height());
             if mb > cap_mb {
                 self.violation.get_or_insert(format!("{} took {mb} MB, over the cap of {cap_mb}", node.name));
                 node.pid.take().and_then(|pid| kill_process(Pid::from_raw(pid as i32)?, Signal::KILL).ok());

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::{self, PathBuf};
 
 use serde_json::json;
-use tamandua_archive::{Config, Retention, accounts, p2p_address};
+use tamandua_archive::{Config, Retention, accounts, export::Preamble, p2p_address};
 use tamandua_client::Multiaddr;
 
 use crate::commands::node::Flags;
@@ -22,7 +22,7 @@ pub(crate) struct Init {
     #[arg(long, value_name = "IP:PORT")]
     api: Option<SocketAddr>,
 
-    /// The accounts.bin from `genesis new`, which must stay until the first start has loaded it
+    /// The accounts.bin from `genesis new`, or a predecessor's export. It must stay until the first start has loaded it
     #[arg(long, value_name = "FILE")]
     accounts: Option<PathBuf>,
 
@@ -49,10 +49,10 @@ impl Init {
             ));
         }
         if let Some(path) = &self.accounts {
-            drop(accounts::read(path)?);
+            accounts::read(path).map(drop).or_else(|error| Preamble::read(path).map(drop).or(Err(error)))?;
             config.accounts = path::absolute(path)?;
         }
-        let new = self.node.begin(context, Some(config.clone()))?;
+        let new = self.node.begin(context, Some(config.clone()), None)?;
         let (p2p, next) = (p2p_address(&new.home, &config)?, new.finish("archive")?);
         if let Some(warning) = config.history.warning() {
             output::note(&format!("warning: {warning}"));

@@ -3,10 +3,8 @@
 mod backup;
 mod init;
 
-use serde_json::json;
-
 use super::node;
-use crate::context::{Context, own_binary, stop_flag};
+use crate::context::Context;
 use crate::failure::{Failure, Result};
 
 #[derive(clap::Subcommand)]
@@ -37,6 +35,5 @@ fn run(context: &Context) -> Result<()> {
     let config = file
         .archive
         .ok_or_else(|| Failure::usage("node.toml has no [archive] table: use `tamandua validator run`"))?;
-    tamandua_archive::run(&home, file.node, &config, &own_binary()?, &*stop_flag()?)?;
-    context.print(&json!({ "running": false }), String::new)
+    node::run(context, |binary, stop| Ok(tamandua_archive::run(&home, file.node, &config, binary, stop)?))
 }

@@ -29,6 +29,11 @@ impl Audit {
         let audit = directory.audit(wallet.client(), self.since, report)?;
         let (since, leaves, periods) = (audit.since, audit.leaves, audit.periods);
         let fields = json!({ "since": since, "epoch": last, "epochs": last - since, "leaves": leaves, "periods": periods, "height": height.0 });
+        if since > self.since {
+            output::note(&format!(
+                "The epochs up to {since} came with this chain's genesis: audit them on its predecessor."
+            ));
+        }
         context.print(&fields, || {
             format!("Epoch {last} follows from epoch {since} by the rules; leaves added: {leaves}, periods begun: {periods} (at height {height})")
         })

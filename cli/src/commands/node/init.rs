@@ -5,13 +5,15 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{self, PathBuf};
 
 use tamandua_cometbft::Keys;
-use tamandua_node::{Config, Home, HomeLock, Join, Pin, read_genesis};
+use tamandua_node::{Config, Home, HomeLock, Join, NodeError, Pin, RemoteSigner, read_genesis};
 use tamandua_os::files::{self, FileError};
+use tamandua_primitives::PublicKey;
 
 use super::{NodeFile, Port, template};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::{card, flags::rpc_url};
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Flags {
@@ -46,6 +48,14 @@ pub(crate) struct Flags {
     /// Let peers have private addresses, and share one [default: if this node's address is private]
     #[arg(long)]
     private_network: bool,
+
+    /// Nodes to ask for the addresses of others
+    #[arg(long = "seed", value_name = "ID@HOST:PORT", num_args = 1.., value_parser = card::peer)]
+    seeds: Vec<String>,
+
+    /// Your own nodes, to reach the others through. The card names the first, and --p2p is on this computer alone
+    #[arg(long = "sentry", value_name = "ID@HOST:PORT", num_args = 1.., value_parser = card::peer)]
+    sentries: Vec<String>,
 
     /// How many recent blocks a validator keeps; 0 keeps all [default: 1000000]
     #[arg(long, value_name = "N")]
@@ -95,7 +105,9 @@ impl Flags {
     fn config(&self) -> (Config, String) {
         let mut config = Config::default();
         config.name = self.name.clone().unwrap_or(config.name);
-        config.p2p = self.p2p.unwrap_or(config.p2p);
+        (config.seeds, config.sentries) = (self.seeds.clone(), self.sentries.clone());
+        config.p2p =
+            self.p2p.unwrap_or(if self.sentries.is_empty() { config.p2p } else { local(config.p2p) });
         config.rpc = self.rpc.unwrap_or(config.rpc);
         config.http = self.http.unwrap_or(config.http);
         (config.external_address, config.peers) = (self.address.clone(), self.peers.clone());
@@ -108,22 +120,32 @@ impl Flags {
         (config, address)
     }
 
-    /// Checks the flags, and only then makes the folder and the keys.
+    /// Checks the flags, and only then makes the folder and the keys. A remote `signer` may bring its own.
     pub(crate) fn begin(
         &self,
         context: &Context,
         archive: Option<tamandua_archive::Config>,
+        signer: Option<(SocketAddr, Option<PublicKey>)>,
     ) -> Result<NewHome> {
         let (home, (config, address)) = (Home::new(&context.home), self.config());
         if home.config().exists() {
             let message = format!("{} exists: edit it, or give another --home", home.config().display());
             return Err(Failure::new(Exit::Refused, "node_exists", message));
         }
-        let file = NodeFile::new(config, archive);
+        let mut file = NodeFile::new(config, archive);
+        let remote = |key| signer.map(|(listen, _)| RemoteSigner { listen, key });
+        file.node.signer = remote(PublicKey([0; 32]));
         check_ports(&file)?;
         let genesis = self.genesis.as_deref().map(read_genesis).transpose()?;
         if let Some((archive, genesis)) = file.archive.as_ref().zip(genesis.as_ref()) {
             archive.history.check(&genesis.chain().params)?;
+        }
+        match file.node.join.as_ref().zip(genesis.as_ref()).map(|(join, genesis)| join.check(genesis.chain()))
+        {
+            Some(Err(error @ NodeError::TrustExpired { .. })) => return Err(error.into()),
+            // The home may be made long before its host can reach the others.
+            Some(Err(error)) => output::note(&format!("warning: {error}")),
+            _ => {}
         }
 
         fs::create_dir_all(home.path()).map_err(|cause| FileError::new("create", home.path(), cause))?;
@@ -131,7 +153,11 @@ impl Flags {
         if let Some(genesis) = genesis {
             files::write_atomic(home.path().join(&file.node.genesis), genesis.to_json())?;
         }
-        let keys = Keys::ensure(&home.cometbft())?;
+        let keys = match signer.and_then(|(_, key)| key) {
+            Some(key) => Keys::ensure_remote(&home.cometbft(), key)?,
+            None => Keys::ensure(&home.cometbft())?,
+        };
+        file.node.signer = remote(keys.consensus_key);
         Ok(NewHome { peer: format!("{}@{address}", keys.node_id), home, keys, file, _lock: lock })
     }
 }

@@ -5,12 +5,15 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tamandua_ledger::PROTOCOL_VERSION;
+use tamandua_node::Signing;
 
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::output;
 
 const POLL: Duration = Duration::from_millis(100);
+/// A validator whose latest block is older is behind, which is reason enough for its silence.
+const RECENT_MS: u64 = 10_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Status {
@@ -58,7 +61,15 @@ pub(crate) fn trouble(status: &tamandua_node::Status) -> Option<String> {
         0 => "the node has no block yet".into(),
         _ => format!("the node is stuck or catching up: its latest block is {} old", age(status)),
     };
+    let silent = status.signing.filter(Signing::is_silent).filter(|_| status.block_age_ms < RECENT_MS);
     (!status.healthy).then(|| match status.peers {
+        _ if status.joining.is_some() => {
+            format!("the node is joining: {}", status.joining.as_deref().unwrap_or_default())
+        }
+        _ if silent.is_some() => format!(
+            "the validator has signed none of the last {} blocks. Check its signer, its clock and its log",
+            silent.map_or(0, |signing| signing.missed_in_a_row)
+        ),
         _ if status.lacks_state && status.height > 0 => {
             "the archive is still fetching its state from its `sources`; its log says how far it is".into()
         }
@@ -81,6 +92,16 @@ pub(crate) fn lag(status: &tamandua_node::Status) -> Option<String> {
     })
 }
 
+pub(crate) fn signing(signing: &Signing, total_power: u64) -> String {
+    let Signing { consensus_key, power, missed_blocks, .. } = signing;
+    match signing.in_set {
+        true => format!(
+            "with {power} of the {total_power} of power; it missed {missed_blocks} of the last 100 blocks"
+        ),
+        false => format!("nothing: its key {consensus_key} is not in the set"),
+    }
+}
+
 fn text(status: &tamandua_node::Status) -> String {
     let mut rows = vec![
         ("chain", status.chain_id.clone()),
@@ -88,8 +109,18 @@ fn text(status: &tamandua_node::Status) -> String {
         ("block age", age(status)),
         ("peers", status.peers.map_or("unknown".into(), |peers| peers.to_string())),
         ("protocol", lag(status).unwrap_or_else(|| format!("version {}", status.protocol_version))),
-        ("healthy", if status.healthy { "yes" } else { "no" }.into()),
     ];
+    rows.extend(status.signing.map(|signing| ("signing", self::signing(&signing, status.total_power))));
+    rows.extend((status.silent_power > 0).then(|| {
+        ("silent", format!("validators with {} of the {} of power", status.silent_power, status.total_power))
+    }));
+    rows.extend(status.double_signers.iter().map(|key| ("signed twice", format!("{key}: vote it out"))));
+    let health = match (status.healthy, status.signing) {
+        (true, Some(Signing { in_set: false, .. })) => "only as a follower",
+        (true, _) => "yes",
+        (false, _) => "no",
+    };
+    rows.push(("healthy", health.into()));
     rows.extend(status.upgrade.map(|upgrade| {
         let (version, height) = (upgrade.version, upgrade.height);
         (

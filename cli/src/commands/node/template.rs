@@ -52,7 +52,8 @@ mod tests {
     #[test]
     fn every_setting_is_in_the_template() {
         // Unknown and repeated keys are refused, so equal counts mean that none is missing.
-        let file = read_back(&TEMPLATE.replace("HEIGHT:HASH", &format!("7:{}", "ab".repeat(32))));
+        let hex = "ab".repeat(32);
+        let file = read_back(&TEMPLATE.replace("HEIGHT:HASH", &format!("7:{hex}")).replace("KEY", &hex));
         let written = TEMPLATE.lines().filter(|line| !line.starts_with('#') && line.contains(" = ")).count();
         assert_eq!(settings(&serde_json::to_value(&file).unwrap()), written);
         assert_eq!(read_back(&render(&file).unwrap()), file);

@@ -46,9 +46,9 @@ pub(crate) enum Command {
     Export(export::Export),
     /// Measure whether each field could identify someone
     Audit(audit::Audit),
-    /// Save a tenant's secrets and roster under a passphrase
+    /// Save a tenant's secrets and roster, or a collector's reports, under a passphrase
     Backup(backup::Save),
-    /// Put a backup's secrets and roster into this home
+    /// Put a backup into this home
     Restore(backup::Restore),
 }
 

@@ -1,10 +1,13 @@
 //! `validator vote list` and `validator vote sweep`.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 use tamandua_client::ClientError;
 use tamandua_ledger::modules::validators::{Action, Ballot, MAX_SWEPT, Proposal};
-use tamandua_ledger::{Rules, Upgrade};
+use tamandua_ledger::{Rules, Upgrade, Validator};
 
+use super::names::Names;
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::Result;
@@ -28,8 +31,8 @@ fn fields(ballot: &Ballot, rules: &Rules) -> Value {
     json!({ "proposal": proposal, "voters": voters, "power": tally.power, "needed": tally.needed })
 }
 
-pub(super) fn list(context: &Context) -> Result<()> {
-    let mut wallet = context.wallet()?;
+pub(super) fn list(context: &Context, cards: &[PathBuf]) -> Result<()> {
+    let (names, mut wallet) = (Names::gather(context, cards)?, context.wallet()?);
     let head = wallet.head()?;
     let rules = wallet.client().rules(&head)?;
     // Under protocol 1 a voter can open any number, and the set must still show whom to remove.
@@ -37,11 +40,15 @@ pub(super) fn list(context: &Context) -> Result<()> {
         Err(ClientError::TooManyEntries(limit)) => (Vec::new(), Some(limit)),
         ballots => (ballots?, None),
     };
+    let member = |member: &Validator| {
+        let Validator { consensus_key, voter, power } = member;
+        json!({ "name": names.of(member), "consensus_key": consensus_key, "voter": voter, "power": power })
+    };
     let result = json!({
         "height": head.height().0,
         "protocol_version": head.summary().version,
         "set_version": rules.set_version,
-        "validators": rules.validators,
+        "validators": Vec::from_iter(rules.validators.iter().map(member)),
         "fee_price": rules.fee_price,
         "upgrade": upgrade_fields(rules.upgrade),
         "proposals": Vec::from_iter(ballots.iter().map(|ballot| fields(ballot, &rules))),
@@ -49,10 +56,19 @@ pub(super) fn list(context: &Context) -> Result<()> {
     });
     context.print(&result, || {
         let members = rules.validators.iter();
-        let rows = members.map(|v| [v.consensus_key.to_string(), v.voter.to_string(), v.power.to_string()]);
+        let rows = members.map(|v| {
+            [
+                names.of(v).unwrap_or("-").into(),
+                v.consensus_key.to_string(),
+                v.voter.to_string(),
+                v.power.to_string(),
+            ]
+        });
         let mut lines = vec![
             format!("At height {}, verified: version {} of the set.\n", head.height(), rules.set_version),
-            output::table([["CONSENSUS KEY", "VOTER", "POWER"].map(String::from)].into_iter().chain(rows)),
+            output::table(
+                [["NAME", "CONSENSUS KEY", "VOTER", "POWER"].map(String::from)].into_iter().chain(rows),
+            ),
             format!(
                 "\nThe fee price is {}, and the protocol version {}.",
                 rules.fee_price.0,
@@ -61,8 +77,17 @@ pub(super) fn list(context: &Context) -> Result<()> {
         ];
         lines.extend(rules.upgrade.map(|upgrade| format!("Passed: {}.", Proposal::Upgrade(Some(upgrade)))));
         lines.extend(ballots.iter().map(|ballot| {
-            let tally = ballot.tally(&rules);
-            format!("Open, with {} of the {} needed: {}.", tally.power, tally.needed, ballot.proposal)
+            let (tally, voters) = (ballot.tally(&rules), ballot.voters(&rules));
+            let has_voted = |member: &&Validator| voters.iter().any(|voter| voter.voter == member.voter);
+            let (voted, awaited): (Vec<_>, Vec<_>) = rules.validators.iter().partition(has_voted);
+            format!(
+                "Open, with {} of the {} needed: {}.\n  Voted: {}. Not yet: {}.",
+                tally.power,
+                tally.needed,
+                ballot.proposal,
+                names.list(voted),
+                names.list(awaited)
+            )
         }));
         lines.extend(ballots.is_empty().then(|| match unlisted {
             Some(limit) => format!("Over {limit} proposals are open, too many to list. Voting still works."),

@@ -1,11 +1,12 @@
 //! `validator init`.
 
-use std::path::PathBuf;
+use std::{net::SocketAddr, path::PathBuf};
 
 use serde_json::json;
 use tamandua_client::keystore::{KeystoreError, Mnemonic};
 use tamandua_ledger::Address;
 use tamandua_os::files;
+use tamandua_primitives::PublicKey;
 
 use crate::commands::node::Flags;
 use crate::context::Context;
@@ -24,6 +25,14 @@ pub(crate) struct Init {
     #[arg(long, value_name = "WHO", default_value = "voter")]
     voter: String,
 
+    /// Where a remote signer such as tmkms connects. Keep it private
+    #[arg(long, value_name = "IP:PORT")]
+    signer: Option<SocketAddr>,
+
+    /// The public key that the signer already has, in hex or base64 [default: make one, for it to import]
+    #[arg(long, value_name = "KEY", requires = "signer", value_parser = card::consensus_key)]
+    consensus_key: Option<PublicKey>,
+
     #[command(flatten)]
     protection: Protection,
 
@@ -33,7 +42,7 @@ pub(crate) struct Init {
 
 impl Init {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let new = self.node.begin(context, None)?;
+        let new = self.node.begin(context, None, self.signer.map(|listen| (listen, self.consensus_key)))?;
         let is_other = |path: &&PathBuf| {
             path.exists() && !Card::read(path).is_ok_and(|card| card.consensus_key == new.keys.consensus_key)
         };
@@ -43,7 +52,8 @@ impl Init {
             return Err(Failure::new(Exit::Refused, "file_exists", message));
         }
         let (voter, mnemonic) = self.voter(context)?;
-        let card = Card::new(new.file.node.name.clone(), new.keys.consensus_key, voter, new.peer.clone());
+        let peer = new.file.node.sentries.first().unwrap_or(&new.peer);
+        let card = Card::new(new.file.node.name.clone(), new.keys.consensus_key, voter, peer.clone());
         let own = new.home.path().join("card.json");
         for path in self.out.iter().chain([&own]) {
             files::write_atomic(path, card.to_json())?;
@@ -58,12 +68,14 @@ impl Init {
         let (mut fields, phrase) =
             (serde_json::to_value(&card).map_err(Failure::failed)?, mnemonic.map(|words| words.phrase()));
         (fields["card"], fields["config"]) = (json!(path), json!(new.home.config()));
+        fields["node_id"] = json!(new.keys.node_id);
         fields["mnemonic"] = json!(phrase.as_ref().map(|phrase| phrase.as_str()));
         context.print(&fields, || {
             let facts = output::table([
                 ["consensus key".into(), card.consensus_key.to_string()],
                 ["voter".into(), card.voter.to_string()],
                 ["peer".into(), card.peer.clone()],
+                ["node id".into(), new.keys.node_id.clone()],
                 ["public card".into(), path.display().to_string()],
                 ["settings".into(), new.home.config().display().to_string()],
             ]);

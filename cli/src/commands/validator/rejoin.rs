@@ -5,7 +5,7 @@ use tamandua_node::{Join, Pin, read_genesis};
 
 use crate::commands::node;
 use crate::context::Context;
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::input::flags::rpc_url;
 
 #[derive(clap::Args)]
@@ -29,7 +29,15 @@ impl Rejoin {
         }
         let (lock, join) = (home.lock()?, Join { rpc: self.rpc, trust: self.trust });
         // Before anything is deleted: with a mistyped header it could never come back.
-        join.check(read_genesis(&home.path().join(&file.node.genesis))?.chain())?;
+        let rpc = join.check(read_genesis(&home.path().join(&file.node.genesis))?.chain())?;
+        let key = file.node.validator_keys(&home)?.consensus_key;
+        let members = rpc.light_block(None).map_err(Failure::failed)?.next_validators().members();
+        let own: u64 = members.iter().filter(|member| member.0 == key).map(|member| member.1).sum();
+        if 3 * own >= members.iter().map(|member| member.1).sum() {
+            let message = "this validator has a third of the power or more, so no block comes without it, and a \
+                           snapshot needs two more. Start it as it is, with an archive among its `peers`";
+            return Err(Failure::new(Exit::Refused, "needed_for_quorum", message));
+        }
         file.write_join(&home, join)?;
         home.forget_blocks(&lock)?;
         context.print(&json!({ "trust": self.trust }), || {

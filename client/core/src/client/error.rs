@@ -96,6 +96,9 @@ pub enum ClientError {
         /// The latest one.
         head: Height,
     },
+    /// A feed's cursor came from another chain's feed.
+    #[error("that cursor is of another chain: on a successor, start again at 0")]
+    ForeignCursor,
     /// A listing has more entries than the caller allowed.
     #[error("there are over {0} entries; give a longer prefix")]
     TooManyEntries(usize),
@@ -130,6 +133,7 @@ impl Coded for ClientError {
             Self::Unproven(..) => Code::BAD_PROOF,
             Self::Trust(..) => Exit::Unproven.code("untrusted"),
             Self::Stopped(..) => Exit::Unproven.code("conflict"),
+            Self::ForeignCursor => Code::BAD_INPUT,
             Self::FutureHeight { .. } => Exit::Refused.code("future_height"),
             Self::Refused(..)
             | Self::TooManyEntries(..)

@@ -115,12 +115,12 @@ impl Feed {
         rest.iter().all(|(currency, units)| *units == 0 || !self.wants(*currency))
     }
 
-    fn incoming(&self, receipts: &[Landed]) -> Vec<Incoming> {
+    fn incoming(&self, chain: &tamandua_ledger::Chain, receipts: &[Landed]) -> Vec<Incoming> {
         let mut payments = Vec::new();
         for &Landed { ref receipt, height, time_ms } in receipts {
             let (id, from) = (receipt.id, receipt.signer);
             for one in receipt.movements() {
-                let cursor = Cursor { height, payment: Some((id, one.place)) };
+                let cursor = Cursor { height, payment: Some((id, one.place)), chain: None }.on(chain);
                 if one.change_of(&self.address) > 0
                     && self.wants(one.currency)
                     && self.cursor.is_before(&cursor)
@@ -143,6 +143,9 @@ impl<H: Host> Client<H> {
         own: &[OwnSend],
     ) -> Result<Page, ClientError> {
         let (opening, cursor) = (feed.opening(), feed.cursor);
+        if cursor.chain.is_some() && cursor != cursor.on(&self.chain) {
+            return Err(ClientError::ForeignCursor);
+        }
         if cursor.height > head.height() {
             return Err(ClientError::FutureHeight { height: cursor.height, head: head.height() });
         }
@@ -164,7 +167,8 @@ impl<H: Host> Client<H> {
                     self.add_own(head, feed, own, closing, &mut receipts).await?;
                     let after = self.balances(head, closing, feed).await?;
                     if feed.adds_up(&before, &receipts, &after) {
-                        let (payments, cursor) = (feed.incoming(&receipts), Cursor::after(closing));
+                        let (payments, cursor) =
+                            (feed.incoming(&self.chain, &receipts), Cursor::after(closing).on(&self.chain));
                         (feed.cursor, feed.balances) = (cursor, Some(after));
                         feed.landed.retain(|_, last| *last > closing);
                         return Ok(Page {

@@ -1,6 +1,9 @@
 //! The chain's present: a verified header, and the history that it vouches for.
 
+use std::collections::BTreeSet;
+
 use tamandua_ledger::{Action, Address, Amount, Body, Chain, Height, Summary, SummaryProof};
+use tamandua_primitives::PublicKey;
 
 use super::headers::{Headers, Newest};
 use super::sources::Role;
@@ -8,6 +11,8 @@ use super::{Client, ClientError, Fault};
 use crate::Host;
 use tamandua_protocol::light::{self, LightClient, LightError, VerifiedHeader};
 use tamandua_protocol::{Refusal, Request, Response};
+
+const RECENT_BLOCKS: u64 = 3;
 
 /// The newest state that a signed header vouches for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,13 +52,23 @@ pub(super) async fn verify_head<H: Host>(
     source: &Headers<'_, H>,
     (block, proof): Newest,
 ) -> Result<Head, Fault> {
-    let header = light::advance(light, block, now_ms, async |height| source.header(height).await).await?;
-    let height = Height(header.height()).minus(1);
-    match proof.verify(header.app_hash(), height).filter(|summary| summary.height() == height) {
-        Some(&summary) if summary.chain == chain.hash => Ok(Head { header, summary }),
-        Some(summary) => Err(Fault::Refused(Refusal::WrongChain(summary.chain))),
-        None => Err(Fault::lie("the latest summary does not match the signed header")),
+    let height = Height(block.height()).minus(1);
+    let summary =
+        proof.verify(block.app_hash(), height).filter(|summary| summary.height() == height).copied();
+    // Votes name a chain but not its genesis, so only the summary tells a rehearsal's headers from the real ones.
+    if let Some(other) = summary.filter(|summary| summary.chain != chain.hash) {
+        return Err(Fault::Refused(Refusal::WrongChain(other.chain)));
     }
+    let mut ahead = light.clone();
+    let header = light::advance(&mut ahead, block, now_ms, async |height| source.header(height).await).await;
+    let is_progress =
+        matches!(header, Ok(_) | Err(LightError::Stale { .. } | LightError::TooManyFetches { .. }));
+    if is_progress && summary.is_some() {
+        *light = ahead;
+    }
+    let header = header?;
+    let summary = summary.ok_or_else(|| Fault::lie("the latest summary does not match the signed header"))?;
+    Ok(Head { header, summary })
 }
 
 impl<H: Host> Client<H> {
@@ -94,6 +109,27 @@ impl<H: Host> Client<H> {
             })
             .await;
         self.cross_check(head, Role::Validator).await
+    }
+
+    /// The validators that signed any of the few blocks up to `head`, on an archive's word.
+    #[doc(hidden)]
+    pub async fn recent_signers(&mut self, head: &Head) -> Result<BTreeSet<PublicKey>, ClientError> {
+        let last = head.header.height();
+        self.sources
+            .first(async |archive| {
+                let mut signers = BTreeSet::new();
+                for height in last.saturating_sub(RECENT_BLOCKS).max(1)..=last {
+                    signers.extend(
+                        Headers::<H>::Archive(archive)
+                            .header(height)
+                            .await
+                            .iter()
+                            .flat_map(|block| block.signers()),
+                    );
+                }
+                Some(signers).filter(|signers| !signers.is_empty()).ok_or_else(Fault::off_topic)
+            })
+            .await
     }
 
     /// The summary of a height up to the head's.

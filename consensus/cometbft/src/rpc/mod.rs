@@ -8,7 +8,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tamandua_ledger::limits::MAX_VALIDATORS;
-use tamandua_primitives::Hash;
+use tamandua_primitives::{Hash, PublicKey};
 pub use tamandua_protocol::Broadcast;
 
 use self::transport::Transport;
@@ -23,7 +23,7 @@ const VALIDATORS_PER_PAGE: usize = 100;
 #[non_exhaustive]
 pub enum RpcError {
     /// The text is not the address of an RPC server.
-    #[error("`{0}` is not an RPC address; write it as http://HOST:PORT")]
+    #[error("`{0}` is not an RPC address; write it as http://HOST:PORT or https://HOST")]
     BadUrl(String),
     /// No connection, or no answer in time. A broadcast may still have arrived.
     #[error("no answer from {url}: {cause}")]
@@ -94,7 +94,7 @@ pub struct Peer {
 pub struct Rpc(Transport);
 
 impl Rpc {
-    /// A client of the node at `url` (`http://HOST:PORT`, or just `HOST:PORT`), with a timeout for each request.
+    /// A client of the node at `url` (`https://HOST`, `http://HOST:PORT` or just `HOST:PORT`), with a timeout for each request.
     pub fn new(url: &str, timeout: Duration) -> Result<Self, RpcError> {
         Transport::new(url, timeout).map(Self)
     }
@@ -126,6 +126,21 @@ impl Rpc {
             ip: printable(&peer.remote_ip),
         });
         Ok(peers.collect())
+    }
+
+    /// The key that it signs with.
+    pub fn consensus_key(&self) -> Result<PublicKey, RpcError> {
+        Ok(self.0.call::<replies::Own>("status", json!({}))?.validator_info.pub_key.value)
+    }
+
+    /// The peers that have sent it parts of blocks and say that they are past `height`, as `ID@IP:PORT`.
+    pub fn suppliers_past(&self, height: u64) -> Result<Vec<String>, RpcError> {
+        let reply: replies::Consensus = self.0.call("dump_consensus_state", json!({}))?;
+        let supplies =
+            |state: &replies::PeerState| state.stats.block_parts > 0 && state.round_state.height > height;
+        let peers =
+            reply.peers.into_iter().flatten().filter(|peer| peer.peer_state.as_ref().is_some_and(supplies));
+        Ok(peers.map(|peer| printable(&peer.node_address)).collect())
     }
 
     /// The light block at `height`, or the newest.

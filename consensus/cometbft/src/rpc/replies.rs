@@ -13,6 +13,40 @@ pub(super) struct Status {
 }
 
 #[derive(Deserialize)]
+pub(super) struct Own {
+    pub(super) validator_info: Validator,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Consensus {
+    pub(super) peers: Option<Vec<Gossiping>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Gossiping {
+    pub(super) node_address: String,
+    pub(super) peer_state: Option<PeerState>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct PeerState {
+    pub(super) round_state: RoundState,
+    pub(super) stats: Stats,
+}
+
+#[derive(Deserialize)]
+pub(super) struct RoundState {
+    #[serde(deserialize_with = "integer")]
+    pub(super) height: u64,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Stats {
+    #[serde(deserialize_with = "integer")]
+    pub(super) block_parts: u64,
+}
+
+#[derive(Deserialize)]
 pub(super) struct NodeInfo {
     pub(super) id: String,
     pub(super) network: String,

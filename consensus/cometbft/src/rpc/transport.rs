@@ -1,9 +1,10 @@
-//! JSON-RPC 2.0 over HTTP, to the one address that was given.
+//! JSON-RPC 2.0 over HTTP or HTTPS, to the one address that was given.
 
 use std::{fmt::Display, time::Duration};
 
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, http::Uri};
 
 use super::RpcError;
@@ -42,6 +43,7 @@ impl Transport {
         let bad = || RpcError::BadUrl(printable(address));
         let url = match address.split_once("://") {
             Some(("http" | "tcp", rest)) => format!("http://{rest}"),
+            Some(("https", _)) => address.to_owned(),
             Some(_) => return Err(bad()),
             None => format!("http://{address}"),
         };
@@ -50,6 +52,8 @@ impl Transport {
         }
         let config = Agent::config_builder()
             .proxy(None)
+            // The system's authorities, which are also those that CometBFT believes when it joins.
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
             .max_redirects(0)
             .http_status_as_error(false)
             .max_idle_age(MAX_IDLE)

@@ -45,6 +45,8 @@ fn settings() -> Settings {
         mempool_size: 100,
         mempool_bytes: 64 << 20,
         state_sync: None,
+        network: Default::default(),
+        signer: Default::default(),
     }
 }
 
@@ -56,6 +58,7 @@ fn the_setting_comes_before_the_path_and_must_be_the_right_version() {
     assert_eq!(locate(None).unwrap(), bin.path().join("cometbft"));
     assert_eq!(locate(Some("cometbft-0.38")).unwrap(), fixture("cometbft-0.38"));
     assert!(locate(Some("cometbft-1.0")).unwrap_err().to_string().contains("1.0.1"));
+    assert!(locate(Some("cometbft-0.38.26")).unwrap_err().to_string().contains("as \"0.38.26\""));
     assert!(matches!(locate(Some("absent")), Err(CometError::WrongBinary { .. })));
 }
 

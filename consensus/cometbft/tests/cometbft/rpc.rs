@@ -109,7 +109,7 @@ fn a_silent_node_is_unreachable() {
 
 #[test]
 fn an_address_that_is_not_plain_http_is_refused() {
-    for url in ["", "https://127.0.0.1:1", "http://", "two words"] {
+    for url in ["", "ftp://127.0.0.1:1", "http://", "two words"] {
         assert!(matches!(Rpc::new(url, Duration::ZERO), Err(RpcError::BadUrl(_))), "{url}");
     }
 }

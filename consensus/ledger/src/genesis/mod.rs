@@ -1,6 +1,7 @@
 //! A chain's first state: commitments and the tail, but not the accounts.
 
 mod file;
+mod successor;
 
 use std::{fmt::Display, sync::Arc};
 
@@ -8,12 +9,15 @@ use tamandua_dictionary::{Changes, Digest, Height, Slot, Verifier, commitment_tr
 use tamandua_primitives::history::Frontier;
 use tamandua_primitives::{Hash, vector::Point};
 
+pub use self::successor::Predecessor;
 use crate::limits::{MAX_FEE_PRICE, MAX_VALIDATORS};
 use crate::modules::bank;
 use crate::{Address, Amount, BlockRecord, Chain, ChainParams, InvalidRules};
 use crate::{Inadmissible, Protocol, ReceiptTree, Rules, Snapshot, Summary};
 
 const FORMAT: u32 = 1;
+/// That of a genesis with a predecessor, which release 1 cannot start from.
+const SUCCESSOR_FORMAT: u32 = 2;
 /// The protocol version of a genesis of this format, whichever build reads it.
 const FIRST_VERSION: u32 = 1;
 const MAX_CHAIN_ID_LEN: usize = 50;
@@ -41,7 +45,9 @@ pub enum GenesisError {
     #[error("the balances add up to more than {} TAM", Amount::MAX)]
     Supply,
     /// The file was written by a later version.
-    #[error("the genesis has format {0}, and this version reads format {FORMAT}: upgrade Tamandua")]
+    #[error(
+        "the genesis has format {0}, and this version reads formats up to {SUCCESSOR_FORMAT}: upgrade Tamandua"
+    )]
     Format(u32),
     /// The file is not a genesis.
     #[error("this is not a valid genesis: {0}")]
@@ -75,6 +81,7 @@ pub struct Genesis {
     snapshot: Snapshot,
     summary: Summary,
     peers: Vec<String>,
+    predecessor: Option<Predecessor>,
 }
 
 impl Genesis {
@@ -84,12 +91,7 @@ impl Genesis {
         spec: GenesisSpec,
         accounts: impl IntoIterator<Item = (Address, Amount)>,
     ) -> Result<Self, GenesisError> {
-        // Only a new chain is held to these, so that every genesis that was made can still be read.
-        let latest = Protocol::latest();
-        spec.rules.validators.iter().try_for_each(|validator| latest.admits_address(validator.voter))?;
-        if spec.rules.fee_price.0 > MAX_FEE_PRICE.0 {
-            return Err(GenesisError::Params(format!("the fee price must be at most {}", MAX_FEE_PRICE.0)));
-        }
+        check_founders(&spec.rules)?;
         let (mut supply, mut previous, mut refusal) = (Amount::ZERO, None, None);
         let mut entry = |(address, balance): (Address, Amount)| {
             if previous.replace(address) >= Some(address) {
@@ -98,7 +100,7 @@ impl Genesis {
             if balance == Amount::ZERO {
                 return Err(GenesisError::EmptyAccount(address));
             }
-            latest.admits_address(address)?;
+            Protocol::latest().admits_address(address)?;
             supply = supply.checked_add(balance).ok_or(GenesisError::Supply)?;
             Ok(bank::account_entry(&address, balance))
         };
@@ -107,16 +109,17 @@ impl Genesis {
         let state = Verifier::genesis(spec.params.scheme(), spec.params.dictionary(), entries)
             .map_err(malformed)?
             .snapshot();
-        refusal.map_or_else(|| Self::assemble(spec, supply, state.commitments, state.tail), Err)
+        refusal.map_or_else(|| Self::assemble(spec, supply, (state.commitments, state.tail), None), Err)
     }
 
     fn assemble(
         spec: GenesisSpec,
         supply: Amount,
-        commitments: Vec<Point>,
-        tail: Vec<Arc<Slot>>,
+        (commitments, tail): (Vec<Point>, Vec<Arc<Slot>>),
+        predecessor: Option<Predecessor>,
     ) -> Result<Self, GenesisError> {
-        let GenesisSpec { chain_id, time_ms, params, rules } = spec;
+        let GenesisSpec { chain_id, time_ms, params, mut rules } = spec;
+        rules.set_version = predecessor.as_ref().map_or(rules.set_version, Predecessor::next_set_version);
         check_chain_id(&chain_id)?;
         if !(1..MAX_TIME_MS).contains(&time_ms) {
             return Err(GenesisError::Params("the genesis time must lie between 1970 and 9999".into()));
@@ -135,7 +138,7 @@ impl Genesis {
         };
         let hash =
             Hash::of("tamandua/genesis", &(FORMAT, &chain_id, time_ms, params, &rules, supply, dictionary));
-        let summary = Summary {
+        let mut summary = Summary {
             version: FIRST_VERSION,
             chain: hash,
             time_ms,
@@ -145,10 +148,12 @@ impl Genesis {
             dictionary,
             receipts: ReceiptTree::root_of(&[]),
         };
+        predecessor.iter().try_for_each(|old| old.bequeath(&mut summary))?;
         let window =
             vec![BlockRecord { history: Frontier::default(), summary, changes, receipts: Vec::new() }];
         let snapshot = Snapshot { rules, commitments, tail, window };
-        Ok(Self { chain: Chain { id: chain_id, hash, params }, snapshot, summary, peers: Vec::new() })
+        let chain = Chain { id: chain_id, hash: summary.chain, params };
+        Ok(Self { chain, snapshot, summary, peers: Vec::new(), predecessor })
     }
 
     /// Adds where the first validators can be dialled, each as `ID@HOST:PORT`. The hash does not cover it, since
@@ -184,7 +189,7 @@ impl Genesis {
         &self.snapshot
     }
 
-    /// The number of accounts.
+    /// The number of accounts, or for a successor that of all keys.
     pub fn accounts(&self) -> u64 {
         self.summary.dictionary.size - 1
     }
@@ -195,6 +200,15 @@ impl Genesis {
         history.push(self.summary.leaf());
         history.root()
     }
+}
+
+/// Only a new chain is held to these, so that every genesis that was made can still be read.
+fn check_founders(rules: &Rules) -> Result<(), GenesisError> {
+    rules.validators.iter().try_for_each(|validator| Protocol::latest().admits_address(validator.voter))?;
+    if rules.fee_price.0 > MAX_FEE_PRICE.0 {
+        return Err(GenesisError::Params(format!("the fee price must be at most {}", MAX_FEE_PRICE.0)));
+    }
+    Ok(())
 }
 
 fn check_chain_id(id: &str) -> Result<(), GenesisError> {

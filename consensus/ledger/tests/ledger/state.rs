@@ -24,7 +24,7 @@ fn genesis_survives_its_file_which_lists_only_the_tail() {
 fn unusable_genesis_names_the_cause() {
     let json = Fixture::new().genesis.to_json();
     let edits = [
-        ("\"format\": 1", "\"format\": 2", "upgrade"),
+        ("\"format\": 1", "\"format\": 3", "upgrade"),
         ("\"bucket_size\": 4", "\"bucket_size\": 5", "power of two"),
         ("\"tau\": 6", "\"tau\": 1", "tau must be"),
         ("\"power\": 1", "\"power\": 0", "power"),

@@ -118,6 +118,14 @@ impl LightBlock {
         &self.0.validators
     }
 
+    /// Those of them that have a vote in the commit. It does not check the signatures.
+    #[doc(hidden)]
+    pub fn signers(&self) -> Vec<tamandua_primitives::PublicKey> {
+        let votes = self.0.signed_header.commit.signatures.iter();
+        let members = self.0.validators.members().into_iter().zip(votes);
+        members.filter(|(_, vote)| !vote.is_absent()).map(|((key, _), _)| key).collect()
+    }
+
     /// The validators of the next height.
     #[doc(hidden)]
     pub fn next_validators(&self) -> &Validators {

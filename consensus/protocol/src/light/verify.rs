@@ -13,8 +13,10 @@ use tendermint_light_client_verifier::{
 
 use super::{LightBlock, LightError, Validators, time_from_ms};
 
-/// While under a third of the power is faulty, more than a third includes an honest validator.
-const THRESHOLD: TrustThresholdFraction = TrustThresholdFraction::ONE_THIRD;
+/// To skip heights. With less, a part of the validators could sign a header that names a set of their own making.
+const TO_SKIP: TrustThresholdFraction = TrustThresholdFraction::TWO_THIRDS;
+/// To report a fork. While under a third of the power is faulty, more than a third includes an honest validator.
+const TO_CONTRADICT: TrustThresholdFraction = TrustThresholdFraction::ONE_THIRD;
 
 /// A trusted point from which later blocks are verified.
 pub(super) struct Base {
@@ -53,7 +55,7 @@ impl Base {
         // The verifier looks at the clock before the signatures, which would let a forger pass for a wrong
         // clock. This entry point, with the base's own time for "now", leaves the clock out.
         let options = Options {
-            trust_threshold: THRESHOLD,
+            trust_threshold: TO_SKIP,
             trusting_period: Duration::from_nanos(1),
             clock_drift: Duration::ZERO,
         };
@@ -86,7 +88,7 @@ pub(super) fn contradiction(trusted: &LightBlock, other: &LightBlock) -> LightEr
     match ProdVotingPowerCalculator::default().check_enough_trust_and_signers(
         other.signed_header(),
         trusted.validators().set(),
-        THRESHOLD,
+        TO_CONTRADICT,
         other.validators().set(),
     ) {
         Ok(()) => LightError::Conflict { trusted: trusted.clone(), other: other.clone() },

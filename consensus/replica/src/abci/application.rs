@@ -6,7 +6,7 @@ use tendermint_abci::Application;
 use tendermint_proto::google::protobuf::Timestamp;
 use tendermint_proto::v0_38::abci::response_process_proposal::ProposalStatus;
 use tendermint_proto::v0_38::abci::*;
-use tendermint_proto::v0_38::crypto;
+use tendermint_proto::v0_38::{crypto, types::BlockIdFlag};
 
 use crate::replica::{Applied, Arrival, Offer, SNAPSHOT_FORMAT};
 use crate::{Replica, ReplicaError};
@@ -88,6 +88,9 @@ impl Application for Replica {
 
     fn finalize_block(&self, request: RequestFinalizeBlock) -> ResponseFinalizeBlock {
         let (height, time_ms) = (Height(request.height as u64), request.time.map_or(0, to_ms));
+        self.attend(request.decided_last_commit.iter().flat_map(|commit| &commit.votes).filter_map(|vote| {
+            Some((&vote.validator.as_ref()?.address[..], vote.block_id_flag() != BlockIdFlag::Absent))
+        }));
         self.or_halt(self.finalize(height, time_ms, &request.txs).map(|block| {
             let results = block.verdicts.into_iter().map(|verdict| match verdict {
                 Ok(()) => ExecTxResult::default(),

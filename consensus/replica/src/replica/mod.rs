@@ -1,5 +1,6 @@
 //! The ledger behind a lock, with its mempool and its store.
 
+mod attendance;
 mod error;
 mod layout;
 mod mempool;
@@ -20,6 +21,7 @@ use tamandua_ledger::{
 };
 use tamandua_primitives::{Hash, PublicKey};
 
+pub use self::attendance::Absences;
 pub use self::error::ReplicaError;
 pub use self::layout::{Role, format_of, inspect, put_identity, read_snapshot};
 pub(crate) use self::mempool::Arrival;
@@ -98,6 +100,9 @@ struct Shared {
     sealer: Mutex<Option<Sealer>>,
     /// The oldest block that the engine must keep.
     retained: Mutex<Height>,
+    /// The engine is never told to prune past this.
+    prunable: Mutex<Option<Height>>,
+    attendance: Mutex<attendance::Attendance>,
 }
 
 struct State {
@@ -129,7 +134,7 @@ impl Replica {
         trees.push(&ledger);
         let state = Mutex::new(State { ledger, mempool: Mempool::default(), uncommitted: None });
         let (chain, halt, tip) = (genesis.chain().clone(), Halt::new(), RwLock::new(tip));
-        let (sync, budget, own, sealer, retained) = Default::default();
+        let (sync, budget, own, sealer, retained, prunable, attendance) = Default::default();
         Ok(Self(Arc::new(Shared {
             chain,
             store,
@@ -144,6 +149,8 @@ impl Replica {
             own,
             sealer,
             retained,
+            prunable,
+            attendance,
         })))
     }
 
@@ -204,12 +211,18 @@ impl Replica {
         *self.0.retained.lock() = height;
     }
 
+    /// Keeps the engine from pruning `height` or later for now, whatever else would allow it.
+    pub fn limit_pruning(&self, height: Height) {
+        *self.0.prunable.lock() = Some(height);
+    }
+
     /// The oldest block that the engine must keep: a peer that joins needs those after its snapshot too.
     pub(crate) fn retained(&self) -> Height {
         let own = self.0.extension.as_ref().map(|extension| extension.retained());
         let (retained, latest) =
             (own.unwrap_or_else(|| *self.0.retained.lock()), self.tip().summary.height());
-        self.0.sync.lock().oldest_served(latest).map_or(retained, |served| served.min(retained))
+        let limits = [self.0.sync.lock().oldest_served(latest), *self.0.prunable.lock()];
+        limits.into_iter().flatten().fold(retained, Height::min)
     }
 
     pub(crate) fn propose<B: AsRef<[u8]>>(&self, offered: &[B], max_bytes: usize) -> Vec<Vec<u8>> {

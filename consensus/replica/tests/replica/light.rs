@@ -112,8 +112,8 @@ fn a_call_that_runs_out_of_fetches_keeps_its_progress() {
 }
 
 #[test]
-fn a_chain_of_other_validators_or_of_a_minority_is_a_lie() {
-    for seeds in [&[7, 8][..], &[1]] {
+fn a_chain_of_other_validators_or_of_two_thirds_or_less_is_a_lie() {
+    for seeds in [&[7, 8][..], &[1], &[1, 2]] {
         let mut client = client(&SEEDS);
         assert!(follow(&mut client, &chain(seeds, 9)).unwrap_err().is_lie());
         assert_eq!(client.trust().height(), 0);

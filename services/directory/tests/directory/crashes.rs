@@ -146,8 +146,9 @@ fn an_epoch_that_is_written_but_not_on_chain_is_hidden_and_lands_after_a_crash()
 fn a_replicas_backup_takes_over_and_an_old_backup_cannot() {
     let world = World::new().created(FOR_EVER_MS, &[("alice", 1)]);
     let path = |name: &str| world.home.path().join(name);
-    let restored =
-        |from: &str, to: &str| restore(&path(from), |_| Folder::new(path(to))).map(|_| Folder::new(path(to)));
+    let restored = |from: &str, to: &str| {
+        restore(&path(from), None, |_| Folder::new(path(to))).map(|_| Folder::new(path(to)))
+    };
     let (operator, updates) = world.operator();
     let replica = world.replica(&operator);
     assert_eq!(backup(&world.folder, &path("old")).unwrap().epoch, 0);

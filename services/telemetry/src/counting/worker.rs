@@ -40,12 +40,21 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn new(shared: Arc<Shared>, jobs: Receiver<(Job, Reply)>) -> Result<Self, Error> {
-        let open: BTreeMap<_, _> =
-            Batch::recover(&shared.store)?.into_iter().map(|batch| (batch.transaction.id(), batch)).collect();
+        let (mut wallet, memory) = (Wallet::open(&shared.setup.wallet)?, Memory::new());
+        // A store may have come from a predecessor, whose transactions can never land here.
+        let is_own = |batch: &Batch| {
+            tamandua_ledger::Transaction::are_signed(wallet.client().chain(), [&batch.transaction])
+        };
+        let (own, foreign): (Vec<_>, Vec<_>) = Batch::recover(&shared.store)?.into_iter().partition(is_own);
+        for batch in foreign {
+            let mut writes = tamandua_store::Batch::default();
+            batch.close(&[], &mut writes);
+            shared.store.write(writes)?;
+        }
+        let open: BTreeMap<_, _> = own.into_iter().map(|batch| (batch.transaction.id(), batch)).collect();
         if !open.is_empty() {
             tracing::info!("taking up {} batches that were on their way", open.len());
         }
-        let (wallet, memory) = (Wallet::open(&shared.setup.wallet)?, Memory::new());
         Ok(Self {
             shared,
             wallet,

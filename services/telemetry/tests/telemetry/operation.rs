@@ -33,8 +33,8 @@ fn an_issuer_restored_from_its_backup_honours_old_tokens_quotas_and_revocations(
     network.issuer = None;
     assert_eq!(network.submit(0, &upload(&tokens[0], json!({}))), refused("unavailable"));
     fs::remove_dir_all(folder.path()).unwrap();
-    assert!(matches!(Backup::load(&file, "open barley", &chain), Err(Error::WrongPassphrase)));
-    let backup = Backup::load(&file, "open sesame", &chain).unwrap();
+    assert!(matches!(Backup::load(&file, "open barley", Some(&chain)), Err(Error::WrongPassphrase)));
+    let backup = Backup::load(&file, "open sesame", Some(&chain)).unwrap();
     folder.found(&app(), false, network.profile(&app()).settings).unwrap();
     assert!(backup.restore(&folder, &store).unwrap_err().to_string().contains("another secret"));
     fs::remove_dir_all(folder.path()).unwrap();

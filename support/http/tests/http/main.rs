@@ -165,21 +165,30 @@ fn caller_that_is_silent_or_stalls_gives_its_place_to_a_newcomer() {
 }
 
 #[test]
-fn serves_https_with_a_certificate_from_openssl_and_names_a_file_that_is_wrong() {
-    let dir = tempfile::tempdir().unwrap();
+fn serves_https_with_the_latest_whole_pair_and_names_a_file_that_is_wrong() {
+    let [dir, renewed] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem \
         -out cert.pem -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:false";
-    let made = Command::new("openssl").args(request.split_whitespace()).current_dir(dir.path()).output();
-    assert!(made.unwrap().status.success());
+    let roots = [&dir, &renewed].map(|dir| {
+        let made = Command::new("openssl").args(request.split_whitespace()).current_dir(dir.path()).output();
+        assert!(made.unwrap().status.success());
+        ureq::tls::Certificate::from_pem(&fs::read(dir.path().join("cert.pem")).unwrap()).unwrap()
+    });
     let mut config = loopback();
     config.tls = Some(Tls { certificate: "cert.pem".into(), key: "key.pem".into() });
     let server = start(&config, dir.path(), Limits::default()).unwrap();
 
-    let root = ureq::tls::Certificate::from_pem(&fs::read(dir.path().join("cert.pem")).unwrap()).unwrap();
-    let tls = ureq::tls::TlsConfig::builder().root_certs([root].into()).build();
-    let agent = ureq::config::Config::builder().proxy(None).tls_config(tls).build().new_agent();
-    let mut response = agent.get(format!("{}/who", server.url())).call().unwrap();
-    assert_eq!(response.body_mut().read_to_string().unwrap(), "127.0.0.1");
+    let is_served = |root| {
+        let tls = ureq::tls::TlsConfig::builder().root_certs([root].into()).build();
+        let agent = ureq::config::Config::builder().proxy(None).tls_config(tls).build().new_agent();
+        let response = agent.get(format!("{}/who", server.url())).call();
+        response.is_ok_and(|mut response| response.body_mut().read_to_string().unwrap() == "127.0.0.1")
+    };
+    assert_eq!(roots.clone().map(is_served), [true, false]);
+    for (file, served) in [("cert.pem", [true, false]), ("key.pem", [false, true])] {
+        fs::rename(renewed.path().join(file), dir.path().join(file)).unwrap();
+        assert_eq!(roots.clone().map(is_served), served, "after {file}");
+    }
 
     config.tls = Some(Tls { certificate: "cert.pem".into(), key: "cert.pem".into() });
     let error = start(&config, dir.path(), Limits::default()).err().unwrap().to_string();

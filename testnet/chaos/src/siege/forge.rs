@@ -18,46 +18,46 @@ use crate::traffic::ACCOUNTS;
 
 static SALTS: AtomicU64 = AtomicU64::new(0);
 
-pub(super) struct Forge {
-    pub(super) client: Client,
+pub(crate) struct Forge {
+    pub(crate) client: Client,
     /// What it signs and proves against, until it [looks](Self::look) again.
-    pub(super) head: Head,
+    pub(crate) head: Head,
     archive: Remote,
 }
 
-pub(super) fn address(who: u64) -> Address {
+pub(crate) fn address(who: u64) -> Address {
     Address(account_key(who).public_key())
 }
 
-pub(super) fn encode(transactions: Vec<Transaction>, witness: &Witness) -> Vec<u8> {
+pub(crate) fn encode(transactions: Vec<Transaction>, witness: &Witness) -> Vec<u8> {
     Item::Bundle(Bundle { transactions, witness: witness.clone() }).encode()
 }
 
 impl Forge {
-    pub(super) fn new(cluster: &Cluster) -> Result<Self> {
+    pub(crate) fn new(cluster: &Cluster) -> Result<Self> {
         let mut client = cluster.client(cluster.archives());
         Ok(Self { head: client.head()?, client, archive: Remote::new(cluster.archives().remove(0)) })
     }
 
-    pub(super) fn look(&mut self) -> Result<()> {
+    pub(crate) fn look(&mut self) -> Result<()> {
         self.client.head().map(|head| self.head = head).map_err(Into::into)
     }
 
-    pub(super) fn body(&self, who: u64, actions: Vec<Action>) -> Body {
+    pub(crate) fn body(&self, who: u64, actions: Vec<Action>) -> Body {
         let salt = u128::from(SALTS.fetch_add(1, Ordering::Relaxed)).to_le_bytes();
         self.client.body(&self.head, address(who), actions, salt)
     }
 
-    pub(super) fn sign(&self, who: u64, actions: Vec<Action>) -> Result<Transaction> {
+    pub(crate) fn sign(&self, who: u64, actions: Vec<Action>) -> Result<Transaction> {
         Ok(self.body(who, actions).sign(self.client.chain(), &account_key(who))?)
     }
 
     /// A payment to the payer itself.
-    pub(super) fn transfer(&self, who: u64) -> Result<Transaction> {
+    pub(crate) fn transfer(&self, who: u64) -> Result<Transaction> {
         self.sign(who, vec![bank::Action::Transfer { to: address(who), amount: Amount(1) }.into()])
     }
 
-    pub(super) fn ask(&self, request: Request) -> Result<Reply> {
+    pub(crate) fn ask(&self, request: Request) -> Result<Reply> {
         let reply = self.archive.call(&codec::encode(&(self.client.chain().hash, request)));
         let reply = reply.map_err(anyhow::Error::msg)?;
         Ok(codec::decode(&reply, reply.len())?)
@@ -71,7 +71,7 @@ impl Forge {
     }
 
     /// A true witness for a transaction that deletes nothing but perhaps its payer.
-    pub(super) fn witness(&self, transaction: &Transaction) -> Result<Witness> {
+    pub(crate) fn witness(&self, transaction: &Transaction) -> Result<Witness> {
         let (height, payer) = (self.head.height(), bank::account_key(&transaction.body().signer));
         let before = self.read(Request::Predecessor { head: height, height, key: payer })?;
         let named = Protocol::latest().keys(transaction);
@@ -84,7 +84,7 @@ impl Forge {
     }
 
     /// `count` well-signed transfers by payers who have nothing, with slots that make them rich and a proof of others.
-    pub(super) fn unfunded(&self, count: u64) -> Result<Vec<u8>> {
+    pub(crate) fn unfunded(&self, count: u64) -> Result<Vec<u8>> {
         let transactions =
             (ACCOUNTS..ACCOUNTS + count).map(|who| self.transfer(who)).collect::<Result<Vec<_>>>()?;
         let named = Bundle::keys(&transactions);

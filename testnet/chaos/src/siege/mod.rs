@@ -1,7 +1,7 @@
 //! One flood after another, each aimed at every node that it can reach, while an honest wallet pays.
 
 mod archive;
-mod forge;
+pub(crate) mod forge;
 mod mempool;
 mod peer;
 

@@ -81,6 +81,8 @@ impl Peer {
             mempool_size: 2000,
             mempool_bytes: 16 << 20,
             state_sync: None,
+            network: Default::default(),
+            signer: Default::default(),
         };
         Keys::ensure(home.path())?;
         settings.write(home.path())?;

@@ -179,12 +179,15 @@ impl Directory {
         }
         let (mut state, mut since) = (self.record.state, self.record.height);
         while state.epoch > epoch {
-            if since.plus(self.fresh_blocks) <= self.head.height() {
-                return Err(
-                    Lie::Stale { epoch, latest: self.record.state.epoch, blocks: self.fresh_blocks }.into()
-                );
+            let stale = Lie::Stale { epoch, latest: self.record.state.epoch, blocks: self.fresh_blocks };
+            if since.plus(self.fresh_blocks) <= self.head.height() || since > self.head.height() {
+                return Err(stale.into());
             }
             let before = record_at(client, &self.head, since.minus(1), &self.name).await?;
+            // An epoch that a predecessor published names a height of that chain.
+            if before.state.epoch >= state.epoch {
+                return Err(stale.into());
+            }
             (state, since) = (before.state, before.height);
         }
         Ok(state)

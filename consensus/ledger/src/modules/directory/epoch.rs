@@ -100,8 +100,9 @@ impl Replayed {
         let require = |holds: bool, failure| holds.then_some(()).ok_or(failure);
         require(record.state.epoch.checked_add(1) == Some(self.number), NOT_THE_NEXT_EPOCH)?;
         require(Sets::new(|set| old[set].root) == self.before, NOT_FROM_THE_ROOTS)?;
-        // So each epoch is the state of some height, where a client can read it.
-        require(height > record.height, SECOND_EPOCH_IN_BLOCK)?;
+        // So each epoch is the state of some height, where a client can read it. A record that came
+        // from a predecessor has a height of that chain, which may be any.
+        require(height != record.height, SECOND_EPOCH_IN_BLOCK)?;
         let mut next = record.clone();
         if self.is_new_period {
             require(time_ms >= record.period_end_ms(), PERIOD_NOT_OVER)?;
