@@ -28,7 +28,7 @@ const AIM: f64 = 1.3 * OVERLOAD;
 const SENDERS: usize = 8;
 const PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_BLOCK: Duration = Duration::from_secs(60);
-/// How far the peak of the last quarter may be above that of the one before.
+/// How far the mean of the last quarter may be above that of the one before. Peaks follow when Go collects garbage.
 const GROWTH_PERCENT: u64 = 3;
 /// To accept the excess and let it expire would be no clear refusal.
 const LANDED_PERCENT: u64 = 95;
@@ -150,11 +150,14 @@ fn watch_blocks(cluster: &mut Cluster, duration: Duration) -> Result<Duration> {
 fn check_memory(cluster: &Cluster, start: Instant, elapsed: Duration) -> Result<()> {
     let mut growing = Vec::new();
     for node in cluster.watch.seen() {
-        let peaks @ [.., before, last] = [0, 1, 2, 3].map(|quarter| {
+        let quarters = [0, 1, 2, 3].map(|quarter| {
             let times = start + elapsed * quarter / 4..start + elapsed * (quarter + 1) / 4;
-            node.memory.iter().filter(|(at, _)| times.contains(at)).map(|(_, mb)| *mb).max().unwrap_or(0)
+            Vec::from_iter(node.memory.iter().filter(|(at, _)| times.contains(at)).map(|(_, mb)| *mb))
         });
-        say(format!("{}: at most {peaks:?} MB in each quarter", node.name));
+        let peaks = quarters.each_ref().map(|samples| samples.iter().max().copied().unwrap_or(0));
+        let means @ [.., before, last] =
+            quarters.map(|samples| samples.iter().sum::<u64>() / samples.len().max(1) as u64);
+        say(format!("{}: {means:?} MB in each quarter, and at most {peaks:?}", node.name));
         growing.extend((before == 0 || 100 * last > (100 + GROWTH_PERCENT) * before).then_some(node.name));
     }
     ensure!(growing.is_empty(), "the memory of {} did not level off", growing.join(", "));
