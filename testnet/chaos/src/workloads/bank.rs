@@ -34,7 +34,9 @@ impl Workload for Bank {
     }
 
     fn audit(&self, client: &mut Client, head: &Head, landed: &[(Transaction, Landed)]) -> Result<()> {
-        let mut expected = balances(client, head, Height(0))?;
+        // The votes for the protocol paid their fees before any of these.
+        let opening = landed.first().map_or(head.height(), |(_, first)| first.height.minus(1));
+        let mut expected = balances(client, head, opening)?;
         let mut supply: i128 = expected.values().sum();
         for (transaction, Landed { receipt, .. }) in landed {
             let (body, payments) = (transaction.body(), bank::payments(receipt));
@@ -51,7 +53,7 @@ impl Workload for Bank {
             supply -= i128::from(body.fee.0);
         }
         expected.retain(|_, balance| *balance != 0);
-        ensure!(supply == head.summary().supply.0.into(), "the supply is not that of genesis less the fees");
+        ensure!(supply == head.summary().supply.0.into(), "the supply is not that of the start less the fees");
         ensure!(
             balances(client, head, head.height())? == expected,
             "the balances are not those that the receipts lead to"
