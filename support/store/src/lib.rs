@@ -11,12 +11,8 @@
 //! # Ok::<(), tamandua_store::StoreError>(())
 //! ```
 
-mod link;
-mod log;
-mod mark;
 mod memory;
 mod rocks;
-mod tuning;
 
 use std::{ops::Bound, path::PathBuf};
 

@@ -53,7 +53,10 @@ impl Workload for Bank {
             supply -= i128::from(body.fee.0);
         }
         expected.retain(|_, balance| *balance != 0);
-        ensure!(supply == head.summary().supply.0.into(), "the supply is not that of the start less the fees");
+        ensure!(
+            supply == head.summary().supply.0.into(),
+            "the supply is not that of the start less the fees"
+        );
         ensure!(
             balances(client, head, head.height())? == expected,
             "the balances are not those that the receipts lead to"

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::{fs, io, path::Path};
 
-use crate::{RocksStore, StoreError, mark};
+use super::{RocksStore, mark};
+use crate::StoreError;
 
 const ATTEMPTS: usize = 10;
 
