@@ -16,11 +16,15 @@ pub fn cases() -> Vec<Case> {
         shown(Protocol::latest().admits(&transaction))?;
         Transaction::are_signed(world.chain(), [&transaction]).then_some(())?;
         let record = world.try_out(world.bundle(vec![transaction.clone()]));
-        let (own, carried): (Vec<_>, Vec<_>) = record.receipts.iter().partition(|one| one.id == transaction.id());
+        let (own, carried): (Vec<_>, Vec<_>) =
+            record.receipts.iter().partition(|one| one.id == transaction.id());
         let [receipt] = own[..] else { panic!("a paid transaction with a true witness was skipped") };
         assert_eq!(receipt.fee, transaction.body().fee);
         let carrier = transaction.body().carrier().map(|carrier| (carrier.id(), carrier.actor()));
-        assert!(carried.iter().all(|one| Some((one.id, one.signer)) == carrier), "a receipt came from nowhere");
+        assert!(
+            carried.iter().all(|one| Some((one.id, one.signer)) == carrier),
+            "a receipt came from nowhere"
+        );
         if let (Outcome::Failed { .. }, []) = (&receipt.outcome, &carried[..]) {
             assert_eq!(record.changes.writes.len(), 1, "a failed transaction did more than pay its fee");
             return None;

@@ -13,8 +13,19 @@ use ureq::{Agent, Body};
 use crate::world::{World, actions, address, key};
 use crate::{Case, case, leak, scratch};
 
-const KINDS: [&str; 11] =
-    ["accounts", "values", "ballots", "logs", "directories", "tenants", "receivers", "deposits", "vaults", "assets", "holdings"];
+const KINDS: [&str; 11] = [
+    "accounts",
+    "values",
+    "ballots",
+    "logs",
+    "directories",
+    "tenants",
+    "receivers",
+    "deposits",
+    "vaults",
+    "assets",
+    "holdings",
+];
 
 pub fn cases() -> Vec<Case> {
     let (world, loopback) = (World::new(), SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
@@ -53,9 +64,12 @@ pub fn cases() -> Vec<Case> {
             let request = agent.get(format!("{base}{}", str::from_utf8(input).ok()?));
             served(request.header("x-forwarded-for", caller()).call())
         }),
-        case([json!({ "body": hex::encode(&transaction[1..transaction.len() - 64]) }).to_string()], move |input| {
-            served(agent.post(format!("{base}fees")).header("x-forwarded-for", caller()).send(input))
-        }),
+        case(
+            [json!({ "body": hex::encode(&transaction[1..transaction.len() - 64]) }).to_string()],
+            move |input| {
+                served(agent.post(format!("{base}fees")).header("x-forwarded-for", caller()).send(input))
+            },
+        ),
         case([json!({ "transactions": [hex::encode(transaction)] }).to_string()], move |input| {
             served(agent.post(format!("{base}transactions")).header("x-forwarded-for", caller()).send(input))
         }),

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use futures::executor::{block_on, block_on_stream};
 use object_store::{ObjectStore, ObjectStoreExt, memory::InMemory};
-use tamandua_objects::Place;
 use serde_json::json;
 use tamandua_archive::backup;
 use tamandua_client::keystore::Keystore;
@@ -15,6 +14,7 @@ use tamandua_client::modules::telemetry::Reporter;
 use tamandua_client::{Connection, Draft, Payment, PaymentRequest, RowStatus, Wallet};
 use tamandua_ledger::{Amount, Height};
 use tamandua_node::{ConfigFile, Home};
+use tamandua_objects::Place;
 use tamandua_primitives::{Hash, Hasher, SigningKey, codec};
 
 use super::watch;
@@ -27,8 +27,15 @@ const WALLET_FILE: &str = "tamandua/wallet/file";
 pub fn cases() -> Vec<Case> {
     let world = World::new();
     let wire = leak(Wire::new(world, LAST));
-    let mut cases =
-        vec![keystore(), journal(world, wire), reporter(wire), directory(world, wire), manifest(world), stored_object("backups"), stored_object("repository")];
+    let mut cases = vec![
+        keystore(),
+        journal(world, wire),
+        reporter(wire),
+        directory(world, wire),
+        manifest(world),
+        stored_object("backups"),
+        stored_object("repository"),
+    ];
     cases.extend(connection(world));
     cases.extend(wallet(world, wire));
     cases.extend([settings(), proposal(world, wire), outbox(world, wire)]);
@@ -120,9 +127,11 @@ fn wallet(world: &'static World, wire: &'static Wire) -> [Case; 4] {
 
 fn proposal(world: &'static World, wire: &Wire) -> Case {
     let (folder, actions) = (scratch(), vec![actions::transfer(2, 1)]);
-    let (mut wallet, path) = (Wallet::with_client(folder, wire.client()).unwrap(), leak(folder.join("proposal.json")));
+    let (mut wallet, path) =
+        (Wallet::with_client(folder, wire.client()).unwrap(), leak(folder.join("proposal.json")));
     let head = wallet.head().unwrap();
-    let mut sound = wallet.propose(&head, actions::vault(), actions, std::time::Duration::from_secs(60)).unwrap();
+    let mut sound =
+        wallet.propose(&head, actions::vault(), actions, std::time::Duration::from_secs(60)).unwrap();
     sound.approve(&key(1)).unwrap();
     sound.save(path).unwrap();
     file(path.clone(), move || {
@@ -212,7 +221,11 @@ fn stored_object(prefix: &str) -> Case {
     let (store, folder) = (std::sync::Arc::new(InMemory::new()), scratch());
     let place = move |store| Place::new(store, "").unwrap();
     fs::write(folder.join("a"), "bytes").unwrap();
-    place(store.clone()).open_or_create(None).unwrap().save("test", &(), &[("a".into(), folder.join("a"))]).unwrap();
+    place(store.clone())
+        .open_or_create(None)
+        .unwrap()
+        .save("test", &(), &[("a".into(), folder.join("a"))])
+        .unwrap();
     let mut names = block_on_stream(store.list(None)).map(|object| object.unwrap().location);
     let name = names.find(|name| name.as_ref().starts_with(prefix)).unwrap();
     let whole = block_on(async { store.get(&name).await?.bytes().await }).unwrap();

@@ -38,12 +38,9 @@ pub fn cases() -> Vec<Case> {
         }),
         case([&truth[..]], move |input| {
             fs::write(path, input).unwrap();
-            shown(Archive::open(
-                Arc::new(MemoryStore::new()),
-                genesis,
-                Options::in_memory(0),
-                || accounts::read(path),
-            ))?;
+            shown(Archive::open(Arc::new(MemoryStore::new()), genesis, Options::in_memory(0), || {
+                accounts::read(path)
+            }))?;
             assert_eq!(input, *truth, "false accounts were loaded");
             Some(())
         }),
@@ -52,7 +49,8 @@ pub fn cases() -> Vec<Case> {
 
 fn successor(Preamble { chain, predecessor, commitments, tail }: Preamble) -> Option<Genesis> {
     let rules = world::genesis().snapshot().rules.clone();
-    let spec = GenesisSpec { chain_id: "next".into(), time_ms: world::time_ms(100), params: chain.params, rules };
+    let spec =
+        GenesisSpec { chain_id: "next".into(), time_ms: world::time_ms(100), params: chain.params, rules };
     let genesis = shown(Genesis::successor(spec, predecessor, commitments, tail))?;
     shown(Ledger::genesis(&genesis)).map(|_| genesis)
 }

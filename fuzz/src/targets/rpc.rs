@@ -52,9 +52,15 @@ pub fn cases() -> Vec<Case> {
         answering(result(json!({ "peers": [{ "node_address": "a@b:1", "peer_state": gossip }] })), || {
             shown(rpc.suppliers_past(1))
         }),
-        case(["I[0] verified new evidence VoteA: Vote{0:0123456789AB ", "E[0] State sync failed err=a stack=b"], |line| {
-            Some(Event::of(str::from_utf8(line).ok()?)).filter(|event| *event != Event::Other).map(drop)
-        }),
+        case(
+            [
+                "I[0] verified new evidence VoteA: Vote{0:0123456789AB ",
+                "E[0] State sync failed err=a stack=b",
+            ],
+            |line| {
+                Some(Event::of(str::from_utf8(line).ok()?)).filter(|event| *event != Event::Other).map(drop)
+            },
+        ),
         answering(result(json!({ "block": { "data": { "txs": ["AQA="] } } })), || shown(rpc.items(1))),
         answering(
             result(json!({ "response": { "code": 0, "log": "", "value": "AQA=", "height": "5" } })),

@@ -19,7 +19,8 @@ use crate::{Case, case, shown};
 
 pub fn cases() -> Vec<Case> {
     let (address, hash) = (address(1).to_string(), Hash::of("a", &0).to_string());
-    let (tagged, asset) = (Payee { address: address.parse().unwrap(), tag: Some(7) }.to_string(), format!("{:064}", 2));
+    let (tagged, asset) =
+        (Payee { address: address.parse().unwrap(), tag: Some(7) }.to_string(), format!("{:064}", 2));
     let phrase = format!("1. Abandon\n2) {}about", "abandon ".repeat(10));
     vec![
         printed::<Address>(&[&address, &address.to_uppercase()]),
@@ -27,7 +28,9 @@ pub fn cases() -> Vec<Case> {
         printed::<Payee>(&[&address, &tagged]),
         printed::<Currency>(&["TAM", &asset]),
         printed::<Cursor>(&["7", &format!("7-{hash}-0@0a1b2c3d")]),
-        printed::<PaymentLink>(&[&format!("tamandua:{tagged}?amount=1.5&asset={asset}&reference=a%20%C3%A9+b")]),
+        printed::<PaymentLink>(&[&format!(
+            "tamandua:{tagged}?amount=1.5&asset={asset}&reference=a%20%C3%A9+b"
+        )]),
         printed::<TxId>(&[&hash]),
         printed::<Label>(&["a-b_c.9"]),
         printed::<Url>(&["https://[::1]:8443/keys/"]),

@@ -32,7 +32,11 @@ pub(super) fn history(chain: &Chain, epochs: [directory::Action; 4]) -> Vec<(u8,
         (0, vec![kv::Action::Delete(entry(39)).into(), first_vote(upgrade(2, 11))]),
         (1, vec![transfer(0, 8)]),
         (2, vec![transfer(NEWCOMER, 9)]),
-        (0, [opened(TENANT_EPOCH), vec![vault::Action::Create { salt: [0; 16], terms: members() }.into()]].concat()),
+        (
+            0,
+            [opened(TENANT_EPOCH), vec![vault::Action::Create { salt: [0; 16], terms: members() }.into()]]
+                .concat(),
+        ),
     ]
 }
 
