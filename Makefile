@@ -1,4 +1,4 @@
-.PHONY: test test-explorer test-operations wasm run bench bench-akd simulate shop chaos fuzz compat dist setup
+.PHONY: test test-web test-operations web run bench bench-web bench-akd simulate shop chaos fuzz compat dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -7,30 +7,31 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 test: setup
 	RUST_TEST_THREADS=$${RUST_TEST_THREADS:-$$(($$(getconf _NPROCESSORS_ONLN) + 2))} cargo test --locked --workspace --no-fail-fast
 
-# Lints the explorer, and runs it in a browser.
-test-explorer: setup
-	scripts/test-explorer
+# Lints the JavaScript package, the explorer and the web wallet, and runs them in a browser. ARGS names test files.
+test-web: setup web
+	scripts/test-web $(ARGS)
 
 # Checks deploy/, and runs nodes with tmkms, SeaweedFS and Prometheus, which it installs.
 test-operations: setup
 	scripts/lint
 	scripts/test-operations
 
-# Builds the wallet's core for a browser, with the ledger and the cryptography that it needs. The two variables
-# undo what scripts/setup wrote for this computer.
-wasm:
-	rustup target add wasm32-unknown-unknown
-	RUSTFLAGS= CARGO_CFG_CURVE25519_DALEK_BACKEND=serial \
-		cargo build --locked --package tamandua-client-core --target wasm32-unknown-unknown --profile wasm
+# Builds the JavaScript package. A binary that is built after this has a verifying explorer and the web wallet.
+web:
+	scripts/build-web
 
 # Builds the binary, starts the testnet and makes one verified payment.
-run: setup
+run: setup web
 	cargo build --locked --release --bin tamandua
 	@scripts/demo
 
 # Prints the table of docs/performance.md. ARGS picks groups of rows: see `benches/run --help`.
 bench: setup
 	benches/run $(ARGS)
+
+# Measures the JavaScript package in a browser, and fails if it misses a target.
+bench-web: setup web
+	scripts/bench-web
 
 # Puts the directory's set beside akd, and fails if it misses a target.
 bench-akd: setup
@@ -63,7 +64,7 @@ compat: setup
 	compat/run
 
 # Packs a release's archive into target/dist, and tries it in an empty home.
-dist: setup
+dist: setup web
 	scripts/lint
 	scripts/dist
 

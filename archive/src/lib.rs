@@ -24,6 +24,7 @@ mod peer;
 mod readers;
 mod server;
 mod service;
+mod test_money;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -44,6 +45,7 @@ pub use self::flat::{FlatFile, MemoryFile};
 pub use self::node::{Config, SCALARS, open, p2p_address, run, run_embedded};
 pub use self::options::{Options, Retention};
 pub use self::service::Service;
+pub use self::test_money::test_key;
 use self::{bundler::Pool, history::History, join::Fetcher};
 
 /// An archive's state and logic.
@@ -52,6 +54,7 @@ pub struct Archive {
     prover: Prover<Kzg>,
     /// The other archives that it names to wallets.
     peers: Vec<libp2p::Multiaddr>,
+    has_test_money: bool,
     shared: Arc<Shared>,
 }
 
@@ -122,7 +125,13 @@ impl Archive {
         let replica = Replica::open(store, genesis, Some(shared.clone()))?;
         shared.halt.get_or_init(|| replica.halt().clone());
         replica.with_ledger(|ledger| shared.history.open(ledger))?;
-        Ok(Self { replica, prover: Prover::new(chain.params.scheme()), peers: Vec::new(), shared })
+        Ok(Self {
+            replica,
+            prover: Prover::new(chain.params.scheme()),
+            peers: Vec::new(),
+            has_test_money: false,
+            shared,
+        })
     }
 
     /// Whether it holds any height yet.

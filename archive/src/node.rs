@@ -37,7 +37,10 @@ pub struct Config {
     pub history: Retention,
     /// Other archives. It names them to wallets, and fetches the state from them if it joins from a snapshot.
     pub sources: Vec<Multiaddr>,
-    /// The HTTP API and the explorer, if it is to serve them.
+    /// Whether its web wallet offers test money. Only a testnet has any.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub test_money: bool,
+    /// The HTTP API, the explorer and the web wallet, if it is to serve them.
     pub http: Option<tamandua_http::Config>,
 }
 
@@ -49,6 +52,7 @@ impl Default for Config {
             cache_mb: 256,
             history: Retention::All,
             sources: Vec::new(),
+            test_money: false,
             http: None,
         }
     }
@@ -101,7 +105,7 @@ pub fn run(
     }
     let mut node = prepared.start(archive.replica().clone(), launcher)?;
     let mut service = Service::start(
-        Arc::new(archive.with_peers(&config.sources)),
+        Arc::new(archive.with_peers(&config.sources).with_test_money(config.test_money)),
         node.engine(),
         config.listen,
         &identity(home)?,
@@ -109,7 +113,7 @@ pub fn run(
     tracing::info!(address = %service.address(), "serving wallets");
     if let Some(http) = &config.http {
         let url = service.serve_http(http, home.path())?;
-        tracing::info!(%url, "serving the HTTP API and the explorer");
+        tracing::info!(%url, "serving the HTTP API, the explorer and the web wallet");
     }
     Ok(node.run(stop)?)
 }
@@ -135,6 +139,7 @@ pub fn run_embedded(
     config: &Config,
 ) -> Result<Embedded, ArchiveError> {
     let (archive, genesis) = open(home, node, config)?;
+    let archive = archive.with_test_money(config.test_money);
     let mut chain = Embedded::start(archive, &genesis, config.listen, &identity(home)?, drop)?;
     chain.monitor = Some(Monitor::embedded(node.http, chain.archive().replica().clone())?);
     config.http.iter().try_for_each(|http| chain.serve_http(http, home.path()).map(drop))?;

@@ -77,13 +77,13 @@ impl Service {
         })
     }
 
-    /// Serves the HTTP API and the explorer too, and gives their URL. The paths in `config` are relative to `home`.
+    /// Serves the HTTP API and the pages too, and gives their URL. The paths in `config` are relative to `home`.
     pub fn serve_http(
         &mut self,
         config: &tamandua_http::Config,
         home: &Path,
     ) -> Result<String, ArchiveError> {
-        Ok(self.http.insert(self.api.clone().serve(config, home)?).url())
+        Ok(self.http.insert(self.api.clone().serve(self.server.door(), config, home)?).url())
     }
 
     /// Where it listens, with its peer id.

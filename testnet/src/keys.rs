@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
+pub use tamandua_archive::test_key;
 use tamandua_client::{Wallet, keystore::KeystoreError};
 use tamandua_primitives::{Hash, SigningKey};
 
 /// The keys that a testnet's wallet starts with.
 pub(crate) const TEST_KEYS: [&str; 3] = ["alice", "bob", "carol"];
-
-/// The fixed key of a name: one of those in a testnet's wallet, or a validator's, which it votes with on chain.
-pub fn test_key(name: &str) -> SigningKey {
-    SigningKey::from_seed(&Hash::of("tamandua/testnet/key", name).0)
-}
 
 /// The key of one of the `--accounts` other accounts.
 pub fn account_key(number: u64) -> SigningKey {

@@ -61,12 +61,14 @@ impl Testnet {
         let mut files = self.configs()?;
         let node_ports = files.len() * PORTS_PER_NODE;
         let count = node_ports + services::all().count();
+        let offers_money = |file: &NodeFile| file.archive.as_ref().is_none_or(|archive| archive.test_money);
         let has_port = |name| self.manifest.services.get(name).is_some_and(|address| is_free(*address));
         let are_free = files.iter_mut().flat_map(addresses).all(|address| is_free(*address))
             && services::all().all(|service| has_port(service.name));
         let base = match base_port {
             Some(base) => check_block(base, count)?,
-            None if are_free => return Ok(()),
+            None if are_free && files.iter().all(offers_money) => return Ok(()),
+            None if are_free => return self.wire(files),
             None => find_block(count)?,
         };
         number_ports(&mut files, base);
@@ -107,6 +109,7 @@ impl Testnet {
             all.push((node, peer, rpc, source));
         }
         for (node, mut file) in self.manifest.nodes.iter().zip(files) {
+            file.archive.iter_mut().for_each(|archive| archive.test_money = true);
             let others = || all.iter().filter(|(other, ..)| other.name != node.name);
             let archives = || others().filter(|(other, ..)| other.role == Role::Archive);
             file.node.peers = others().map(|(_, peer, ..)| peer.clone()).collect();

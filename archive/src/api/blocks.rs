@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use tamandua_ledger::Height;
+use tamandua_protocol::views;
 
-use super::transactions::describe;
 use super::{Answer, Api, Params};
 use crate::ArchiveError;
 
@@ -12,15 +12,10 @@ const MAX_RECEIPTS: usize = 200;
 
 fn block(api: &Api, height: Height) -> Result<Value, ArchiveError> {
     let summary = api.history().at(height)?.summary;
-    Ok(json!({
-        "height": height.0,
-        "time_ms": summary.time_ms,
-        "transactions": api.history().count_receipts(height)?,
-        "slots": summary.dictionary.size,
-        "supply": summary.supply,
-        "commitments_root": summary.dictionary.commitments,
-        "receipts_root": summary.receipts,
-    }))
+    Ok(views::joined(
+        views::block(&summary),
+        json!({ "transactions": api.history().count_receipts(height)? }),
+    ))
 }
 
 pub(super) fn list(api: &Api, params: &Params) -> Answer {
@@ -34,6 +29,7 @@ pub(super) fn one(api: &Api, params: &Params) -> Answer {
     let (height, first) = (Height(params.required("height")?), params.optional("first")?.unwrap_or(0));
     let mut block = block(api, height)?;
     let page = api.history().list_receipts(height, first, params.limit(50, MAX_RECEIPTS)?)?;
-    block["receipts"] = page.iter().map(|receipt| describe(receipt, height)).collect();
+    let time_ms = api.history().at(height)?.summary.time_ms;
+    block["receipts"] = page.iter().map(|receipt| views::receipt(receipt, height, time_ms)).collect();
     Ok(block)
 }

@@ -1,8 +1,8 @@
-//! The HTTP API, which `openapi.json` describes, and the explorer on top of it. But for the proofs, all that it
-//! says is this archive's word.
+//! The HTTP API, which `openapi.json` describes, and the pages on top of it. But for the proofs and the wallets'
+//! protocol, all that it says is this archive's word.
 
 mod blocks;
-mod explorer;
+mod files;
 mod params;
 mod proofs;
 mod records;
@@ -13,9 +13,8 @@ use std::num::NonZeroU32;
 use std::{path::Path, sync::Arc, time::Instant};
 
 use axum::extract::{RawPathParams, rejection::RawPathParamsRejection};
-use axum::http::{StatusCode, Uri, header};
-use axum::response::IntoResponse;
-use axum::routing::{MethodFilter, on};
+use axum::http::{StatusCode, Uri};
+use axum::routing::{MethodFilter, on, post};
 use axum::{Json, Router, body::Bytes};
 use serde_json::Value;
 use tamandua_http::{ApiError, Caller, Config, Limits, RateLimit, Server, blocking};
@@ -24,6 +23,7 @@ use tamandua_replica::engine::Engine;
 
 use self::params::Params;
 use crate::history::{History, State};
+use crate::server::Door;
 use crate::{Archive, ArchiveError};
 
 const REQUESTS_PER_SECOND: NonZeroU32 = NonZeroU32::new(50).unwrap();
@@ -32,10 +32,14 @@ const MAX_CONNECTIONS: usize = 128;
 const MAX_CONNECTIONS_PER_HOST: usize = 12;
 const WORKERS: usize = 2;
 
+/// Where the messages of the libp2p protocol are taken too.
+const PROTOCOL_PATH: &str = "/v1/protocol";
+
 type Answer = Result<Value, Refusal>;
 type Handler = fn(&Api, &Params) -> Answer;
 
-const ROUTES: [(MethodFilter, &str, Handler); 14] = [
+const ROUTES: [(MethodFilter, &str, Handler); 18] = [
+    (MethodFilter::GET, "/config.json", status::config),
     (MethodFilter::GET, "/v1/status", status::status),
     (MethodFilter::GET, "/v1/validators", status::validators),
     (MethodFilter::GET, "/v1/buckets", status::buckets),
@@ -47,6 +51,9 @@ const ROUTES: [(MethodFilter, &str, Handler); 14] = [
     (MethodFilter::POST, "/v1/fees", transactions::fee),
     (MethodFilter::GET, "/v1/headers/{height}", proofs::header),
     (MethodFilter::GET, "/v1/records/{kind}", records::list),
+    (MethodFilter::GET, "/v1/records/{kind}/{id}", records::one),
+    (MethodFilter::GET, "/v1/logs/{name}/leaves", records::leaves),
+    (MethodFilter::GET, "/v1/tenants/{name}/settings", records::tenant_settings),
     (MethodFilter::GET, "/v1/proofs/values/{key}", proofs::value),
     (MethodFilter::GET, "/v1/proofs/receipts/{id}", proofs::receipt),
     (MethodFilter::GET, "/v1/proofs/expiries/{id}", proofs::expiry),
@@ -61,7 +68,7 @@ pub(crate) struct Api {
 
 impl Api {
     /// Starts serving. The paths in `config` are relative to `home`.
-    pub(crate) fn serve(self, config: &Config, home: &Path) -> Result<Server, ArchiveError> {
+    pub(crate) fn serve(self, door: Door, config: &Config, home: &Path) -> Result<Server, ArchiveError> {
         let shared = Arc::new((self, RateLimit::new(REQUESTS_PER_SECOND, BURST)));
         let route = |routes: Router, (method, path, handler): (MethodFilter, &str, Handler)| {
             let shared = shared.clone();
@@ -80,10 +87,9 @@ impl Api {
                     })
                     .await
                 };
-                // All of it is public and no cookie means anything, so any page may read it.
-                ([(header::ACCESS_CONTROL_ALLOW_ORIGIN, "*")], answer.await.map(Json))
+                answer.await.map(Json)
             };
-            routes.route(path, on(method, answer).options(preflight))
+            routes.route(path, on(method, answer))
         };
         let body_bytes = 2 * MAX_REQUEST_BYTES;
         let limits = Limits {
@@ -91,9 +97,12 @@ impl Api {
             connections_per_host: MAX_CONNECTIONS_PER_HOST,
             body_bytes,
             workers: WORKERS,
+            is_public: |_| true,
             ..Limits::default()
         };
-        Ok(Server::start(config, home, limits, ROUTES.into_iter().fold(explorer::routes(), route))?)
+        let exchange = async move |caller: Caller, request: Bytes| door.exchange(caller, &request).await;
+        let routes = ROUTES.into_iter().fold(files::routes(), route).route(PROTOCOL_PATH, post(exchange));
+        Ok(Server::start(config, home, limits, routes)?)
     }
 
     fn history(&self) -> &History {
@@ -107,17 +116,6 @@ impl Api {
     fn ask(&self, request: Request) -> Result<Response, Refusal> {
         self.archive.reply(&*self.engine, request)
     }
-}
-
-/// A browser asks this before a page posts JSON.
-async fn preflight() -> impl IntoResponse {
-    let headers = [
-        (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
-        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
-        (header::ACCESS_CONTROL_ALLOW_HEADERS, "content-type"),
-        (header::ACCESS_CONTROL_MAX_AGE, "86400"),
-    ];
-    (StatusCode::NO_CONTENT, headers)
 }
 
 fn api_error(refusal: Refusal) -> ApiError {
@@ -141,7 +139,8 @@ mod tests {
     #[test]
     fn openapi_file_has_exactly_the_routes() {
         let file: Value = serde_json::from_str(include_str!("openapi.json")).unwrap();
-        assert_eq!(file["paths"].as_object().unwrap().len(), ROUTES.len());
+        assert_eq!(file["paths"].as_object().unwrap().len(), ROUTES.len() + 1);
+        assert!(file["paths"][PROTOCOL_PATH]["post"].is_object());
         for (method, path, _) in ROUTES {
             assert!(
                 file["paths"][path][if method == MethodFilter::GET { "get" } else { "post" }].is_object(),

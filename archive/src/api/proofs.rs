@@ -10,7 +10,7 @@ use tamandua_protocol::{Refusal, Request, Response};
 use super::{Answer, Api, Params};
 
 /// The newest header, and the height whose app hash it carries.
-fn head(api: &Api) -> Result<(LightBlock, Height), Refusal> {
+pub(super) fn head(api: &Api) -> Result<(LightBlock, Height), Refusal> {
     let Response::Head(header, _) = api.ask(Request::Head)? else { return Err(Refusal::NotFound) };
     let height = Height(header.height()).minus(1);
     Ok((header, height))

@@ -2,9 +2,11 @@
 
 use serde_json::json;
 use tamandua_dictionary::{SlotIndex, Source};
+use tamandua_protocol::{light::Trust, views};
 
 use super::{Answer, Api, Params};
-use crate::ArchiveError;
+use crate::test_money::FAUCET;
+use crate::{ArchiveError, test_key};
 
 const MAX_BUCKETS: usize = 2048;
 
@@ -31,10 +33,15 @@ pub(super) fn status(api: &Api, _: &Params) -> Answer {
 }
 
 pub(super) fn validators(api: &Api, _: &Params) -> Answer {
-    let rules = api.archive.replica.rules().map_err(ArchiveError::from)?;
-    let upgrade =
-        rules.upgrade.map(|upgrade| json!({ "version": upgrade.version, "height": upgrade.height.0 }));
-    Ok(json!({ "set_version": rules.set_version, "validators": rules.validators, "upgrade": upgrade }))
+    Ok(views::validators(&api.archive.replica.rules().map_err(ArchiveError::from)?))
+}
+
+/// What this archive's own pages start from. They come from it, so they may as well take its newest header.
+pub(super) fn config(api: &Api, _: &Params) -> Answer {
+    let (chain, (header, _)) = (api.archive.replica.chain(), super::proofs::head(api)?);
+    let trust = Trust::pinned(&chain.id, header.height(), header.hash());
+    let faucet = api.archive.has_test_money.then(|| test_key(FAUCET).seed()).flatten();
+    Ok(tamandua_web::config(chain, &trust, &[".".into()], faucet.as_deref()))
 }
 
 pub(super) fn buckets(api: &Api, params: &Params) -> Answer {

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tamandua_ledger::limits::MAX_TRANSACTION_BYTES;
 use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Address, Body, Height, Movement, Outcome, Receipt, Transaction};
+use tamandua_ledger::{Address, Body, Height, Transaction, TxId};
 use tamandua_primitives::{Signature, codec};
-use tamandua_protocol::{Admission, MAX_BATCH, Refusal};
+use tamandua_protocol::{Admission, MAX_BATCH, Refusal, views};
 
 use super::{Answer, Api, Params};
 use crate::bundler::Verdict;
@@ -26,27 +26,16 @@ struct Unsigned {
     body: Vec<u8>,
 }
 
-pub(super) fn describe(receipt: &Receipt, height: Height) -> Value {
-    let (status, outputs, failure) = match &receipt.outcome {
-        Outcome::Applied { outputs, .. } => ("committed", &outputs[..], None),
-        Outcome::Failed { action, failure } => {
-            ("failed", &[][..], Some(json!({ "action": action, "code": failure.code() })))
-        }
-    };
-    let payments =
-        bank::payments(receipt).into_iter().map(|(to, amount)| json!({ "to": to, "amount": amount }));
-    json!({
-        "id": receipt.id, "height": height.0, "signer": receipt.signer, "fee": receipt.fee, "status": status,
-        "failure": failure, "payments": Value::from_iter(payments), "outputs": Value::from_iter(outputs.iter().map(hex::encode)),
-        "movements": Value::from_iter(receipt.movements().iter().map(movement)),
-    })
-}
+/// A place among an account's transactions.
+struct Cursor(Height, TxId);
 
-fn movement(Movement { from, to, currency, units, memo, .. }: &Movement) -> Value {
-    json!({
-        "from": from, "to": to, "amount": currency.format(*units), "asset": currency.asset(),
-        "tag": memo.tag.map(|tag| tag.to_string()), "reference": memo.reference.text(),
-    })
+impl std::str::FromStr for Cursor {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let read = |(height, id): (&str, &str)| Some(Self(Height(height.parse().ok()?), id.parse().ok()?));
+        text.split_once('-').and_then(read).ok_or("it is a height and an id, with a dash between")
+    }
 }
 
 /// What a body weighs and must pay now. Neither depends on its own fee, range or salt.
@@ -66,10 +55,16 @@ pub(super) fn account(api: &Api, params: &Params) -> Answer {
     let (address, height): (Address, _) =
         (params.required("address")?, params.height(api.history().latest())?);
     let (key, state) = (bank::account_key(&address), api.history().at(height)?);
-    let activity = api.history().recent_activity(&address, height, params.limit(20, MAX_ACTIVITY)?)?;
+    let (before, limit) = (params.optional("before")?, params.limit(20, MAX_ACTIVITY)?);
+    let before = before.map(|Cursor(height, id)| (height, id));
+    let mut activity = api.history().recent_activity(&address, height, before, limit + 1)?;
+    let next =
+        (activity.len() > limit).then(|| activity[limit - 1]).map(|(height, id)| format!("{height}-{id}"));
+    activity.truncate(limit);
     Ok(json!({
         "address": address, "key": hex::encode(&*key), "height": height.0, "balance": state.balance(&address)?,
         "transactions": Value::from_iter(activity.iter().map(|(height, id)| json!({ "height": height.0, "id": id }))),
+        "next": next,
     }))
 }
 
@@ -78,7 +73,8 @@ pub(super) fn receipt(api: &Api, params: &Params) -> Answer {
     let height = api.history().height_of(id)?.ok_or(Refusal::NotFound)?;
     let proof = api.history().receipts(height)?.prove(id);
     let summary = api.history().at(height)?.summary;
-    Ok(describe(&proof.and_then(|proof| proof.verify(&summary)).ok_or(Refusal::NotFound)?, height))
+    let receipt = proof.and_then(|proof| proof.verify(&summary)).ok_or(Refusal::NotFound)?;
+    Ok(views::receipt(&receipt, height, summary.time_ms))
 }
 
 pub(super) fn submit(api: &Api, params: &Params) -> Answer {

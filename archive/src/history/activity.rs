@@ -34,14 +34,22 @@ impl History {
         self.scan_activity(address, (after.0, last), limit, Direction::Forward, |entry| entry > after)
     }
 
-    /// The last `limit` transactions of `address` up to the block `last`, the latest first.
+    /// The last `limit` transactions of `address` up to the block `last`, the latest first, all
+    /// before `before` if that is given.
     pub(crate) fn recent_activity(
         &self,
         address: &Address,
         last: Height,
+        before: Option<(Height, TxId)>,
         limit: usize,
     ) -> Result<Vec<(Height, TxId)>, ArchiveError> {
-        self.scan_activity(address, (self.earliest_for_a_while(), last), limit, Direction::Backward, |_| true)
+        let (first, last) =
+            (self.earliest_for_a_while(), before.map_or(last, |(height, _)| height.min(last)));
+        if last < first {
+            return Ok(Vec::new());
+        }
+        let is_wanted = |entry| before.is_none_or(|before| entry < before);
+        self.scan_activity(address, (first, last), limit, Direction::Backward, is_wanted)
     }
 
     /// A block's receipts are in order of id, so places and ids sort alike.

@@ -1,14 +1,15 @@
-//! The libp2p server. It only moves bytes; a few workers answer, and past its bounds it says "busy" at once.
-//! A free worker takes the request of the host that has had least of their time.
+//! The libp2p server, whose queue also takes what comes over HTTP. It only moves bytes; a few workers answer, and past
+//! its bounds it says "busy" at once. A free worker takes the request of the host that has had least of their time.
 
+mod door;
 mod shares;
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 use std::{sync::Arc, thread};
 
-use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use libp2p::connection_limits::{self, ConnectionLimits};
 use libp2p::identity::Keypair;
 use libp2p::multiaddr::Protocol;
@@ -19,9 +20,11 @@ use tamandua_client::protocol::{Frames, TooLarge, swarm};
 use tamandua_http::Usage;
 use tamandua_primitives::codec;
 use tamandua_protocol::{PROTOCOL, Refusal, Reply};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
-use self::shares::{Asker, Shares};
+pub(crate) use self::door::Door;
+use self::door::{Parcel, Posted};
+use self::shares::{Asker, MAX_QUEUED, Shares};
 use crate::ArchiveError;
 
 const MAX_CONNECTIONS: u32 = 512;
@@ -38,16 +41,30 @@ pub(crate) enum Answered {
     Later(oneshot::Receiver<Vec<u8>>),
 }
 
+/// Names a request until its reply has left.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ticket {
+    Stream(InboundRequestId),
+    Posted(u64),
+}
+
+/// Where a reply goes.
+enum Channel {
+    Stream(ResponseChannel<Vec<u8>>),
+    Posted(oneshot::Sender<Parcel>),
+}
+
 #[derive(NetworkBehaviour)]
 struct Behaviour {
     limits: connection_limits::Behaviour,
-    shares: Shares<InboundRequestId>,
+    shares: Shares<Ticket>,
     requests: request_response::Behaviour<Frames>,
 }
 
 /// Serves until it is dropped.
 pub(crate) struct Server {
     address: Multiaddr,
+    door: Door,
     stop: Option<(oneshot::Sender<()>, thread::JoinHandle<()>)>,
 }
 
@@ -80,11 +97,15 @@ impl Server {
             swarm.listen_on(multiaddr(listen)).map_err(|error| failed(format!("{error:?}")))?;
             swarm
         };
-        let (stop, stopped) = oneshot::channel();
+        let ((stop, stopped), (door, posted)) = (oneshot::channel(), mpsc::channel(MAX_QUEUED));
         let thread = thread::Builder::new()
             .name("server".into())
-            .spawn(move || runtime.block_on(serve(swarm, answer, stopped)));
-        Ok(Self { address, stop: Some((stop, thread.map_err(failed)?)) })
+            .spawn(move || runtime.block_on(serve(swarm, posted, answer, stopped)));
+        Ok(Self { address, door: Door(door), stop: Some((stop, thread.map_err(failed)?)) })
+    }
+
+    pub(crate) fn door(&self) -> Door {
+        self.door.clone()
     }
 
     pub(crate) fn address(&self) -> &Multiaddr {
@@ -123,9 +144,15 @@ fn refusal(refusal: Refusal) -> Vec<u8> {
     codec::encode(&Reply::Err(refusal))
 }
 
-type Job = (Asker<InboundRequestId>, ResponseChannel<Vec<u8>>, Vec<u8>);
+type Job = (Asker<Ticket>, Channel, Vec<u8>);
 
-async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot::Receiver<()>) {
+async fn serve(
+    mut swarm: Swarm<Behaviour>,
+    mut posted: mpsc::Receiver<Posted>,
+    answer: Answer,
+    mut stopped: oneshot::Receiver<()>,
+) {
+    let (mut leaving, mut posts) = (FuturesUnordered::new(), 0);
     let (mut working, mut promised) = (FuturesUnordered::new(), FuturesUnordered::new());
     let (mut queued, usage, workers) = (Vec::<Job>::new(), Usage::default(), workers());
     loop {
@@ -142,7 +169,13 @@ async fn serve(mut swarm: Swarm<Behaviour>, answer: Answer, mut stopped: oneshot
                 usage.charge(asker.host, took);
                 promised.push(async move { (asker, channel, answered.reply().await) });
             }
-            Some(job) = promised.next() => finish(&mut swarm, job),
+            Some(job) = promised.next() => leaving.extend(finish(&mut swarm, job)),
+            Some(ticket) = leaving.next() => swarm.behaviour_mut().shares.sent(ticket),
+            Some((caller, request, channel)) = posted.recv() => {
+                posts += 1;
+                let asker = swarm.behaviour_mut().shares.queue_posted(caller, Ticket::Posted(posts));
+                queued.extend(asker.map(|asker| (asker, Channel::Posted(channel), request)));
+            }
             event = swarm.select_next_some() => queued.extend(handle(&mut swarm, event)),
         }
     }
@@ -157,24 +190,41 @@ fn handle(swarm: &mut Swarm<Behaviour>, event: SwarmEvent<BehaviourEvent>) -> Op
             peer,
             connection_id,
             message: Message::Request { request_id, request, channel },
-        } => match request.map(|request| (shares.queue(peer, connection_id, request_id), request)) {
-            Ok((Some(asker), request)) => return Some((asker, channel, request)),
+        } => match request
+            .map(|request| (shares.queue(peer, connection_id, Ticket::Stream(request_id)), request))
+        {
+            Ok((Some(asker), request)) => return Some((asker, Channel::Stream(channel), request)),
             Ok((None, _)) => respond(swarm, channel, refusal(Refusal::Busy)),
             Err(TooLarge) => respond(swarm, channel, refusal(Refusal::TooLarge)),
         },
         Event::ResponseSent { request_id, .. } | Event::InboundFailure { request_id, .. } => {
-            shares.sent(request_id)
+            shares.sent(Ticket::Stream(request_id))
         }
         _ => {}
     }
     None
 }
 
-fn finish(swarm: &mut Swarm<Behaviour>, (asker, channel, reply): Job) {
+/// Hands a reply over. For one that goes by HTTP, it gives what ends once that has left.
+fn finish(
+    swarm: &mut Swarm<Behaviour>,
+    (asker, channel, reply): Job,
+) -> Option<impl Future<Output = Ticket> + use<>> {
     // A stream that has ended tells of it no more, so its reply must hold no room.
-    let bytes = if channel.is_open() { reply.len() } else { 0 };
-    let has_room = swarm.behaviour_mut().shares.answered(asker, bytes);
-    respond(swarm, channel, if has_room { reply } else { refusal(Refusal::Busy) });
+    let has_ended = matches!(&channel, Channel::Stream(channel) if !channel.is_open());
+    let has_room = swarm.behaviour_mut().shares.answered(asker, if has_ended { 0 } else { reply.len() });
+    let reply = if has_room { reply } else { refusal(Refusal::Busy) };
+    match channel {
+        Channel::Stream(channel) => {
+            respond(swarm, channel, reply);
+            None
+        }
+        Channel::Posted(channel) => {
+            let (unsent, left) = oneshot::channel();
+            channel.send(Parcel { reply, _unsent: unsent }).ok();
+            Some(left.map(move |_| asker.request))
+        }
+    }
 }
 
 fn respond(swarm: &mut Swarm<Behaviour>, channel: ResponseChannel<Vec<u8>>, reply: Vec<u8>) {

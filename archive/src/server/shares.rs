@@ -14,7 +14,7 @@ use tamandua_http::Caller;
 
 const MAX_HANDSHAKES_PER_HOST: usize = 32;
 const MAX_CONNECTIONS_PER_HOST: usize = 128;
-const MAX_QUEUED: usize = 128;
+pub(super) const MAX_QUEUED: usize = 128;
 const MAX_QUEUED_PER_HOST: usize = 32;
 const MAX_QUEUED_PER_PEER: usize = 2;
 /// The limit on streams bounds replies up to this size, so longer ones cannot crowd them out.
@@ -31,9 +31,9 @@ struct Connection {
 /// A request, which `R` names, and whose it is.
 #[derive(Clone, Copy)]
 pub(super) struct Asker<R> {
-    request: R,
-    connection: ConnectionId,
-    peer: PeerId,
+    pub(super) request: R,
+    /// There is none over HTTP, where a connection has one request at a time.
+    stream: Option<(PeerId, ConnectionId)>,
     pub(super) host: Caller,
 }
 
@@ -72,18 +72,26 @@ impl<R: Copy + Eq> Shares<R> {
 
     fn close(&mut self, connection: ConnectionId) {
         self.connections.remove(&connection);
-        self.unsent.retain(|(asker, _)| asker.connection != connection);
+        self.unsent.retain(|(asker, _)| asker.stream.is_none_or(|(_, own)| own != connection));
     }
 
     /// Queues a request, if there is room for it.
     pub(super) fn queue(&mut self, peer: PeerId, connection: ConnectionId, request: R) -> Option<Asker<R>> {
         let host = self.connections.get(&connection)?.host;
+        let own = self.waiting.iter().filter(|asker| asker.stream.is_some_and(|(own, _)| own == peer));
+        (own.count() < MAX_QUEUED_PER_PEER).then_some(())?;
+        self.admit(Asker { request, stream: Some((peer, connection)), host })
+    }
+
+    /// The same for one that came over HTTP.
+    pub(super) fn queue_posted(&mut self, host: Caller, request: R) -> Option<Asker<R>> {
+        self.admit(Asker { request, stream: None, host })
+    }
+
+    fn admit(&mut self, asker: Asker<R>) -> Option<Asker<R>> {
         let has_room = self.waiting.len() < MAX_QUEUED
-            && self.waiting.iter().filter(|asker| asker.peer == peer).count() < MAX_QUEUED_PER_PEER
-            && host.is_within(MAX_QUEUED_PER_HOST, self.waiting.iter().map(|asker| (asker.host, 1)));
-        has_room
-            .then_some(Asker { request, connection, peer, host })
-            .inspect(|asker| self.waiting.push(*asker))
+            && asker.host.is_within(MAX_QUEUED_PER_HOST, self.waiting.iter().map(|asker| (asker.host, 1)));
+        has_room.then_some(asker).inspect(|asker| self.waiting.push(*asker))
     }
 
     /// Takes a request off the queue, and tells whether a reply of `bytes` may wait until it is [`sent`](Self::sent).
@@ -93,7 +101,7 @@ impl<R: Copy + Eq> Shares<R> {
             return true;
         }
         let held = self.unsent.iter().map(|(asker, bytes)| (asker.host, *bytes));
-        let has_room = self.connections.contains_key(&asker.connection)
+        let has_room = asker.stream.is_none_or(|(_, connection)| self.connections.contains_key(&connection))
             && held.clone().map(|(_, bytes)| bytes).sum::<usize>() < MAX_UNSENT_BYTES
             && asker.host.is_within(MAX_UNSENT_BYTES_PER_HOST, held);
         self.unsent.extend(has_room.then_some((asker, bytes)));
@@ -182,6 +190,16 @@ mod tests {
         shares.establish(id(0));
         shares.close(id(1));
         assert_eq!([101, 102, 103].map(|number| shares.connect(id(number), &host(1))), [true, true, false]);
+    }
+
+    #[test]
+    fn host_has_one_share_of_the_queue_for_both_ways_in() {
+        let (mut shares, caller) = (Shares::new(), |number| Caller([192, 0, 2, number].into()));
+        assert!(shares.connect(id(0), &host(1)) && shares.queue(PeerId::random(), id(0), 0).is_some());
+        let posted = (1..100).filter_map(|request| shares.queue_posted(caller(1), request)).count();
+        assert_eq!(posted, MAX_QUEUED_PER_HOST - 1);
+        assert!(shares.queue(PeerId::random(), id(0), 100).is_none());
+        assert!(shares.queue_posted(caller(2), 101).is_some());
     }
 
     #[test]

@@ -15,6 +15,7 @@ use tamandua_fetch::{Http, HttpError};
 use tamandua_ledger::modules::{bank, vault};
 use tamandua_ledger::{AbsenceProof, Amount, Height, ReceiptProof, Summary, SummaryProof};
 use tamandua_primitives::codec;
+use tamandua_protocol::{MAX_REQUEST_BYTES, Refusal, Reply, Request};
 
 use crate::network::*;
 
@@ -225,6 +226,50 @@ fn page_in_another_language_gets_its_preflight_a_fee_a_header_and_a_proof_of_exp
 }
 
 #[test]
+fn cursor_reaches_each_of_an_accounts_transactions_once_also_within_a_block() {
+    let network = Network::new();
+    let payments = Vec::from_iter((1..=5).map(|payer| network.sign(payer, transfer(200, 5))));
+    deliver(&mut network.client(), &payments);
+    let (api, mut found, mut before) = (Api::of(&network), Vec::new(), Some(String::new()));
+    while let Some(cursor) = before {
+        let page =
+            api.get("/v1/accounts/{address}", &format!("/v1/accounts/{}?limit=2{cursor}", address(200)));
+        found.extend(page["transactions"].as_array().unwrap().iter().map(|entry| entry["id"].clone()));
+        before = page["next"].as_str().map(|next| format!("&before={next}"));
+    }
+    let mut ids = Vec::from_iter(payments.iter().map(|payment| payment.id()));
+    ids.sort_by(|a, b| b.cmp(a));
+    assert_eq!(json!(found), json!(ids));
+}
+
+#[test]
+fn wallets_protocol_has_the_same_replies_and_limit_over_http() {
+    let network = Network::new();
+    let api = Api::of(&network);
+    let post =
+        |body: &[u8]| api.http.post("/v1/protocol", "application/octet-stream", body, 1 << 20).unwrap();
+    for request in
+        [codec::encode(&(network.archive.replica().chain().hash, Request::Head)), b"nonsense".into()]
+    {
+        assert_eq!(post(&request), network.archive.answer(&*network.engine, &request));
+    }
+    assert_eq!(post(&vec![0; MAX_REQUEST_BYTES + 1]), codec::encode(&Reply::Err(Refusal::TooLarge)));
+}
+
+#[test]
+fn archive_that_is_no_testnets_offers_no_test_money() {
+    let (network, alice) = (Network::new(), address(1));
+    let api = Api::of(&network);
+    let config = api.get("/config.json", "/config.json");
+    assert_eq!(
+        (&config["faucet"], &config["chain"]),
+        (&Value::Null, &json!(network.archive.replica().chain()))
+    );
+    let account = api.get("/v1/records/{kind}/{id}", &format!("/v1/records/accounts/{alice}"));
+    assert_eq!(account["fields"]["address"], json!(alice));
+}
+
+#[test]
 fn bad_request_names_its_cause() {
     let api = Api::of(&Network::new());
     let refusal = |error| {
@@ -243,6 +288,10 @@ fn bad_request_names_its_cause() {
         (&format!("/v1/receipts/{}", "00".repeat(32)), 404, "no such"),
         (&format!("/v1/proofs/values/{}", "00".repeat(97)), 400, "`key`"),
         ("/v1/proofs/values/01?height=99", 400, "past"),
+        (&format!("/v1/accounts/{}?before=7", address(1)), 400, "`before`"),
+        ("/v1/records/logs/none", 404, "no such"),
+        ("/v1/records/logs?receiver=a", 400, "at most one of"),
+        ("/v1/logs/No/leaves", 400, "`name`"),
         ("/v1/records/secrets", 404, "no such"),
     ] {
         let found = refusal(api.http.get(path, 1 << 20).unwrap_err());

@@ -3,7 +3,6 @@
 mod archive;
 mod asset;
 mod bench;
-mod describe;
 mod directory;
 mod doctor;
 mod escrow;
@@ -19,6 +18,7 @@ mod testnet;
 mod validator;
 mod vault;
 mod wallet;
+mod web;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -26,6 +26,7 @@ use std::io::{self, Write};
 use clap::CommandFactory;
 use serde_json::json;
 use tamandua_arithmetic::{Choice, Unusable};
+use tamandua_client_core::describe;
 
 use crate::context::Context;
 use crate::failure::{Failure, Result};
@@ -68,6 +69,9 @@ pub(crate) enum Command {
     /// Run an archive, which stores the state and proves it
     #[command(subcommand)]
     Archive(archive::Command),
+    /// Host the explorer and the web wallet anywhere
+    #[command(subcommand)]
+    Web(web::Command),
     /// Make the first state of a new chain
     #[command(subcommand)]
     Genesis(genesis::Command),
@@ -120,6 +124,7 @@ impl Command {
             Self::Validator(validator::Command::Status(_))
                 | Self::Archive(archive::Command::Status(_))
                 | Self::Genesis(_)
+                | Self::Web(_)
                 | Self::Doctor
                 | Self::Bench(_)
                 | Self::Completions { .. }
@@ -156,6 +161,7 @@ impl Command {
             Self::Validator(command) => command.run(context),
             Self::Archive(command) => command.run(context),
             Self::Genesis(command) => command.run(context),
+            Self::Web(command) => command.run(context),
             Self::Doctor => doctor::run(context),
             Self::Bench(command) => command.run(context),
             Self::Tether { parent_pid, program } => {

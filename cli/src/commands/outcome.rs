@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use tamandua_client::{Landed, TxStatus, Wallet, WalletError};
 use tamandua_ledger::modules::carrier;
-use tamandua_ledger::{Currency, Memo, Movement, Outcome, Receipt, Transaction, TxId};
+use tamandua_ledger::{Movement, Outcome, Receipt, Transaction, TxId};
+
+pub(super) use tamandua_client::protocol::views::money as money_fields;
 
 use super::describe;
 use super::send::{Details, Route};
@@ -73,14 +75,6 @@ pub(super) fn report(
 
 pub(super) fn add_fields(fields: &mut Value, more: Value) {
     more.as_object().into_iter().flatten().for_each(|(name, value)| fields[name] = value.clone());
-}
-
-/// `amount`, `asset`, `tag` and `reference`. A tag is text, since many readers of JSON would round it.
-pub(super) fn money_fields(currency: Currency, units: impl Into<i128>, memo: &Memo) -> Value {
-    json!({
-        "amount": currency.format(units), "asset": currency.asset(), "tag": memo.tag.map(|tag| tag.to_string()),
-        "reference": memo.reference.text(),
-    })
 }
 
 fn movement_fields(Movement { to, currency, units, memo, .. }: &Movement) -> Value {

@@ -14,7 +14,9 @@
 //! The shell exports many of these types as they are, and its promise to other programs then covers them.
 
 mod client;
+pub mod describe;
 mod host;
+pub mod keys;
 mod link;
 pub mod modules;
 mod order;

@@ -3,19 +3,16 @@
 mod error;
 mod file;
 mod mnemonic;
-mod slip10;
 
 use std::{fs, io::ErrorKind, path::PathBuf};
 
 use tamandua_primitives::{PublicKey, SigningKey};
 
 use self::file::KeyFile;
+pub use self::{error::KeystoreError, mnemonic::Mnemonic};
+pub use tamandua_client_core::keys::MnemonicError;
 #[doc(hidden)]
-pub use self::slip10::derive_key;
-pub use self::{
-    error::KeystoreError,
-    mnemonic::{Mnemonic, MnemonicError},
-};
+pub use tamandua_client_core::keys::derive_key;
 use tamandua_os::files::{self, FileError};
 
 const MAX_NAME_LEN: usize = 64;

@@ -56,16 +56,12 @@ impl Connection {
 
     /// A client that starts from `trust`, on the network and this computer's clock.
     pub fn client(&self, trust: Trust) -> Client {
-        let defaults = Options::default();
-        let max_header_age = defaults.max_header_age.max(self.chain.params.block_time() * 10);
         let validator = |url: &String| {
             let rpc = Rpc::new(url, RPC_TIMEOUT).inspect_err(|error| tracing::warn!("{error}")).ok()?;
             Some(Arc::new(rpc) as Arc<dyn ValidatorLink>)
         };
-        let light = LightClient::new(
-            trust,
-            Options { trusting_period: self.trusting_period, max_header_age, ..defaults },
-        );
+        let light =
+            LightClient::new(trust, Options::for_chain(self.chain.params.block_time(), self.trusting_period));
         let remote = |address: &Multiaddr| Arc::new(Remote::new(address.clone())) as Arc<dyn Transport>;
         Client::new(
             self.chain.clone(),

@@ -7,6 +7,7 @@ mod archive;
 pub mod light;
 pub mod modules;
 mod validator;
+pub mod views;
 
 pub use self::archive::*;
 pub use self::validator::{Broadcast, MAX_QUERY_BYTES, QUERY_PATH, Query, RECORD_PART_BYTES};

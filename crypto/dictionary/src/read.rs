@@ -70,7 +70,7 @@ impl ReadProof {
         scheme: &impl VectorCommitment,
         evidence: &[Evidence],
     ) -> Result<VerifiedRead, Error> {
-        let holds = scheme.verify_batch(&evidence.iter().collect::<Vec<_>>());
+        let holds = scheme.verify_openings(&evidence.iter().collect::<Vec<_>>());
         holds.then(|| VerifiedRead(self.witness.clone())).ok_or(Error::BadProof)
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use curve25519_dalek::constants::ED25519_BASEPOINT_POINT;
 use curve25519_dalek::{EdwardsPoint, Scalar, scalar::clamp_integer};
 use ed25519_zebra::{VerificationKey, VerificationKeyBytes, batch};
 use rand_chacha::{ChaCha20Rng, rand_core::SeedableRng};
@@ -72,7 +73,7 @@ impl SigningKey {
     }
 
     fn new(seed: Option<Zeroizing<[u8; 32]>>, scalar: Scalar, prefix: Zeroizing<[u8; 32]>) -> Self {
-        let public_key = PublicKey(EdwardsPoint::mul_base(&scalar).compress().0);
+        let public_key = PublicKey(times_base(&scalar).compress().0);
         Self { seed, scalar: Zeroizing::new(scalar), prefix, public_key }
     }
 
@@ -95,11 +96,20 @@ impl SigningKey {
     pub fn sign(&self, message: &[u8]) -> Signature {
         let nonce = Scalar::from_hash(Sha512::new_with_prefix(self.prefix.as_slice()).chain_update(message));
         let nonce = Zeroizing::new(nonce);
-        let commitment = EdwardsPoint::mul_base(&nonce).compress().0;
+        let commitment = times_base(&nonce).compress().0;
         let hashed =
             Sha512::new_with_prefix(commitment).chain_update(self.public_key.0).chain_update(message);
         let response = *nonce + Scalar::from_hash(hashed) * *self.scalar;
         Signature(ed25519_zebra::Signature::from_components(commitment, response.to_bytes()).to_bytes())
+    }
+}
+
+/// In constant time either way. A page signs too seldom to be worth a table of 30 KB.
+fn times_base(scalar: &Scalar) -> EdwardsPoint {
+    if cfg!(target_family = "wasm") {
+        ED25519_BASEPOINT_POINT * scalar
+    } else {
+        EdwardsPoint::mul_base(scalar)
     }
 }
 

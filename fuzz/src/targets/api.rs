@@ -54,6 +54,9 @@ pub fn cases() -> Vec<Case> {
         format!("proofs/receipts/{id}"),
         format!("proofs/expiries/{}?first=1&last=4", world.expired.id()),
         format!("records/holdings?holder={}", address(1)),
+        format!("records/deposits?owner={}", address(1)),
+        format!("records/accounts/{}", address(1)),
+        format!("accounts/{}?before=9-{id}", address(1)),
         "headers/5".into(),
         format!("proofs/values/{account}?height=5"),
     ];

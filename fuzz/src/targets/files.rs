@@ -201,10 +201,12 @@ fn directory(world: &'static World, wire: &'static Wire) -> Case {
 
 fn manifest(world: &World) -> Case {
     let (source, home) = (scratch(), Home::new(scratch().join("home")));
-    let files = ["genesis.json", "node.toml", "store/a", "cometbft/data/a"].map(|name| {
+    let (genesis, settings) = (world.genesis.to_json(), "format = 1\n[node]\nname = \"a\"\n[archive]\n");
+    let files = [("genesis.json", &*genesis), ("node.toml", settings), ("store/a", "a"), ("cometbft/data/a", "a")];
+    let files = files.map(|(name, text)| {
         fs::create_dir_all(source.join(name).parent().unwrap()).unwrap();
-        fs::write(source.join(name), "format = 1").unwrap();
-        (name, Hasher::new("tamandua/backup/file").bytes(b"format = 1").finish())
+        fs::write(source.join(name), text).unwrap();
+        (name, Hasher::new("tamandua/backup/file").bytes(text.as_bytes()).finish())
     });
     let contents =
         backup::verify_store(std::sync::Arc::new(world.node.store.clone()), &world.genesis).unwrap();

@@ -82,6 +82,7 @@ impl Running {
         let shared = Arc::new(Shared::new(epochs, Metrics::new()));
         let limits = Limits {
             workers: 2 * thread::available_parallelism().map_or(1, usize::from),
+            is_public: api::public_paths(config),
             ..Limits::default()
         };
         let routes = api::routes(shared.clone(), folder, config, is_operator)?;

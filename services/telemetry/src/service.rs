@@ -99,7 +99,10 @@ impl Service {
         };
         let routes = routes.route("/metrics", get(metrics)).route("/health", get(health));
         let routes = routes.route("/openapi.yaml", get(async || OPENAPI));
-        let limits = Limits { connections: config.connections, body_bytes, ..Limits::default() };
+        let is_public = |path: &str| {
+            ["/tokens", "/reports", "/health", "/openapi.yaml"].iter().any(|end| path.ends_with(end))
+        };
+        let limits = Limits { connections: config.connections, body_bytes, is_public, ..Limits::default() };
         Ok(Self { server: Server::start(&config.http, folder.path(), limits, routes)?, _threads: threads })
     }
 }

@@ -37,7 +37,7 @@ pub struct Tls {
 }
 
 /// A server's bounds. Past them it answers "busy" or "too large" at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// Open connections, and so requests in progress.
     pub connections: usize,
@@ -51,6 +51,9 @@ pub struct Limits {
     pub answer_timeout: Duration,
     /// The threads that run [`blocking`](crate::blocking) work.
     pub workers: usize,
+    /// Whether any web page may call this path. Never say so of one that trusts a caller for its address, since a
+    /// page borrows its reader's.
+    pub is_public: fn(&str) -> bool,
 }
 
 impl Default for Limits {
@@ -62,6 +65,7 @@ impl Default for Limits {
             read_timeout: Duration::from_secs(10),
             answer_timeout: Duration::from_secs(60),
             workers: 8,
+            is_public: |_| false,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{self, Body, HttpBody};
 use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
@@ -58,7 +58,11 @@ async fn handle(
     request: Request,
     next: Next,
 ) -> Response {
+    let is_public = (limits.is_public)(request.uri().path());
     let answer = async {
+        if is_public && request.method() == Method::OPTIONS {
+            return Ok(preflight());
+        }
         let (parts, body) = request.into_parts();
         let request = Request::from_parts(parts, read(body, &limits).await?);
         let _working = request.extensions().get::<Arc<Place>>().map(Place::work).transpose()?;
@@ -68,7 +72,20 @@ async fn handle(
     };
     let mut response = answer.await.into_response();
     response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    if is_public {
+        response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    }
     response
+}
+
+/// A browser asks this before a page sends JSON or a token.
+fn preflight() -> Response {
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "content-type, authorization"),
+        (header::ACCESS_CONTROL_MAX_AGE, "86400"),
+    ];
+    (StatusCode::NO_CONTENT, headers).into_response()
 }
 
 async fn read(body: Body, limits: &Limits) -> Result<Body, ApiError> {

@@ -79,7 +79,7 @@ async fn accept(mut listener: TcpListener, shared: Arc<Shared>) {
     let body = ApiError::busy().body().to_string();
     let busy = format!(
         "HTTP/1.1 503 Service Unavailable\r\nconnection: close\r\ncontent-type: application/json\r\n\
-         content-length: {}\r\n\r\n{body}",
+         access-control-allow-origin: *\r\ncontent-length: {}\r\n\r\n{body}",
         body.len()
     );
     loop {

@@ -18,7 +18,7 @@ pub(crate) struct Init {
     #[arg(long, value_name = "IP:PORT")]
     listen: Option<SocketAddr>,
 
-    /// Where to serve the HTTP API and the explorer [default: nowhere]
+    /// Where to serve the HTTP API, the explorer and the web wallet [default: nowhere]
     #[arg(long, value_name = "IP:PORT")]
     api: Option<SocketAddr>,
 

@@ -21,13 +21,12 @@ pub(super) fn text(status: &Status) -> String {
     };
     let header = ["node", "pid", "height", "app hash", "peers", "store", "rpc"].map(String::from);
     let nodes = output::table([header].into_iter().chain(status.nodes.iter().map(row)));
-    let explorer = status
-        .nodes
-        .iter()
-        .filter(|node| node.running)
-        .find_map(|node| Some(["explorer".into(), node.http.clone()?]));
+    let site = status.nodes.iter().filter(|node| node.running).find_map(|node| node.http.as_ref());
+    let explorer = site.map(|url| ["explorer".into(), url.clone()]);
+    let wallet =
+        site.filter(|_| tamandua_web::verifies()).map(|url| ["wallet".into(), format!("{url}/wallet.html")]);
     let services = status.services.iter().map(|service| [service.name.clone(), service.url.clone()]);
-    let links = output::table(explorer.into_iter().chain(services));
+    let links = output::table(explorer.into_iter().chain(wallet).chain(services));
     let behind = status
         .nodes
         .iter()

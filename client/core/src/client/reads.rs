@@ -149,7 +149,7 @@ impl<H: Host> Client<H> {
         check_past(head, height)?;
         let (mut entries, mut resume) = (Vec::new(), Some(prefix.clone()));
         while let Some(start) = resume {
-            let page = self.page(head, height, prefix, &start).await?;
+            let page = self.page(head, height, (prefix, &start), MAX_LISTING).await?;
             entries.extend(page.entries);
             if entries.len() > limit {
                 return Err(ClientError::TooManyEntries(limit));
@@ -159,25 +159,26 @@ impl<H: Host> Client<H> {
         Ok(entries)
     }
 
-    /// The first entries under `prefix` from `start` on.
-    pub(super) async fn page(
+    /// The first `limit` entries under `prefix` from `start` on, or as many as one proof holds.
+    pub async fn page(
         &mut self,
         head: &Head,
         height: Height,
-        prefix: &Key,
-        start: &Key,
+        (prefix, start): (&Key, &Key),
+        limit: usize,
     ) -> Result<Listing, ClientError> {
+        let limit = limit.clamp(1, MAX_LISTING);
         let request = Request::Listing {
             head: head.height(),
             height,
             prefix: prefix.clone(),
             start: start.clone(),
-            limit: MAX_LISTING as u16,
+            limit: limit as u16,
         };
         self.sources
             .first(async |archive| {
                 let (read, _) = verify_read(&self.chain, head, height, archive.ask(&request).await?)?;
-                read.list(prefix, start, MAX_LISTING).map_err(Fault::lie)
+                read.list(prefix, start, limit).map_err(Fault::lie)
             })
             .await
     }

@@ -32,7 +32,7 @@ impl<H: Host> Client<H> {
         let (mut closed, mut resume) = (Vec::new(), Some(prefix.clone()));
         let end = validators::ballots_prefix(rules.set_version);
         while let Some(start) = resume.filter(|start| *start < end && closed.len() < limit) {
-            let page = self.page(head, head.height(), &prefix, &start).await?;
+            let page = self.page(head, head.height(), (&prefix, &start), usize::MAX).await?;
             let keys = page.entries.iter().map(|(key, _)| key).filter(|key| **key < end);
             closed.extend(keys.filter_map(BallotId::of_key));
             resume = page.resume;

@@ -52,7 +52,8 @@ impl<'a, H: Host> Folder<'a, H> {
         self.note_sends(std::slice::from_ref(transaction)).await
     }
 
-    pub(super) async fn recorded(&self, id: TxId) -> Result<Option<Transaction>, WalletError> {
+    /// The transaction that was [recorded](Self::record) with this id, or that carries it.
+    pub async fn recorded(&self, id: TxId) -> Result<Option<Transaction>, WalletError> {
         let path = self.record_path(id);
         match stored::read::<(Hash, Transaction)>(self.host, &path, MAX_TRANSACTION_BYTES + 32).await? {
             Some((_, transaction)) if ![transaction.id(), transaction.followed_id()].contains(&id) => {

@@ -17,6 +17,7 @@ use crate::{Files, Head, Host};
 const KIND: &str = "vault's proposal";
 /// A member with no network cannot tell who the others are, so there is room for some who are not.
 const MAX_APPROVALS: usize = 4 * MAX_MEMBERS;
+const MAX_FILE_BYTES: usize = 2 * MAX_TRANSACTION_BYTES + (32 << 10);
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -44,7 +45,15 @@ pub struct ProposalFile {
 impl ProposalFile {
     /// Reads what [`save`](Self::save) wrote.
     pub async fn load(files: &impl Files, path: &Path) -> Result<Self, WalletError> {
-        let file: File = stored::import(files, path, KIND, 2 * MAX_TRANSACTION_BYTES + (32 << 10)).await?;
+        Self::from_text(&files.read_text(path, MAX_FILE_BYTES).await?, path)
+    }
+
+    /// Reads such a file's text. `path` is what to call it in a message.
+    pub fn from_text(text: &str, path: &Path) -> Result<Self, WalletError> {
+        if text.len() > MAX_FILE_BYTES {
+            return Err(stored::damaged(path, format!("it is over the limit of {MAX_FILE_BYTES} bytes")));
+        }
+        let file: File = stored::from_text(text, path, KIND)?;
         let proposal = codec::decode(&file.proposal, MAX_TRANSACTION_BYTES)
             .map_err(|error| stored::damaged(path, error))?;
         let mut loaded = Self { chain: file.chain, proposal, approvals: Vec::new() };
@@ -59,6 +68,11 @@ impl ProposalFile {
 
     /// Writes it as JSON.
     pub async fn save(&self, files: &impl Files, path: &Path) -> Result<(), WalletError> {
+        Ok(files.write(path, self.to_text().as_bytes()).await?)
+    }
+
+    /// The text of its file.
+    pub fn to_text(&self) -> String {
         let approvals =
             self.approvals.iter().map(|one| Signed { member: one.member, signature: one.signature.0 });
         let file = File {
@@ -66,7 +80,7 @@ impl ProposalFile {
             proposal: codec::encode(&self.proposal),
             approvals: approvals.collect(),
         };
-        stored::export(files, path, KIND, &file).await
+        stored::to_text(KIND, &file)
     }
 
     /// The chain that the file names. An approval covers its hash alone.

@@ -44,9 +44,13 @@ pub(super) async fn export(
     kind: &str,
     content: &impl Serialize,
 ) -> Result<(), WalletError> {
+    Ok(files.write(path, to_text(kind, content).as_bytes()).await?)
+}
+
+pub(super) fn to_text(kind: &str, content: &impl Serialize) -> String {
     let mut fields = json!(content);
     (fields["kind"], fields["format"]) = (json!(kind), json!(FORMAT));
-    Ok(files.write(path, format!("{fields:#}\n").as_bytes()).await?)
+    format!("{fields:#}\n")
 }
 
 pub(super) async fn import<T: DeserializeOwned>(
@@ -55,9 +59,14 @@ pub(super) async fn import<T: DeserializeOwned>(
     kind: &str,
     limit: usize,
 ) -> Result<T, WalletError> {
+    from_text(&files.read_text(path, limit).await?, path, kind)
+}
+
+/// `path` is only for messages.
+pub(super) fn from_text<T: DeserializeOwned>(text: &str, path: &Path, kind: &str) -> Result<T, WalletError> {
     let other = |cause: String| damaged(path, format!("it is not a {kind}{cause}"));
     let malformed = |error: serde_json::Error| other(format!(": {error}"));
-    let fields: Value = serde_json::from_str(&files.read_text(path, limit).await?).map_err(malformed)?;
+    let fields: Value = serde_json::from_str(text).map_err(malformed)?;
     if fields["kind"] != kind {
         return Err(other(String::new()));
     }

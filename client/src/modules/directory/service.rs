@@ -114,11 +114,13 @@ impl Service {
 
 impl Operator for Service {
     fn ask(&self, query: &Query) -> Result<Answer, DirectoryError> {
-        #[derive(Deserialize)]
-        struct Reply {
-            proof: String,
-        }
-        Answer::from_text(&self.post::<Reply>("/v1/lookup", query, 3 * MAX_ANSWER_BYTES / 2)?.proof)
+        let body = serde_json::to_vec(query).expect("a query has a JSON form");
+        Answer::from_reply(&self.http.post(
+            "/v1/lookup",
+            "application/json",
+            &body,
+            3 * MAX_ANSWER_BYTES / 2,
+        )?)
     }
 }
 

@@ -40,6 +40,15 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// The defaults, with room for a chain whose blocks are far apart.
+    #[doc(hidden)]
+    pub fn for_chain(block_time: Duration, trusting_period: Duration) -> Self {
+        let defaults = Self::default();
+        Self { trusting_period, max_header_age: defaults.max_header_age.max(block_time * 10), ..defaults }
+    }
+}
+
 /// A recent header that the chain's validators signed. Only a [`LightClient`] makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VerifiedHeader {

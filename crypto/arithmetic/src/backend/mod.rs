@@ -5,7 +5,7 @@ mod known_answers;
 use std::{env, ffi::OsStr, fmt, sync::LazyLock};
 
 use crate::kernels::{Kernels, On};
-use crate::lanes::{Emulated, Word};
+use crate::lanes::Word;
 
 const VARIABLE: &str = "TAMANDUA_ARITHMETIC";
 
@@ -18,12 +18,20 @@ fn candidates() -> [Candidate; 5] {
     let (ifma, avx2) = (crate::lanes::ifma::kernels(), crate::lanes::avx2::kernels());
     #[cfg(not(target_arch = "x86_64"))]
     let (ifma, avx2) = (None, None);
+    #[cfg(not(target_family = "wasm"))]
+    let emulated: [Option<&'static dyn Kernels>; 2] = {
+        use crate::lanes::Emulated;
+        [Some(&On::<Emulated<8, 52>, 8, 5>::LANES), Some(&On::<Emulated<4, 29>, 14, 9>::LANES)]
+    };
+    // A page could not name them, and would still download them.
+    #[cfg(target_family = "wasm")]
+    let emulated = [None, None];
     [
         ("ifma", ifma),
         ("avx2", avx2),
         ("portable", Some(&On::<Word, 7, 5>::LANES)),
-        ("emulated-ifma", Some(&On::<Emulated<8, 52>, 8, 5>::LANES)),
-        ("emulated-avx2", Some(&On::<Emulated<4, 29>, 14, 9>::LANES)),
+        ("emulated-ifma", emulated[0]),
+        ("emulated-avx2", emulated[1]),
     ]
 }
 

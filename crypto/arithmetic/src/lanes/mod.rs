@@ -2,6 +2,7 @@
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx2;
+#[cfg(not(target_family = "wasm"))]
 mod emulated;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod ifma;
@@ -9,7 +10,9 @@ pub(crate) mod ifma;
 mod twins;
 mod word;
 
-pub(crate) use self::{emulated::Emulated, word::Word};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::emulated::Emulated;
+pub(crate) use self::word::Word;
 
 /// The most lanes of any type.
 pub(crate) const MAX_COUNT: usize = 8;

@@ -160,6 +160,13 @@ pub trait VectorCommitment: Send + Sync + sealed::Sealed {
     /// Whether all of the evidence holds. It costs far less than checking each piece, and uses all cores.
     fn verify_batch(&self, evidence: &[&Evidence]) -> bool;
 
+    /// [`verify_batch`](Self::verify_batch) for a reader, who is never shown a whole vector, and may refuse one. A
+    /// program that calls only this is linked without KZG's parameters for committing.
+    #[doc(hidden)]
+    fn verify_openings(&self, evidence: &[&Evidence]) -> bool {
+        self.verify_batch(evidence)
+    }
+
     /// Applies one change to a commitment.
     fn update_commitment(&self, commitment: Commitment, change: Change) -> Commitment {
         self.update_commitments(&[(commitment, vec![change])])[0]

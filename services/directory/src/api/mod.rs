@@ -59,6 +59,15 @@ pub(crate) fn routes(
         .with_state(Arc::new(api)))
 }
 
+/// What web pages may call. Look-ups that only the caller's network guards are not among it.
+pub(crate) fn public_paths(config: &Config) -> fn(&str) -> bool {
+    if config.lookups.from.is_none() || config.lookups.token {
+        |path| matches!(path, "/v1/status" | "/openapi.json" | "/v1/lookup")
+    } else {
+        |path| matches!(path, "/v1/status" | "/openapi.json")
+    }
+}
+
 impl Api {
     fn operator_tokens(&self) -> Result<&(Token, Token), ApiError> {
         let message = "this is a replica; send that to the operator";

@@ -123,6 +123,18 @@ impl Answer {
         BASE64_STANDARD.encode(codec::encode(&(FORMAT, self)))
     }
 
+    /// Reads the body of an operator's reply to a look-up.
+    #[doc(hidden)]
+    pub fn from_reply(body: &[u8]) -> Result<Self, DirectoryError> {
+        #[derive(Deserialize)]
+        struct Reply {
+            proof: String,
+        }
+        let unreadable =
+            |error: serde_json::Error| DirectoryError::Unreadable(format!("{:.200}", error.to_string()));
+        Self::from_text(&serde_json::from_slice::<Reply>(body).map_err(unreadable)?.proof)
+    }
+
     /// Reads [`to_text`](Self::to_text).
     pub fn from_text(text: &str) -> Result<Self, DirectoryError> {
         let answer = match BASE64_STANDARD.decode(text).as_deref() {

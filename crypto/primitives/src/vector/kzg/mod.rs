@@ -109,6 +109,10 @@ impl VectorCommitment for Kzg {
     fn verify_batch(&self, evidence: &[&Evidence]) -> bool {
         verify::batch(self.setup, evidence)
     }
+
+    fn verify_openings(&self, evidence: &[&Evidence]) -> bool {
+        verify::openings(self.setup, evidence)
+    }
 }
 
 /// `1, base, base², …`

@@ -20,6 +20,12 @@ pub(super) fn evaluation(commitment: Commitment, z: Fr, y: Fr, opening: Opening)
     sum.holds(G1Projective::ZERO)
 }
 
+pub(super) fn openings(setup: &Setup, evidence: &[&Evidence]) -> bool {
+    let Some(pieces) = weigh_batch(AGGREGATE, setup.size(), 2, evidence) else { return false };
+    let sum = pieces.iter().try_fold(Equation::default(), |sum, piece| sum.with(setup, piece));
+    sum.is_some_and(|sum| sum.preimages.is_empty() && sum.holds(G1Projective::ZERO))
+}
+
 pub(super) fn batch(setup: &Setup, evidence: &[&Evidence]) -> bool {
     let Some(pieces) = weigh_batch(AGGREGATE, setup.size(), 2, evidence) else { return false };
     if pieces.is_empty() {

@@ -1,0 +1,30 @@
+// Puts the light client and the QR encoder into site/lib, where the binary's build finds them.
+
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { buildSync } from "esbuild";
+
+/**
+ * Leaves a file alone if it is the same, so that Cargo has nothing to rebuild.
+ * @param {string} name
+ * @param {Uint8Array} bytes
+ */
+function put(name, bytes) {
+  const path = `site/lib/${name}`;
+  if (existsSync(path) && readFileSync(path).equals(bytes)) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.gz`, gzipSync(bytes, { level: 9 }));
+  writeFileSync(path, bytes);
+}
+
+/** @type {(contents: string) => Uint8Array} */
+const bundle = (contents) =>
+  buildSync({ stdin: { contents, resolveDir: "." }, bundle: true, format: "esm", minify: true, write: false }).outputFiles[0].contents;
+
+// The package looks for its WebAssembly in `../wasm`.
+put("dist/tamandua.js", bundle('export * from "tamandua";'));
+for (const name of ["core", "modules"]) put(`wasm/${name}_bg.wasm`, readFileSync(`../../client/js/wasm/${name}_bg.wasm`));
+put("qr.js", bundle('export { encode } from "uqr";'));
+put("qr.LICENSE", readFileSync(new URL("../LICENSE", import.meta.resolve("uqr"))));
