@@ -180,6 +180,18 @@ test("a payment that no block takes is proved expired, and frees the wallet", as
   await sees("An address, or a payment link");
 });
 
+test("a lie during a payment leaves it pending, and a stranger's transaction is not shown as one's own", async () => {
+  const payee = await newPayee("lied-about");
+  archive.meddle = async ({ kind, forward }) => (kind === "Receipts" ? altered(await forward(), u64(4_000_000)) : undefined);
+  await confirm(payee, "4");
+  await sees(`The archive ${archive.url} was refused`);
+  archive.meddle = undefined;
+  await open("send");
+  await sees("Paid 4 TAM");
+  await open(`payment/${(await network.run("wallet", "send", "--from", "alice", "--to", own, "--amount", "1")).id}`);
+  await sees("This wallet made no such payment");
+});
+
 test("a vault's proposal is shown, approved, passed on and run", async () => {
   const { address: vault } = await network.run("vault", "create", "--member", own, "bob", "--threshold", "2", "--from", "alice");
   await network.run("wallet", "send", "--from", "alice", "--to", vault, "--amount", "10");
@@ -201,6 +213,7 @@ test("a vault's proposal is shown, approved, passed on and run", async () => {
   await open("vault");
   await fill({ "Or its text": readFileSync(path, "utf8") });
   await press("Show what it does");
+  await sees(/you pay a fee of 0\.\d+ TAM/);
   await fill({ Passphrase: PASSPHRASE });
   await press("Run it");
   await sees("Paid 4 TAM");

@@ -86,11 +86,11 @@ export class Client {
   }
 
   block(height: number): Promise<t.Block> {
-    return this.#session.call("chain.block", { height });
+    return this.#session.call("records.block", { height });
   }
 
   validators(): Promise<t.Validators> {
-    return this.#session.call("chain.validators", {});
+    return this.#session.call("records.validators", {});
   }
 
   /** The archives that were caught lying. They are not asked again. */
@@ -111,7 +111,7 @@ export class Client {
 
   /** An asset, or null if there is proved to be none with this id. */
   asset(asset: t.AssetId): Promise<t.Asset | null> {
-    return this.#session.call("chain.asset", { asset });
+    return this.#session.call("records.asset", { asset });
   }
 
   /** What has come and gone, in TAM or in an asset, between two proved balances. */
@@ -148,7 +148,7 @@ export class Client {
 
   /** Signs a payment and saves it. Nothing leaves until `deliver`, so keep its id first if you may be interrupted. */
   sign(key: Key, { sponsor, ...payment }: Paying): Promise<t.Signed> {
-    return this.#session.call("sending.sign", payment, [key, sponsor]);
+    return this.#session.call("sending.sign", payment, sponsor ? [key, sponsor] : [key]);
   }
 
   /** Sends what was signed, and waits for its receipt or its proved expiry. To call it again is always safe. */
@@ -159,7 +159,7 @@ export class Client {
   /** `sign`, and then `deliver`. If it is sent and no outcome can be proved yet, it gives `pending`: `deliver` that id. */
   async send(key: Key, payment: Paying): Promise<t.Outcome> {
     const { id, before } = await this.sign(key, payment);
-    return before ?? this.deliver(id).catch(() => ({ id, status: "pending" }));
+    return before ?? this.deliver(id).catch((error: Error) => ({ id, status: "pending", error }));
   }
 
   /** Where a transaction stands, without sending it. */
@@ -170,6 +170,11 @@ export class Client {
   /** The text of a file that proposes a payment from `vault`. The default lifetime is a week. */
   propose(vault: t.Address, payment: t.Payment, lifetimeMs = WEEK_MS): Promise<string> {
     return this.#session.call("vault.propose", { ...payment, vault, lifetimeMs });
+  }
+
+  /** What it would cost `from` to run a proposal now. It fails if the proposal is proved unable to run. */
+  quoteProposal(from: t.Address, proposal: string): Promise<{ fee: t.Amount }> {
+    return this.#session.call("vault.quote", { from, proposal: proposal.trim() });
   }
 
   /** Signs a transaction that runs a proposal with enough approvals. Any key may, and pays the fee. */

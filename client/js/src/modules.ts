@@ -27,7 +27,7 @@ export class Values {
   }
 
   /** Signs a write of `value`, or with null a deletion. `Client.deliver` sends it. */
-  sign(owner: Key, key: Bytes, value: Bytes | null): Promise<Signed> {
+  async sign(owner: Key, key: Bytes, value: Bytes | null): Promise<Signed> {
     return this.#session.call("records.sign", { key: toHex(key), value: value === null ? null : toHex(value) }, [owner]);
   }
 }
@@ -97,7 +97,7 @@ export class Telemetry {
 
   /** @internal */
   constructor(session: Session, readonly name: string, { key, backend, ...policy }: TelemetryOptions) {
-    this.#call = (method, args) => session.call(method, { ...policy, ...args, name }, [key], backend);
+    this.#call = (method, args) => session.call(method, { ...policy, ...args, name }, key ? [key] : [], backend);
   }
 
   settings(): Promise<TenantSettings | null> {

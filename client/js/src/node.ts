@@ -16,6 +16,9 @@ export * from "./index.js";
 /** Long enough to outlast the lock of a process that was killed, which goes stale in ten seconds. */
 const PATIENCE = { retries: 600, minTimeout: 5, maxTimeout: 100 };
 
+/** A process that stands still for those ten seconds loses its lock. Each write is still whole. */
+const warn = (error: Error): void => process.emitWarning(error);
+
 function unless(code: string): (error: NodeJS.ErrnoException) => undefined {
   return (error) => {
     if (error.code !== code) throw error;
@@ -50,9 +53,9 @@ export function fileStorage(folder = join(process.env.TAMANDUA_HOME ?? join(home
     has: (path) => Promise.resolve(existsSync(join(root, path))),
     async hold(path, waits) {
       await createFolder(dirname(join(root, path)));
-      const taking = lock(join(root, path), { realpath: false, retries: waits ? PATIENCE : 0 });
+      const taking = lock(join(root, path), { realpath: false, retries: waits ? PATIENCE : 0, onCompromised: warn });
       const release = await (waits ? taking : taking.catch(unless("ELOCKED")));
-      return release && (() => void release());
+      return release && (() => void release().catch(warn));
     },
   };
 }

@@ -27,9 +27,9 @@ export class Session {
     });
   }
 
-  async call<T>(method: string, args: object, keys: (Key | undefined)[] = [], backend?: (request: string) => Promise<string>): Promise<T> {
+  async call<T>(method: string, args: object, keys: Key[] = [], backend?: (request: string) => Promise<string>): Promise<T> {
     const connection = await this.#connection(IN_CORE.test(method) ? "core" : "modules");
-    const secret = Uint8Array.from(keys.flatMap((key) => (key ? [...secretOf(key)] : [])));
+    const secret = Uint8Array.from(keys.flatMap((key) => [...secretOf(key)]));
     const answer = connection.call(method, encode(args), secret, backend).catch(rethrow);
     secret.fill(0);
     return JSON.parse(await answer) as T;

@@ -71,11 +71,11 @@ export interface Receipt {
 /**
  * Without a receipt:
  * - `expired`: it is proved absent from every block that could have held it, and cost nothing.
- * - `pending`: it may still land.
+ * - `pending`: it may still land. If `send` gave up waiting, `error` says why.
  * - `paid`: a payment under the same `once` is proved, but no archive shows its receipt any more.
  * - `unknown`: no archive shows a receipt, and this client cannot prove that there is none.
  */
-export type Outcome = Receipt | { id: Hex; status: "expired" | "pending" | "paid" | "unknown" };
+export type Outcome = Receipt | { id: Hex; status: "expired" | "pending" | "paid" | "unknown"; error?: Error };
 
 export interface Payment {
   /** An address, a tagged address or a `tamandua:` link. The rest may only add to what a link says. */

@@ -77,13 +77,15 @@ test("amounts are never floats, and bad input names its cause", async () => {
       String(await tamandua.toUnits("18446744073709.551615")),
       await tamandua.fromUnits(2n ** 53n + 1n),
       ...(await Promise.all(payments.map((payment) => refusal(client.send(key, { to: bob, ...payment }))))),
+      await refusal(client.send(undefined, { to: bob, amount: "1", sponsor: key })),
+      await refusal(client.kv.sign(key, "digest", new ArrayBuffer(32))),
       await refusal(client.balance(alice, { height: NaN })),
       await refusal(client.balance(alice, { height: 1e9 })),
       await refusal(tamandua.connect({ genesis: "{}", archives: ["http://127.0.0.1:1"] })),
     ];
   });
   assert.deepEqual([units, amount], ["18446744073709551615", "9007199254.740993"]);
-  const codes = ["bad_input", "bad_input", "bad_input", "bad_input", "bad_input", "insufficient_funds", "fee_too_high", "bad_input", "future_height", "bad_input"];
+  const codes = ["bad_input", "bad_input", "bad_input", "bad_input", "bad_input", "insufficient_funds", "fee_too_high", "bad_input", "bad_input", "bad_input", "future_height", "bad_input"];
   assert.deepEqual(refused.map(({ code }) => code), codes);
   assert.match(refused[0].message, /`amount`.*string/);
 });

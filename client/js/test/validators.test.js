@@ -73,5 +73,7 @@ test("saved trust, a genesis and a header each lead to a wholly new set", async 
   assert.equal((await visit({ genesis })).value.length, 2);
   assert.equal((await visit({ genesis }, true)).code, "refused");
   archive.meddle = undefined;
+  // Another header to trust comes before what was saved.
+  assert.equal((await visit({ chain, trust: `1:${"0".repeat(64)}` })).code, "bad_proof");
   assert.equal((await visit({ genesis, trustingPeriodMs: 1 }, true)).code, "untrusted");
 });

@@ -18,7 +18,7 @@ pub(crate) async fn call(session: &Session, method: &str, args: &Args) -> Result
         "liars" => return Ok(client.liars().iter().map(liar).collect()),
         _ => {}
     }
-    let (head, height) = session.at(client, args).await?;
+    let head = session.head(client).await?;
     Ok(match method {
         "head" => {
             let (summary, header) = (head.summary(), head.header());
@@ -28,12 +28,6 @@ pub(crate) async fn call(session: &Session, method: &str, args: &Args) -> Result
             });
             views::joined(views::block(summary), more)
         }
-        "block" => views::block(&client.summary(&head, height).await?),
-        "asset" => {
-            let id = args.required("asset")?;
-            json!(client.asset(&head, &id).await?.map(|record| views::asset(id, &record)))
-        }
-        "validators" => views::validators(&client.rules(&head).await?),
         "receipts" => client.receipts(&head, &args.list("ids")?).await?.iter().map(landed).collect(),
         _ => return Err(Failure::no_method(method)),
     })

@@ -1,4 +1,4 @@
-//! The modules' records, `kv`, and logs.
+//! Past blocks, the validators, the modules' records, `kv`, and logs.
 
 use serde_json::{Value, json};
 use tamandua_client_core::ClientError;
@@ -23,6 +23,12 @@ pub(crate) async fn call(session: &Session, method: &str, args: &Args) -> Result
     let client = &mut *session.client.lock().await;
     let (head, height) = session.at(client, args).await?;
     Ok(match method {
+        "block" => views::block(&client.summary(&head, height).await?),
+        "asset" => {
+            let id = args.required("asset")?;
+            json!(client.asset(&head, &id).await?.map(|record| views::asset(id, &record)))
+        }
+        "validators" => views::validators(&client.rules(&head).await?),
         "one" => {
             let (kind, at) = (kind(args)?, json!({ "height": height.0 }));
             let key = kind.key(args.required_text("id")?.trim()).map_err(Failure::input)?;

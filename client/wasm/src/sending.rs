@@ -28,12 +28,23 @@ pub(crate) async fn call(session: &Session, method: &str, args: &Args) -> Result
         },
         "status" => look(session, client, args.required("id")?).await,
         "quote" => {
-            let (order, from, head) = (args.order()?, args.required("from")?, session.head(client).await?);
-            let draft = session.wallet(client).prepare(&head, from, vec![order.action()], Height(0)).await?;
-            Ok(views::joined(offline::order(&order), json!({ "fee": draft.body().fee })))
+            let order = args.order()?;
+            Ok(views::joined(offline::order(&order), quote(session, client, args, order.action()).await?))
         }
         _ => Err(Failure::no_method(method)),
     }
+}
+
+pub(crate) async fn quote(
+    session: &Session,
+    client: &mut Client,
+    args: &Args,
+    action: Action,
+) -> Result<Value> {
+    let (from, head) = (args.required("from")?, session.head(client).await?);
+    Ok(
+        json!({ "fee": session.wallet(client).prepare(&head, from, vec![action], Height(0)).await?.body().fee }),
+    )
 }
 
 pub(crate) async fn sign(
@@ -92,7 +103,9 @@ async fn deliver(session: &Session, id: TxId) -> Result<Value> {
         }
         if delivery.is_done() {
             // A carrier's fate is not its cargo's, and a payment that failed may have lost a race to its equal.
-            return look(session, &mut client, id).await;
+            let found = look(session, &mut client, id).await?;
+            let is_hidden = own.name() == "committed" && found["status"] != "committed";
+            return Ok(if is_hidden { status(id, Some(&own)) } else { found });
         }
         let platform = client.host().clone();
         drop(client);

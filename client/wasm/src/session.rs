@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 
 use futures_util::lock::Mutex;
 use tamandua_client_core::wallet::{Folder, Wallet, WalletError, settings};
-use tamandua_client_core::{ClientError, Head, Host};
+use tamandua_client_core::{ClientError, Head};
 use tamandua_ledger::{Chain, Genesis, Height};
 use tamandua_protocol::light::{LightClient, Options, Trust};
 
@@ -19,6 +19,13 @@ pub(crate) struct Session {
     pub(crate) client: Mutex<Client>,
     pub(crate) dir: PathBuf,
     newest: Cell<Option<Head>>,
+}
+
+/// What the saved trust followed from.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Start {
+    chain: Chain,
+    given: Trust,
 }
 
 /// The chain and the trust that the caller gave.
@@ -45,20 +52,26 @@ impl Session {
         let ((chain, given), period_ms) = (anchor(args)?, args.number("trustingPeriodMs")?);
         let period = period_ms.map_or(Options::default().trusting_period, Duration::from_millis);
         let dir = PathBuf::from(chain.hash.to_string());
-        let saved = match settings::load(&platform, &dir, |chain: &Chain| chain.hash).await {
-            Ok((_, trust)) => Some(trust),
+        let saved = match settings::load(&platform, &dir, |start: &Start| start.chain.hash).await {
+            Ok(saved) => Some(saved),
             Err(WalletError::NotConnected(_)) => None,
             Err(error) => return Err(error.into()),
         };
-        // What it has verified comes before what it is given, until that has expired.
-        let is_alive = |time_ms| Duration::from_millis(platform.now_ms().saturating_sub(time_ms)) < period;
-        let saved = saved.filter(|saved| {
-            saved.block().is_some_and(|block| is_alive(block.time_ms()) || given.height() <= block.height())
+        // Another header to trust may be meant to put a mistake right, so it comes before what followed from the last.
+        let saved = saved.filter(|(start, trust)| {
+            trust.block().is_some() && (given.height() == 0 || given == start.given)
         });
         if saved.is_none() {
-            settings::save(&platform, &dir, &chain, chain.hash, &given).await?;
+            settings::save(
+                &platform,
+                &dir,
+                &Start { chain: chain.clone(), given: given.clone() },
+                chain.hash,
+                &given,
+            )
+            .await?;
         }
-        let trust = saved.unwrap_or(given);
+        let trust = saved.map_or(given, |(_, trust)| trust);
         let light = LightClient::new(trust, Options::for_chain(chain.params.block_time(), period));
         let archives =
             args.list("archives")?.into_iter().map(|url| Archive { platform: platform.clone(), url });
@@ -74,7 +87,9 @@ impl Session {
     }
 
     pub(crate) async fn head(&self, client: &mut Client) -> Result<Head> {
-        Ok(client.head().await.inspect(|head| self.newest.set(Some(*head)))?)
+        let head = self.wallet(client).head().await;
+        self.newest.set(head.as_ref().ok().copied());
+        Ok(head?)
     }
 
     /// The `height` to read at, with a head that vouches for it. Without one, it is the newest.

@@ -45,6 +45,10 @@ pub(crate) async fn call(session: &Session, method: &str, args: &Args) -> Result
                     .to_text()
             ))
         }
+        "quote" => {
+            let action = session.wallet(client).for_relayer(&head, &read(args)?).await?;
+            sending::quote(session, client, args, action).await
+        }
         "sign" => {
             let action = session.wallet(client).for_relayer(&head, &read(args)?).await?;
             sending::sign(session, client, args, action).await

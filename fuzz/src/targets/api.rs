@@ -10,7 +10,7 @@ use tamandua_primitives::codec;
 use ureq::http::Response;
 use ureq::{Agent, Body};
 
-use crate::world::{World, actions, address, key};
+use crate::world::{World, actions, address, key, name};
 use crate::{Case, case, leak, scratch};
 
 const KINDS: [&str; 11] = [
@@ -57,6 +57,8 @@ pub fn cases() -> Vec<Case> {
         format!("records/deposits?owner={}", address(1)),
         format!("records/accounts/{}", address(1)),
         format!("accounts/{}?before=9-{id}", address(1)),
+        format!("logs/{}/leaves?first=0&limit=2", name()),
+        format!("tenants/{}/settings", name()),
         "headers/5".into(),
         format!("proofs/values/{account}?height=5"),
     ];

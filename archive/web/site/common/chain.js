@@ -35,8 +35,8 @@ export const config = once(async () => {
 /** @type {() => Promise<Library>} */
 export const library = once(() => import(fileUrl("lib/dist/tamandua.js")));
 
-/** @type {(modules: boolean) => Promise<import("tamandua").Client>} */
-export async function open(modules) {
+/** @type {() => Promise<import("tamandua").Client>} */
+export async function open() {
   const { chain, trust, archives } = await config();
-  return (await library()).connect({ chain, trust, archives, modules });
+  return (await library()).connect({ chain, trust, archives, modules: true });
 }

@@ -3,7 +3,7 @@
 import { element } from "../common/dom.js";
 import { count, tam, whole } from "../common/format.js";
 import { card, facts, link, linkButton, mark, route, row, table, title } from "../common/parts.js";
-import { accountLink, blockLink, command, ifMalformed, lines } from "./links.js";
+import { accountLink, blockLink, command, fieldsOf, ifMalformed, lines } from "./links.js";
 import { HEADINGS, learnSymbols, money, rows } from "./receipts.js";
 import { source } from "./source.js";
 import { get } from "./word.js";
@@ -26,14 +26,14 @@ export async function account(asked = "", before = "") {
   const held = holdings.records.flatMap(({ fields }) => (fields ? [fields] : []));
   await learnSymbols(held.map(({ asset }) => asset), height);
   const assets = held.map(({ balance, asset, frozen }) => element("span", {}, money(balance, asset), frozen && " (frozen)"));
-  const terms = vault?.fields;
+  const terms = fieldsOf(vault);
   return {
     refreshMs: before ? undefined : 3000,
     content: [
       title(terms ? "Vault" : "Account"),
       card("Summary", null, facts([
         ["Address", whole(address)],
-        ["Balance", tam(own?.fields?.balance ?? "0"), proved],
+        ["Balance", tam(fieldsOf(own)?.balance ?? "0"), proved],
         held.length > 0 && ["Assets", lines(...assets, holdings.next && link(route("records", "holdings", "holder", address), "All its assets")), proved],
         terms && ["Approvals", `any ${terms.threshold} of ${terms.members.length} members`, proved],
         terms && ["Members", lines(...terms.members.map(accountLink)), proved],
@@ -44,7 +44,7 @@ export async function account(asked = "", before = "") {
       card(
         "Transactions",
         null,
-        activity.length > 0 && element("div", { class: "row faint" }, "That the list leaves none out:", mark(false)),
+        activity.length > 0 && element("div", { class: "row faint" }, "The archive could leave some out of this list.", mark(false)),
         table(HEADINGS, activity, "The archive lists no transactions for this address."),
         row(before && linkButton(route("account", address), "Newest"), listed.next && linkButton(route("account", address, listed.next), "Older")),
       ),

@@ -26,6 +26,17 @@ export const command = (...words) =>
   words.every((word) => /^[\w.-]+$/.test(String(word))) &&
   card("Check it yourself", null, remark("With a wallet that is connected to this chain:"), element("p", { class: "command" }, whole(`tamandua ${words.join(" ")}`)));
 
+/**
+ * A record's fields, or nothing if it is absent. One that is there and cannot be read must not pass for absent.
+ * @template T
+ * @param {{fields: T | null} | null} record
+ * @returns {T | undefined}
+ */
+export function fieldsOf(record) {
+  if (record && !record.fields) throw new Problem("failed", "a later version of Tamandua wrote this record, so these pages need an upgrade");
+  return record?.fields ?? undefined;
+}
+
 /** Puts plain words in place of a complaint about the reader's input. @type {(message: string) => (error: unknown) => never} */
 export const ifMalformed = (message) => (error) => {
   throw ["bad_input", "bad_request"].includes(codeOf(error)) ? new Problem("not_found", message) : error;

@@ -61,6 +61,9 @@ function effect(receipt, address) {
   return element("span", {}, accountLink(receipt.signer), " ", failure(receipt) ?? "moved no money");
 }
 
+/** @type {(words: string) => HTMLElement} */
+const unbroken = (words) => element("span", { class: "unbroken" }, words);
+
 export const HEADINGS = ["Transaction", "Time", "What it did", "Fee", "Proof"];
 
 /**
@@ -74,9 +77,9 @@ export async function rows(ids, belongs, address) {
   const { receipts, proved } = await source();
   const found = (await receipts(ids)).filter(belongs);
   await learnSymbols(found.flatMap(({ movements }) => movements.map(({ asset }) => asset)), Math.max(0, ...found.map(({ height }) => height)));
-  return ids.map((id) => {
+  return [...new Set(ids)].map((id) => {
     const receipt = found.find((receipt) => receipt.id === id);
     if (!receipt) return [id, transactionLink(id), "", "The archive lists this, and shows no receipt that fits.", "", mark(false)];
-    return [id, transactionLink(id), moment(receipt.time_ms), effect(receipt, address), tam(receipt.fee), mark(proved)];
+    return [id, transactionLink(id), unbroken(moment(receipt.time_ms)), effect(receipt, address), unbroken(tam(receipt.fee)), mark(proved)];
   });
 }

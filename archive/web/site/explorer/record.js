@@ -4,7 +4,7 @@ import { element } from "../common/dom.js";
 import { bytes, count, grouped, moment, text, whole } from "../common/format.js";
 import { card, facts, link, linkButton, route, row, table, title } from "../common/parts.js";
 import { Problem } from "../common/problems.js";
-import { accountLink, blockLink, command, ifMalformed, lines } from "./links.js";
+import { accountLink, blockLink, command, fieldsOf, ifMalformed, lines } from "./links.js";
 import { KINDS, named } from "./records.js";
 import { source } from "./source.js";
 
@@ -31,7 +31,7 @@ async function leaves(name, size, before) {
 /** @type {{[K in Exclude<keyof Named, "accounts" | "vaults" | "writers">]: [string, (fields: Named[K], rest: string) => Promise<Details> | Details]}} */
 export const PAGES = {
   logs: ["Log", async ({ name, size, root }, before) => {
-    const access = (await (await source()).record("writers", name))?.fields;
+    const access = fieldsOf(await (await source()).record("writers", name));
     const writers = access?.writers.length ? lines(...access.writers.map(accountLink)) : "only its owner";
     return {
       heading: text(name),
@@ -92,7 +92,7 @@ export async function record(kind = "", id = "", rest = "") {
   const { record, proved } = await source();
   const missing = `this chain has no ${noun.toLowerCase()} “${id}”; look for it under Modules`;
   /** @type {any} */
-  const fields = (await record(known, id).catch(ifMalformed(missing)))?.fields;
+  const fields = fieldsOf(await record(known, id).catch(ifMalformed(missing)));
   if (!fields) throw new Problem("not_found", missing);
   const { heading, rows, more } = await describe(fields, rest);
   return {

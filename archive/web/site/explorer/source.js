@@ -43,4 +43,4 @@ const proving = (client) => ({
   tenantSettings: (name) => client.telemetry(name).settings(),
 });
 
-export const source = once(async () => ((await config()).verifies ? proving(await open(true)) : word));
+export const source = once(async () => ((await config()).verifies ? proving(await open()) : word));

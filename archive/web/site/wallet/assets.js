@@ -5,6 +5,7 @@ import { clipped, grouped, text } from "../common/format.js";
 import { client } from "./saved.js";
 
 /** Anyone can send an address any number of assets, and each name costs a proof. */
+export const LISTED = 100;
 const NAMED = 30;
 
 /** An asset's symbol never changes. @type {Map<string, string>} */
@@ -20,7 +21,8 @@ export async function symbolOf(asset) {
 
 /** @type {(address: string, height?: number) => Promise<{asset: string, balance: string, frozen: boolean, symbol: string}[]>} */
 export async function holdings(address, height) {
-  const { holdings } = await (await client()).holdings(address, { height });
+  const { records } = await (await client()).records("holdings", { holder: address, height, limit: LISTED });
+  const holdings = records.flatMap(({ fields }) => fields ?? []);
   return Promise.all(holdings.map(async (holding, place) => ({ ...holding, symbol: place < NAMED ? await symbolOf(holding.asset) : "units" })));
 }
 

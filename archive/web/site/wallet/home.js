@@ -5,9 +5,9 @@ import { element, icon } from "../common/dom.js";
 import { grouped, short, text } from "../common/format.js";
 import { card, empty, link, linkButton, mark, remark, route } from "../common/parts.js";
 import { explain, isLie, Problem } from "../common/problems.js";
-import { assetName, figure, holdings } from "./assets.js";
+import { assetName, figure, holdings, LISTED } from "./assets.js";
 import { actions } from "./forms.js";
-import { entries, statement, USUAL_DAYS } from "./history.js";
+import { entries, isWhole, statement, USUAL_DAYS } from "./history.js";
 import { address, client, pending } from "./saved.js";
 
 const TEST_MONEY = "100";
@@ -27,7 +27,7 @@ function activity(of) {
     statement(USUAL_DAYS).then((history) => Object.assign(mine, { history }), (/** @type {unknown} */ error) => Object.assign(mine, { error }));
   }
   if (!history) return card("Recent payments", null, empty(error ? explain(error) : "Proving your history…"));
-  return card("Recent payments", history.complete, entries(history, "TAM", RECENT), history.entries.length > RECENT && link("#/history", "See all"));
+  return card("Recent payments", isWhole(history), entries(history, "TAM", RECENT), history.entries.length > RECENT && link("#/history", "See all"));
 }
 
 /** @type {(seed: string) => HTMLElement} */
@@ -75,7 +75,7 @@ export async function home() {
     content: [
       hero,
       ...notes,
-      assets.length > 0 && card("Assets", true, element("ul", { class: "entries" }, ...assets)),
+      assets.length > 0 && card("Assets", true, element("ul", { class: "entries" }, ...assets), assets.length === LISTED && link(`index.html${route("records", "holdings", "holder", own)}`, "See all")),
       recentCard,
     ],
   };

@@ -39,6 +39,7 @@ async function obstacle() {
 async function pageOf(name) {
   const refusal = await obstacle();
   if (refusal) return async () => ({ content: [refusal] });
+  await client();
   const hasKey = Boolean(await lockedKey());
   find("header nav").hidden = !hasKey;
   return hasKey ? (WITH_KEY.get(name) ?? (WITHOUT.has(name) ? home : undefined)) : (WITHOUT.get(name) ?? welcome);

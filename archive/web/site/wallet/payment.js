@@ -3,10 +3,10 @@
 import { element } from "../common/dom.js";
 import { count, grouped, moment, short, tam, text, whole } from "../common/format.js";
 import { facts, link, linkButton, remark, route, row, state } from "../common/parts.js";
-import { explain, isLie } from "../common/problems.js";
+import { explain, Problem } from "../common/problems.js";
 import { go } from "../common/router.js";
 import { symbolOf } from "./assets.js";
-import { client, end, pending } from "./saved.js";
+import { address, client, end, hasBegun, pending } from "./saved.js";
 
 /** @import { Outcome } from "tamandua" */
 
@@ -42,12 +42,14 @@ async function result(outcome) {
     const words = "No archive shows a receipt. If it was a vault's proposal, anyone who has its approvals may still run it. Look at the history before you try again.";
     return state("plain", "Its outcome is not known", remark(words), facts([["Id", id]]), home);
   }
-  const [first] = outcome.movements;
+  const [[first], isOwn] = [outcome.movements, outcome.signer === (await address())];
   const details = facts([
+    !isOwn && ["From", whole(outcome.signer), true],
     first?.to ? ["To", whole(first.to), true] : false,
+    first?.asset ? ["Asset", whole(first.asset), true] : false,
     ["Time", moment(outcome.time_ms), true],
     ["Block", count(outcome.height), true],
-    ["Fee", tam(outcome.fee), true],
+    isOwn && ["Fee", tam(outcome.fee), true],
     ["Id", id],
   ]);
   if (outcome.failure) return state("bad", "The payment failed", remark("The chain's reason: ", text(outcome.failure.code.replaceAll("_", " ")), ". Only the fee was paid."), details, home);
@@ -58,9 +60,12 @@ async function result(outcome) {
 /** @type {import("../common/router.js").Page} */
 export async function payment(id = "") {
   const open = await pending();
-  if (open?.id !== id) return { content: [await result(deliveries.get(id)?.outcome ?? (await (await client()).status(id)))] };
+  if (open?.id !== id) {
+    // A link must not make a stranger's transaction look like this wallet's.
+    if (!(await hasBegun(id))) throw new Problem("not_found", "this wallet made no such payment; look for the id in the explorer");
+    return { content: [await result(deliveries.get(id)?.outcome ?? (await (await client()).status(id)))] };
+  }
   const error = deliveries.get(id)?.error;
-  if (error && isLie(error)) throw error;
   await resume();
   const giveUp = async () => {
     if (!confirm("The payment may still land, or may have landed. If you pay again, you may pay twice. Stop waiting?")) return;
@@ -69,6 +74,7 @@ export async function payment(id = "") {
   };
   const trouble = Boolean(error) && [
     element("p", { class: "banner warning" }, text(explain(error)), " It may still land, so do not pay again. Trying again…"),
+    element("p", {}, "Its id is ", whole(id)),
     row(element("button", { class: "button", click: giveUp }, "Stop waiting")),
   ];
   const calm = remark("Waiting for the receipt. You can reload or leave: it will not be paid twice. ", link("#/", "Home"));

@@ -8,7 +8,7 @@ import { Problem } from "../common/problems.js";
 
 const KEY = "wallet/key";
 
-export const client = once(() => open(false));
+export const client = once(open);
 const storage = once(async () => (await library()).browserStorage());
 const pendingPath = async () => `${(await config()).chain.hash}/wallet/pending`;
 
@@ -54,6 +54,9 @@ export async function withKey(passphrase, work) {
   const key = await (await library()).Key.unlock(await ownKey(), passphrase);
   return work(key).finally(() => key.forget());
 }
+
+/** Whether this browser signed the transaction. @type {(id: string) => Promise<boolean>} */
+export const hasBegun = async (id) => (await storage()).has(`${(await config()).chain.hash}/sent/${id}`);
 
 /** @type {() => Promise<Pending | null>} */
 export const pending = async () => read(await pendingPath());

@@ -2,9 +2,9 @@
 
 import { library } from "../common/chain.js";
 import { element } from "../common/dom.js";
-import { clipped, copyButton, count, moment, text, whole } from "../common/format.js";
+import { clipped, copyButton, count, moment, tam, text, whole } from "../common/format.js";
 import { card, facts, remark, route, title } from "../common/parts.js";
-import { Problem } from "../common/problems.js";
+import { explain, Problem } from "../common/problems.js";
 import { go, show } from "../common/router.js";
 import { actions, area, field, form, passphraseField, swap } from "./forms.js";
 import { address, begin, client, withKey } from "./saved.js";
@@ -38,15 +38,19 @@ async function review(file) {
     form([passphraseField()], ["Approve", "Signing…"], async (value) => {
       swap(node, await review(await withKey(value("passphrase"), (key) => approveProposal(file, key))));
     }, other());
-  const run = () =>
-    form([remark("It has enough approvals. Anyone may run it now, and pays the fee for that."), passphraseField()], ["Run it", "Signing…"], async (value) => {
-      const id = await withKey(value("passphrase"), (key) => begin(`The proposal of ${proposal.vault}`, () => chain.signProposal(key, file)));
+  /** @type {(quote: {fee: string}) => HTMLElement} */
+  const run = ({ fee }) =>
+    form([element("p", {}, `It has enough approvals. To run it, you pay a fee of ${tam(fee)}.`), passphraseField()], ["Run it", "Signing…"], async (value) => {
+      const id = await withKey(value("passphrase"), (key) => begin(`The proposal of ${proposal.vault}`, () => chain.signProposal(key, file, { maxFee: fee })));
       go(route("payment", id), true);
     }, other());
   const passOn = () => [
     remark("Your approval is in this file. Pass it on to the next member."),
     actions(element("a", { class: "button", href: URL.createObjectURL(new Blob([file])), download: "proposal.json" }, "Save the file"), copyButton(file, "Copy its text")),
   ];
+  /** @type {(error: unknown) => HTMLElement} */
+  const cannot = (error) => element("p", { class: "banner warning" }, "It has enough approvals, but cannot be run from here now. ", text(explain(error)));
+  const next = !obstacle && (approvers.length >= terms.threshold ? await chain.quoteProposal(own, file).then(run, cannot) : !hasApproved && approve());
   const steps = proposal.actions.length > 0 ? proposal.actions : ["do nothing, which cancels the other proposals of its number"];
   const node = card(
     "The vault would",
@@ -60,7 +64,7 @@ async function review(file) {
     ]),
     ...(obstacle ? [element("p", { class: "banner warning" }, obstacle), actions(other())] : []),
     ...(!obstacle && hasApproved ? passOn() : []),
-    !obstacle && (approvers.length >= terms.threshold ? run() : !hasApproved && approve()),
+    next,
   );
   return node;
 }
