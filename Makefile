@@ -11,7 +11,7 @@ test: setup
 test-web: setup web
 	scripts/test-web $(ARGS)
 
-# Checks deploy/, and runs nodes with tmkms, SeaweedFS and Prometheus, which it installs.
+# Checks deploy/, and runs nodes with tmkms, SeaweedFS, Prometheus, Tessera and a witness, which it installs.
 test-operations: setup
 	scripts/lint
 	scripts/test-operations

@@ -66,6 +66,7 @@ impl History {
         self.begin_migration(ledger)?;
         tables::APART.into_iter().try_for_each(|table| self.tables.store().set_apart(table))?;
         self.migrate(ledger)?;
+        crate::modules::hash_old_leaves(&self.tables)?;
         self.load(ledger)?;
         if self.resume(ledger.height())? {
             self.mend_scalars(ledger)?;

@@ -3,6 +3,8 @@
 //! ```text
 //! 0x21 ‖ log ‖ index           a leaf
 //! 0x22 ‖ log ‖ level ‖ index   a subtree's root
+//! 0x23 ‖ log ‖ hash ‖ index    nothing: that leaf has that hash
+//! 0x24                         nothing: every leaf has its row of 0x23, which release 1 did not write
 //! ```
 
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -26,6 +28,9 @@ use crate::history::tables::{Tables, decode, missing};
 use crate::peer::{Miss, Peer};
 use crate::{Archive, ArchiveError};
 
+const ALL_HASHED: [u8; 1] = [0x24];
+const HASHED_AT_ONCE: usize = 10_000;
+
 /// One log's rows.
 struct Rows<'a> {
     tables: &'a Tables,
@@ -43,6 +48,20 @@ impl<'a> Rows<'a> {
 
     fn node_row(&self, node: NodeId) -> Vec<u8> {
         [&[0x22], &self.name[..], &[node.level], &node.index.to_be_bytes()].concat()
+    }
+
+    fn hash_row(&self, hash: Hash, index: u64) -> Vec<u8> {
+        [&[0x23], &self.name[..], &hash.0, &index.to_be_bytes()].concat()
+    }
+
+    fn find(&self, hash: Hash, size: u64) -> Result<Option<u64>, ArchiveError> {
+        let mut found = None;
+        let range = (&self.hash_row(hash, 0)[..], Bound::Excluded(&self.hash_row(hash, size)[..]));
+        self.tables.scan(range, Direction::Forward, |row, _| {
+            found = row.last_chunk().copied().map(u64::from_be_bytes);
+            Ok(Step::Stop)
+        })?;
+        Ok(found)
     }
 
     fn stored(&self) -> impl Fn(NodeId) -> Result<Hash, ArchiveError> {
@@ -65,8 +84,9 @@ impl<'a> Rows<'a> {
 
     fn append(&self, tree: &mut Tree, leaves: Vec<Vec<u8>>, batch: &mut Batch) {
         for leaf in leaves {
-            let row = self.leaf_row(tree.size());
-            tree.push(leaf_hash(&leaf), |node, hash| batch.put(self.node_row(node), hash.0));
+            let (row, hash) = (self.leaf_row(tree.size()), leaf_hash(&leaf));
+            batch.put(self.hash_row(hash, tree.size()), []);
+            tree.push(hash, |node, hash| batch.put(self.node_row(node), hash.0));
             batch.put(row, leaf);
         }
     }
@@ -103,6 +123,29 @@ impl<'a> Rows<'a> {
         }
         Ok(found)
     }
+}
+
+/// Lets the leaves that release 1 stored be found by their hashes. If it is cut short, it starts again.
+pub(crate) fn hash_old_leaves(tables: &Tables) -> Result<(), ArchiveError> {
+    let mut next = tables.bytes(&ALL_HASHED)?.is_none().then(|| vec![0x21]);
+    while let Some(first) = next.take() {
+        let (mut batch, mut count) = (Batch::default(), 0);
+        tables.scan((&first, Bound::Excluded(&[0x22])), Direction::Forward, |row, leaf| {
+            let (name, index) = row[1..].split_last_chunk().ok_or_else(|| missing("a leaf's index"))?;
+            batch.put(
+                Rows { tables, name: name.into() }.hash_row(leaf_hash(leaf), u64::from_be_bytes(*index)),
+                [],
+            );
+            count += 1;
+            next = (count == HASHED_AT_ONCE).then(|| [row, &[0]].concat());
+            Ok(if next.is_some() { Step::Stop } else { Step::Next })
+        })?;
+        if next.is_none() {
+            batch.put(ALL_HASHED, []);
+        }
+        tables.write(batch)?;
+    }
+    Ok(())
 }
 
 fn tree_in(slot: &Slot) -> Option<(Label, Tree)> {
@@ -151,6 +194,7 @@ impl Index for Leaves {
                 let path = rfc6962::consistency_path(first + leaves.len() as u64, size, rows.stored())?;
                 codec::encode(&Page { before, leaves, path })
             }
+            Ask::Find { leaf_hash } => codec::encode(&rows.find(leaf_hash, size)?),
             _ => return Err(Refusal::BadRequest(format!("it asks beyond a tree of {size} leaves"))),
         }))
     }
@@ -211,6 +255,7 @@ impl Index for Leaves {
         let mut is_sound = rows.size()? == whole.size();
         while is_sound && tree.size() < whole.size() {
             for leaf in rows.run(tree.size(), whole.size())? {
+                is_sound &= tables.bytes(&rows.hash_row(leaf_hash(&leaf), tree.size()))?.is_some();
                 tree.push(leaf_hash(&leaf), |node, hash| {
                     is_sound &= rows.stored()(node).is_ok_and(|found| found == hash)
                 });

@@ -8,6 +8,7 @@ use tamandua_ledger::{Event, blob_hash, modules};
 use tamandua_protocol::{Refusal, Reply};
 use tamandua_store::Batch;
 
+pub(crate) use self::log::hash_old_leaves;
 use crate::export::{Kind, Reader, Writer};
 use crate::history::{History, tables::Tables, tables::missing};
 use crate::peer::{Miss, Peer};

@@ -133,7 +133,7 @@ fn archive_that_trickles_true_leaves_gives_way_to_the_next() {
 fn wallet_that_takes_its_replies_may_have_any_number_of_long_ones() {
     let network = Network::new();
     create(&network);
-    network.land(OWNER, on_log(Step::Append { leaves: vec![vec![7; log::MAX_LEAF_BYTES]; 15] }));
+    network.land(OWNER, on_log(Step::Append { leaves: vec![vec![7; log::MAX_ENTRY_BYTES]; 15] }));
     let service =
         Service::start(network.archive.clone(), network.engine.clone(), ([127, 0, 0, 1], 0).into(), &key(99));
     let client =

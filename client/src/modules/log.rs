@@ -1,7 +1,9 @@
 //! Reading a transparency log. The chain vouches for its checkpoint, and the checkpoint for every leaf.
 
 use tamandua_client_core::modules::log as core;
-pub use tamandua_client_core::modules::log::{LogError, Version};
+pub use tamandua_client_core::modules::log::note::{InvalidNote, Note, VerifierKey};
+pub use tamandua_client_core::modules::log::{LeafProof, LogError, Logged, Version};
+use tamandua_ledger::Height;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::log::{Action, Device, Seat, Settings};
 use tamandua_primitives::Hash;
@@ -35,6 +37,27 @@ impl<'a> Log<'a> {
     /// The tree of the first `size` leaves of `tree`, with the proof that `tree` extends it.
     pub fn earlier(&mut self, tree: Checkpoint, size: u64) -> Result<(Checkpoint, Vec<Hash>), LogError> {
         block(self.0.earlier(tree, size))
+    }
+
+    /// The height that it reads at.
+    pub fn height(&self) -> Height {
+        self.0.height()
+    }
+
+    /// Its checkpoint, once that is proved to extend one that was `seen` before. If the log is smaller, it moves to
+    /// newer heads for a few blocks, since `seen` may have come by way of an archive that is ahead.
+    pub fn extending(&mut self, seen: Checkpoint) -> Result<Checkpoint, LogError> {
+        block(self.0.extending(seen))
+    }
+
+    /// The first leaf of `tree` with this hash, with its index. That there is none is every archive's word.
+    pub fn find(&mut self, tree: Checkpoint, hash: Hash) -> Result<Option<(u64, Included)>, LogError> {
+        block(self.0.find(tree, hash))
+    }
+
+    /// A file's worth of proof that the leaf at `index` is among the first `size`. It moves to the newest head.
+    pub fn leaf_proof(&mut self, index: u64, size: u64) -> Result<LeafProof, LogError> {
+        block(self.0.leaf_proof(index, size))
     }
 
     /// The leaves of `tree` at `indexes`, each with its audit path.

@@ -9,7 +9,7 @@ use tamandua_dictionary::KeySet;
 use tamandua_primitives::codec::{self, DecodeError};
 
 use crate::limits::{MAX_BLOCK_COST_NS, MAX_BLOCK_WEIGHT, MAX_FEE_PRICE, MAX_RECORD_BYTES};
-use crate::modules::with_carried;
+use crate::modules::{log, with_carried};
 use crate::{Action, Address, FeePrice, Item, Load, PROTOCOL_VERSION, Transaction};
 
 /// The rules of one protocol version.
@@ -28,6 +28,8 @@ pub struct Protocol {
     highest_price: (FeePrice, u64),
     /// How many ballots a voter may open under one version of the set, if they are counted.
     pub(crate) ballots_per_voter: Option<u8>,
+    /// The longest leaf of a log.
+    pub leaf_bytes: usize,
     /// Whether every node's mempool knows a bundler's seal. No block holds one.
     pub has_seals: bool,
 }
@@ -39,6 +41,7 @@ const FIRST: Protocol = Protocol {
     bars_weak_addresses: false,
     highest_price: (FeePrice(u64::MAX), u64::MAX),
     ballots_per_voter: None,
+    leaf_bytes: log::MAX_LEAF_BYTES,
     has_seals: false,
 };
 
@@ -49,6 +52,7 @@ const SECOND: Protocol = Protocol {
     bars_weak_addresses: true,
     highest_price: (MAX_FEE_PRICE, 10),
     ballots_per_voter: Some(32),
+    leaf_bytes: log::MAX_ENTRY_BYTES,
     has_seals: true,
 };
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use curve25519_dalek::constants::ED25519_BASEPOINT_POINT;
+use curve25519_dalek::edwards::CompressedEdwardsY;
 use curve25519_dalek::{EdwardsPoint, Scalar, scalar::clamp_integer};
 use ed25519_zebra::{VerificationKey, VerificationKeyBytes, batch};
 use rand_chacha::{ChaCha20Rng, rand_core::SeedableRng};
@@ -26,6 +27,18 @@ impl PublicKey {
     /// Whether this key signed `message`.
     pub fn verify(&self, message: &[u8], signature: &Signature) -> bool {
         VerificationKey::try_from(self.0).is_ok_and(|key| key.verify(&signature.0.into(), message).is_ok())
+    }
+
+    /// [`verify`](Self::verify), for a signature that verifiers with stricter rules must accept too.
+    #[doc(hidden)]
+    pub fn verify_for_all(&self, message: &[u8], signature: &Signature) -> bool {
+        let is_plain = |bytes: &[u8; 32]| {
+            let point = CompressedEdwardsY(*bytes).decompress();
+            point.is_some_and(|point| {
+                point.is_torsion_free() && !point.is_small_order() && point.compress().0 == *bytes
+            })
+        };
+        is_plain(&self.0) && is_plain(&signature.0.as_chunks().0[0]) && self.verify(message, signature)
     }
 }
 

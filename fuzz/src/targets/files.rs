@@ -202,7 +202,8 @@ fn directory(world: &'static World, wire: &'static Wire) -> Case {
 fn manifest(world: &World) -> Case {
     let (source, home) = (scratch(), Home::new(scratch().join("home")));
     let (genesis, settings) = (world.genesis.to_json(), "format = 1\n[node]\nname = \"a\"\n[archive]\n");
-    let files = [("genesis.json", &*genesis), ("node.toml", settings), ("store/a", "a"), ("cometbft/data/a", "a")];
+    let files =
+        [("genesis.json", &*genesis), ("node.toml", settings), ("store/a", "a"), ("cometbft/data/a", "a")];
     let files = files.map(|(name, text)| {
         fs::create_dir_all(source.join(name).parent().unwrap()).unwrap();
         fs::write(source.join(name), text).unwrap();

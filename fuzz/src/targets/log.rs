@@ -1,16 +1,19 @@
-//! A log's proofs, compact ranges and bindings. The input also picks what its proof is to show.
+//! A log's proofs, compact ranges, bindings, signed notes and saved proofs. The input also picks what its proof is to show.
 
 use std::collections::BTreeMap;
 
-use tamandua_client::modules::log::Included;
+use tamandua_client::light::Trust;
+use tamandua_client::modules::log::{Included, LeafProof, Log, Note, VerifierKey};
 use tamandua_ledger::modules::log::Binding;
 use tamandua_primitives::rfc6962::{Checkpoint, Tree, consistency_path, inclusion_path, leaf_hash};
 use tamandua_primitives::{Hash, codec};
 use tamandua_protocol::modules::log::{Consistency, Page};
 
-use crate::{Case, canonical, case, leak};
+use crate::world::{LAST, Wire, World, key, name};
+use crate::{Case, canonical, case, leak, shown};
 
 const SIZE: u64 = 13;
+const ORIGIN: &str = "example.org/log";
 
 pub fn cases() -> Vec<Case> {
     let leaves = leak(Vec::from_iter((0..SIZE as u8).map(|number| vec![number; 3])));
@@ -61,5 +64,43 @@ pub fn cases() -> Vec<Case> {
         case([binding], |input| {
             Binding::of_leaf(input).map(|binding| assert!(input.ends_with(&codec::encode(&binding))))
         }),
+        note(whole),
+        case([verifier_key().to_string()], |input| {
+            let key: VerifierKey = shown(str::from_utf8(input).ok()?.parse())?;
+            Some(key.to_string().parse()).map(|again| assert_eq!(again, Ok(key)))
+        }),
+        saved_proof(),
     ]
+}
+
+fn verifier_key() -> VerifierKey {
+    VerifierKey::of_log(ORIGIN, key(1).public_key()).unwrap()
+}
+
+fn note(tree: Checkpoint) -> Case {
+    let sound = Note::sign(ORIGIN, tree, &key(1)).unwrap();
+    case([sound.to_string()], move |input| {
+        let text = str::from_utf8(input).ok()?;
+        assert!(
+            !sound.clone().add_cosignature(&VerifierKey::of_log(ORIGIN, key(2).public_key()).unwrap(), text)
+        );
+        let note: Note = shown(text.parse())?;
+        note.is_signed_by(&verifier_key()).then(|| assert_eq!(note.tree(), tree))
+    })
+}
+
+fn saved_proof() -> Case {
+    let world = World::new();
+    let client = &mut Wire::new(world, LAST).client();
+    let head = client.head().unwrap();
+    let mut log = Log::new(client, head, name());
+    let tree = log.checkpoint().unwrap();
+    let (plain, leaf) =
+        (log.leaf_proof(1, tree.size).unwrap(), log.prove(tree, &[1]).unwrap().remove(0).leaf);
+    let signed = plain.clone().with_note(Note::sign(ORIGIN, tree, &key(1)).unwrap()).unwrap();
+    case([plain.to_string(), signed.to_string()], move |input| {
+        let proof: LeafProof = shown(str::from_utf8(input).ok()?.parse())?;
+        let logged = shown(proof.verify(leaf_hash(&leaf), world.chain(), &Trust::of_genesis(&world.genesis)));
+        logged.map(|logged| assert_eq!((logged.log, proof.tree()), (name(), tree)))
+    })
 }

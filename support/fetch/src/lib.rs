@@ -90,6 +90,13 @@ impl Http {
         }
     }
 
+    /// Posts `body` to a service whose refusals are of its own kind, and gives the status with the answer.
+    pub fn exchange(&self, path: &str, body: &[u8], limit: usize) -> Result<(u16, Vec<u8>), HttpError> {
+        let mut response = self.run(Request::post(format!("{}{path}", self.url)), body)?;
+        let answer = response.body_mut().with_config().limit((limit as u64).saturating_add(1)).read_to_vec();
+        Ok((response.status().as_u16(), answer.map_err(|error| self.silent(&error))?))
+    }
+
     fn silent(&self, error: &ureq::Error) -> HttpError {
         use ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
         let is_unsent = match error {
@@ -104,7 +111,11 @@ impl Http {
         if is_unsent { HttpError::Unreachable(message) } else { HttpError::NoAnswer(message) }
     }
 
-    fn call(&self, mut request: Builder, body: impl AsSendBody, limit: usize) -> Result<Vec<u8>, HttpError> {
+    fn run(
+        &self,
+        mut request: Builder,
+        body: impl AsSendBody,
+    ) -> Result<ureq::http::Response<ureq::Body>, HttpError> {
         if let Some(authorization) = &self.authorization {
             request = request.header(header::AUTHORIZATION, authorization.as_str());
         }
@@ -112,7 +123,11 @@ impl Http {
             request = request.header(header::CONNECTION, "close");
         }
         let request = request.body(body).map_err(|error| HttpError::BadUrl(error.to_string()))?;
-        let mut response = self.agent.run(request).map_err(|error| self.silent(&error))?;
+        self.agent.run(request).map_err(|error| self.silent(&error))
+    }
+
+    fn call(&self, request: Builder, body: impl AsSendBody, limit: usize) -> Result<Vec<u8>, HttpError> {
+        let mut response = self.run(request, body)?;
         let status = response.status();
         let limit = if status.is_success() { limit } else { MAX_REFUSAL_BYTES };
         let body = response.body_mut().with_config().limit((limit as u64).saturating_add(1)).read_to_vec();

@@ -1,6 +1,9 @@
 //! `tamandua log`.
 
+mod follow;
 mod lookup;
+mod proofs;
+mod publish;
 mod read;
 mod write;
 
@@ -27,11 +30,17 @@ pub(crate) enum Command {
     /// Prove the log's size and root
     Checkpoint(read::Show),
     /// Prove that a leaf is in the log
-    Prove(read::Prove),
+    Prove(proofs::Prove),
+    /// Check a saved proof. It needs no network
+    Verify(proofs::Verify),
     /// Prove that the log starts with an earlier tree
     Consistency(read::Consistency),
     /// Show proved leaves
     Leaves(read::Leaves),
+    /// Print each new leaf, and fail if the log ever does more than grow
+    Follow(follow::Follow),
+    /// Write the log as C2SP tiles with a signed checkpoint, for any web server
+    Publish(publish::Publish),
 }
 
 impl Command {
@@ -47,6 +56,9 @@ impl Command {
             Self::Prove(command) => command.run(context),
             Self::Consistency(command) => command.run(context),
             Self::Leaves(command) => command.run(context),
+            Self::Verify(command) => command.run(context),
+            Self::Follow(command) => command.run(context),
+            Self::Publish(command) => command.run(context),
         }
     }
 }

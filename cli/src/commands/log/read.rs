@@ -8,7 +8,7 @@ use tamandua_primitives::{Hash, rfc6962::leaf_hash};
 
 use super::with_log;
 use crate::context::Context;
-use crate::failure::{Exit, Failure, Result, ensure};
+use crate::failure::{Failure, Result};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -18,21 +18,12 @@ pub(crate) struct Show {
 }
 
 #[derive(clap::Args)]
-struct Target {
+pub(super) struct Target {
     /// The log
-    name: Label,
+    pub(super) name: Label,
     /// Prove it for the tree of the first N leaves [default: all]
     #[arg(long, value_name = "N")]
     size: Option<u64>,
-}
-
-#[derive(clap::Args)]
-pub(crate) struct Prove {
-    /// The leaf, counted from 0
-    #[arg(long, value_name = "I")]
-    index: u64,
-    #[command(flatten)]
-    target: Target,
 }
 
 #[derive(clap::Args)]
@@ -60,7 +51,7 @@ pub(crate) struct Leaves {
 }
 
 impl Target {
-    fn tree(&self, log: &mut Log<'_>) -> Result<Checkpoint> {
+    pub(super) fn tree(&self, log: &mut Log<'_>) -> Result<Checkpoint> {
         let whole = log.checkpoint()?;
         Ok(self.size.map_or(Ok(whole), |size| log.earlier(whole, size).map(|(tree, _)| tree))?)
     }
@@ -82,30 +73,16 @@ impl Show {
     }
 }
 
-impl Prove {
-    pub(super) fn run(self, context: &Context) -> Result<()> {
-        with_log(context, &self.target.name, |log, height| {
-            let tree = self.target.tree(log)?;
-            let found = log.prove(tree, &[self.index])?.remove(0);
-            let mut fields = leaf_fields(self.index, &found.leaf);
-            fields["path"] = json!(found.path);
-            let leaf = [format!("leaf {}", self.index), leaf_text(&found.leaf)];
-            print(context, (tree, height), fields, [leaf].into_iter().chain(path_rows(&found.path)))
-        })
-    }
-}
-
 impl Consistency {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        with_log(context, &self.target.name, |log, height| {
+        with_log(context, &self.target.name, |log, _| {
+            if let Some(root) = self.old_root {
+                log.extending(Checkpoint { size: self.old, root }).map_err(|error| {
+                    Failure::advised(&error, "That checkpoint was given with --old and --old-root.")
+                })?;
+            }
             let tree = self.target.tree(log)?;
-            let (old, path) = log.earlier(tree, self.old)?;
-            let other =
-                format!("at {} leaves the log's root was {}, which is not --old-root", old.size, old.root);
-            ensure!(
-                self.old_root.is_none_or(|root| root == old.root),
-                Failure::new(Exit::Unproven, "inconsistent", other)
-            );
+            let ((old, path), height) = (log.earlier(tree, self.old)?, log.height());
             let fields = json!({ "old_size": old.size, "old_root": old.root, "path": path });
             let rows = [[format!("root at {}", old.size), old.root.to_string()]];
             print(context, (tree, height), fields, rows.into_iter().chain(path_rows(&path)))
@@ -130,7 +107,7 @@ impl Leaves {
     }
 }
 
-fn print(
+pub(super) fn print(
     context: &Context,
     (tree, height): (Checkpoint, Height),
     mut fields: Value,
@@ -144,11 +121,11 @@ fn print(
     })
 }
 
-fn path_rows(path: &[Hash]) -> impl Iterator<Item = [String; 2]> {
+pub(super) fn path_rows(path: &[Hash]) -> impl Iterator<Item = [String; 2]> {
     path.iter().map(|hash| ["path".into(), hash.to_string()])
 }
 
-fn leaf_fields(index: u64, leaf: &[u8]) -> Value {
+pub(super) fn leaf_fields(index: u64, leaf: &[u8]) -> Value {
     let binding = Binding::of_leaf(leaf)
         .map(|Binding { device, key, .. }| json!({ "user": device.user(), "device": device.name(), "key": hex::encode(key) }));
     json!({
@@ -158,7 +135,7 @@ fn leaf_fields(index: u64, leaf: &[u8]) -> Value {
 }
 
 /// Text is quoted, so that no plain leaf can look like a binding.
-fn leaf_text(leaf: &[u8]) -> String {
+pub(super) fn leaf_text(leaf: &[u8]) -> String {
     match (Binding::of_leaf(leaf), str::from_utf8(leaf)) {
         (Some(binding), _) => format!("{} has the key {}", binding.device, hex::encode(&binding.key)),
         (_, Ok(text)) => format!("\"{text}\""),

@@ -57,6 +57,7 @@ fn records(frozen: &Frozen) {
 
     let leaves = column(&frozen.run("log leaves keys --first 0 --count 3")["leaves"], "text");
     assert_eq!(leaves, json!(["one", "two", "three"]));
+    assert_eq!(frozen.run("log prove keys --leaf two")["index"], 1);
     let devices = &frozen.run("log lookup keys dave")["devices"];
     assert_eq!(column(devices, "key"), json!(["bb22", "bb22"]));
     assert_eq!(column(&devices[0]["history"], "key"), json!(["aa11"]));

@@ -7,6 +7,7 @@ mod processes;
 mod signing;
 mod storage;
 mod successor;
+mod transparency;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -59,7 +60,7 @@ impl Drop for Helper {
 
 /// Runs a line of `sh` in `folder`, which must succeed.
 #[track_caller]
-fn shell(folder: &Path, line: &str) {
+pub(crate) fn shell(folder: &Path, line: &str) {
     let output = Command::new("sh").args(["-ec", line]).current_dir(folder).output().unwrap();
     assert!(output.status.success(), "`{line}`: {}", String::from_utf8_lossy(&output.stderr));
 }

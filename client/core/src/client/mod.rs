@@ -6,6 +6,7 @@ mod compare;
 mod cursor;
 mod delivery;
 mod error;
+mod evidence;
 mod feed;
 mod follow;
 mod head;
@@ -26,6 +27,7 @@ pub use self::cursor::{Cursor, InvalidCursor};
 pub use self::delivery::Delivery;
 pub(crate) use self::delivery::STANDSTILL;
 pub use self::error::{ClientError, Complaint, Fault};
+pub(crate) use self::evidence::Evidence;
 pub(crate) use self::feed::OwnSend;
 pub use self::feed::{Feed, Incoming, Page};
 pub use self::head::Head;
@@ -90,6 +92,16 @@ impl<H: Host> Client<H> {
                 _ => Err(Fault::off_topic()),
             })
             .await
+    }
+
+    /// Each archive's name, the current one first.
+    pub(crate) fn archive_names(&self) -> Vec<String> {
+        self.sources.names()
+    }
+
+    /// Has the archive with this name asked first.
+    pub(crate) fn prefer(&mut self, name: &str) {
+        self.sources.prefer(name);
     }
 
     /// Its host.

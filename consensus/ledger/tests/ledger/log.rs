@@ -8,6 +8,7 @@ use tamandua_primitives::codec;
 use tamandua_primitives::rfc6962::{Tree, leaf_hash};
 
 use crate::fixture::*;
+use crate::{protocol2::upgraded, votes::council};
 
 const OWNER: u8 = 1;
 const WRITER: u8 = 2;
@@ -151,4 +152,32 @@ fn log_of_a_million_leaves_is_two_records() {
     assert_eq!(slots.filter(|slot| slot.key.first() == Some(&log::PREFIX)).count(), 2);
     let state_bytes = codec::encoded_len(&chain.snapshot());
     assert!(state_bytes < 10_000, "a validator holds {state_bytes} bytes in all");
+}
+
+#[test]
+fn change_that_was_made_from_older_settings_cannot_bring_a_writer_back() {
+    let chain = &mut with_log(upgraded(council(&[1])));
+    let settings = |chain: &Fixture| -> log::Settings {
+        read_record(&chain.get(&log::settings_key(&label())).unwrap()).unwrap()
+    };
+    let amend = |before: &log::Settings, writers: &[u8]| {
+        let mut writers = Vec::from_iter(writers.iter().copied().map(address));
+        writers.sort();
+        vec![on_log(Step::Amend { before: before.hash(), owner: before.owner, writers })]
+    };
+    let first = settings(chain);
+    assert_fails(chain, WRITER, amend(&first, &[]), log::NOT_THE_OWNER);
+    chain.run(OWNER, amend(&first, &[]));
+    assert_fails(chain, OWNER, amend(&first, &[WRITER, 3]), log::SETTINGS_CHANGED);
+    chain.run(OWNER, amend(&settings(chain), &[3]));
+    assert_eq!(settings(chain).writers, [address(3)]);
+    assert!(Protocol::of(1).has_actions(&amend(&first, &[])).is_err());
+}
+
+#[test]
+fn leaf_of_65536_bytes_lands_only_under_protocol_1() {
+    let (longest, chain) = (vec![7; 1 << 16], &mut with_log(upgraded(council(&[1]))));
+    assert_eq!(appended(&mut with_log(Fixture::new()), OWNER, append(&[&longest])), (0, 1));
+    assert_fails(chain, OWNER, vec![append(&[&longest])], log::LEAF_TOO_LONG);
+    assert_eq!(appended(chain, OWNER, append(&[&longest[1..]])), (0, 1));
 }

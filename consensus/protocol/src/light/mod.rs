@@ -4,6 +4,7 @@ mod block;
 mod client;
 mod error;
 mod fork;
+pub mod offline;
 mod trust;
 mod validators;
 mod verify;

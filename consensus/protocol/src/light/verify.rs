@@ -79,6 +79,19 @@ pub(super) fn self_consistent(block: &LightBlock) -> Result<(), LightError> {
     passed(block, verifier.verify_commit(&untrusted(block)))
 }
 
+/// Checks that `block` is sound, and that enough of `trusted` signed it to skip to it, whatever its height.
+pub(super) fn signed_by(trusted: &Validators, block: &LightBlock) -> Result<(), LightError> {
+    self_consistent(block)?;
+    ProdVotingPowerCalculator::default()
+        .check_enough_trust_and_signers(
+            block.signed_header(),
+            trusted.set(),
+            TO_SKIP,
+            block.validators().set(),
+        )
+        .map_err(|error| forged(block, error.detail()))
+}
+
 /// What it means that `other` differs from `trusted`, which has the same height.
 pub(super) fn contradiction(trusted: &LightBlock, other: &LightBlock) -> LightError {
     if let Err(error) = self_consistent(other) {

@@ -45,6 +45,8 @@ pub enum Ask {
     Consistency { old: u64 },
     /// A [`Page`] that starts at `first`.
     Leaves { first: u64 },
+    /// The index of the first leaf with this hash, as an option. That there is none is not proved.
+    Find { leaf_hash: Hash },
 }
 
 /// A leaf with its audit path.

@@ -12,15 +12,18 @@ use tamandua_ledger::{Action, Address, Failure, Height, Receipt, Summary, Transa
 use tamandua_primitives::rfc6962::{Tree, leaf_hash};
 use tamandua_primitives::{Hash, codec};
 
-use super::model::replay;
+use super::model::{failure, replay};
 use super::{Moment, Scene, State, Workload};
 use crate::cast::{self, CROWD};
 use crate::dice::Dice;
 
-/// Whoever creates the log owns it. The crowd may append, and the sender only if it is the owner.
+/// Whoever creates the log owns it. At first the crowd may append, and the sender only if it is the owner.
 #[derive(Clone, Default)]
 pub(super) struct Log {
     owner: Option<Address>,
+    writers: Vec<Address>,
+    /// The writers as they were before the last change, which a late change would start from.
+    former: Vec<Address>,
     leaves: Vec<Vec<u8>>,
     /// Each ring's keys and devices, oldest first.
     rings: BTreeMap<Hash, (Vec<Hash>, Vec<Device>)>,
@@ -36,22 +39,32 @@ fn writers() -> Vec<Address> {
     CROWD.map(cast::address).collect()
 }
 
+fn settings_hash(owner: &Address, writers: &[Address]) -> Hash {
+    Hash::of("tamandua/log/settings", &(owner, writers))
+}
+
 fn require(holds: bool, otherwise: Failure) -> Result<(), Failure> {
     holds.then_some(()).ok_or(otherwise)
 }
 
 impl Log {
     fn apply(&mut self, signer: &Address, step: &Step) -> Result<Vec<u8>, Failure> {
-        if let Step::Create { .. } = step {
+        if let Step::Create { writers } = step {
+            self.writers.clone_from(writers);
             return require(self.owner.replace(*signer).is_none(), log::LOG_EXISTS).map(|()| Vec::new());
         }
         let (is_owner, first) = (self.owner.ok_or(log::NO_SUCH_LOG)? == *signer, self.leaves.len() as u64);
         match step {
             Step::Append { leaves } => {
-                require(is_owner || writers().contains(signer), log::NOT_A_WRITER)?;
+                require(is_owner || self.writers.contains(signer), log::NOT_A_WRITER)?;
                 self.leaves.extend_from_slice(leaves);
             }
             _ if !is_owner => return Err(log::NOT_THE_OWNER),
+            Step::Amend { before, writers, .. } => {
+                require(*before == settings_hash(signer, &self.writers), failure("settings_changed"))?;
+                self.former = std::mem::replace(&mut self.writers, writers.clone());
+                return Ok(Vec::new());
+            }
             Step::Bind { ring, key, devices } => {
                 let present = self.rings.get(ring).and_then(|(keys, _)| keys.last().copied());
                 require(present.unwrap_or(*ring) == key_id(key), log::KEY_NOT_CURRENT)?;
@@ -111,10 +124,16 @@ impl Log {
 }
 
 impl Workload for Log {
-    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: Scene<'_>) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, signer: &Address, scene: Scene<'_>) -> Vec<Action> {
         let mut steps = Vec::from_iter(self.owner.is_none().then(|| Step::Create { writers: writers() }));
         if dice.chance(if self.owner.is_none_or(|owner| owner == *signer) { 75 } else { 10 }) {
             steps.push(self.change_of_keys(dice));
+        }
+        let amends = self.owner.filter(|owner| dice.chance(if owner == signer { 40 } else { 3 }));
+        if let Some(owner) = amends.filter(|_| scene.risks_protocol_2(dice, signer)) {
+            let before = settings_hash(&owner, if dice.chance(70) { &self.writers } else { &self.former });
+            let writers = writers().into_iter().filter(|_| dice.chance(85)).collect();
+            steps.push(Step::Amend { before, owner, writers });
         }
         for _ in 0..dice.within(u64::from(steps.is_empty())..=2) {
             steps.push(Step::Append {
@@ -137,6 +156,11 @@ impl Workload for Log {
             found == self.owner.map(|_| self.tree()),
             "the log's checkpoint is not that of whole transactions"
         );
+        let settings = state.get(&log::settings_key(&name())).and_then(read_record::<log::Settings>);
+        ensure!(
+            settings.is_none_or(|settings| settings.writers == self.writers),
+            "the log has other writers"
+        );
         Ok(())
     }
 
@@ -146,6 +170,7 @@ impl Workload for Log {
             Step::Append { .. } => vec!["log append"],
             Step::Bind { .. } => vec!["log bind"],
             Step::Rotate { .. } => vec!["log rotate"],
+            Step::Amend { .. } => vec!["log amend"],
             _ => Vec::new(),
         }
     }
@@ -156,6 +181,12 @@ impl Workload for Log {
         if tree.size > 0 {
             ensure!(reader.leaves(tree, 0)? == self.leaves, "it has other leaves");
             reader.prove(tree, &Vec::from_iter(0..tree.size))?;
+            let last = &self.leaves[self.leaves.len() - 1];
+            let first = self.leaves.iter().position(|leaf| leaf == last).map(|index| index as u64);
+            ensure!(
+                reader.find(tree, leaf_hash(last))?.map(|(index, _)| index) == first,
+                "it finds another leaf"
+            );
         }
         Ok(())
     }

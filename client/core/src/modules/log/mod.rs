@@ -1,18 +1,24 @@
 //! Reading a transparency log. The chain vouches for its checkpoint, and the checkpoint for every leaf.
 
 mod bindings;
+pub mod note;
+mod proof;
 
 use tamandua_error::{Code, Coded, Exit};
+use tamandua_ledger::Height;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::log::{self, Settings};
 use tamandua_primitives::Hash;
 use tamandua_primitives::rfc6962::{Checkpoint, Tree, leaf_hash};
 
 pub use self::bindings::Version;
+pub use self::proof::{LeafProof, Logged, MAX_PROOF_BYTES, plain_lines};
 use crate::{Client, ClientError, Head, Host};
 use tamandua_protocol::MAX_BATCH;
 use tamandua_protocol::modules::log::{Ask, Consistency, Included, Inclusions, Page, Query, is_full};
 
+/// For how many blocks an archive may lag behind a tree that was seen elsewhere.
+const PATIENCE_BLOCKS: u32 = 5;
 const TRICKLE: &str = "it sent fewer leaves than an answer holds";
 
 /// Why a log has no verified answer.
@@ -28,6 +34,14 @@ pub enum LogError {
     KeyNotBound,
     #[error("that key was rotated away, and cannot be used again; `log lookup` shows the present one")]
     KeyRetired,
+    #[error("the log has {size} leaves, and so is not the one that had {seen}")]
+    Shrunk { seen: u64, size: u64 },
+    #[error("at {size} leaves the log's root was {root}, so it is not the one that had {seen} there")]
+    Forked { size: u64, root: Hash, seen: Hash },
+    #[error("that is not a proof of a leaf: {0}")]
+    Malformed(String),
+    #[error("the proof does not hold: {0}")]
+    Unproved(String),
     #[error(transparent)]
     Client(#[from] ClientError),
 }
@@ -38,6 +52,9 @@ impl Coded for LogError {
             Self::Client(error) => error.error_code(),
             Self::NoSuchLog(..) => Exit::Refused.code("no_such_log"),
             Self::OutOfRange { .. } => Exit::Usage.code("out_of_range"),
+            Self::Shrunk { .. } | Self::Forked { .. } => Exit::Unproven.code("inconsistent"),
+            Self::Malformed(_) => Code::BAD_INPUT,
+            Self::Unproved(_) => Code::BAD_PROOF,
             Self::KeyNotBound | Self::KeyRetired => Exit::Refused.code("key_not_current"),
         }
     }
@@ -79,6 +96,49 @@ impl<'a, H: Host> Log<'a, H> {
             tree.extends(&old, &path).then_some((old, path)).ok_or("its consistency proof does not hold")
         })
         .await
+    }
+
+    /// The height that it reads at.
+    pub fn height(&self) -> Height {
+        self.head.height()
+    }
+
+    /// Its checkpoint, once that is proved to extend one that was `seen` before. If the log is smaller, it moves to
+    /// newer heads for a few blocks, since `seen` may have come by way of an archive that is ahead.
+    pub async fn extending(&mut self, seen: Checkpoint) -> Result<Checkpoint, LogError> {
+        let (mut tree, mut tries) = (self.checkpoint().await?, 0..PATIENCE_BLOCKS);
+        while tree.size < seen.size {
+            tries.next().ok_or(LogError::Shrunk { seen: seen.size, size: tree.size })?;
+            self.client.host().sleep(self.client.chain().params.block_time()).await;
+            self.head = self.client.head().await?;
+            tree = self.checkpoint().await?;
+        }
+        let root =
+            if tree.size == seen.size { tree.root } else { self.earlier(tree, seen.size).await?.0.root };
+        (root == seen.root).then_some(tree).ok_or(LogError::Forked { size: seen.size, root, seen: seen.root })
+    }
+
+    /// The first leaf of `tree` with this hash, with its index. That there is none is every archive's word.
+    pub async fn find(&mut self, tree: Checkpoint, hash: Hash) -> Result<Option<(u64, Included)>, LogError> {
+        let mut answer = Ok(None);
+        for (place, name) in self.client.archive_names().iter().enumerate() {
+            self.client.prefer(name);
+            let within = |index: Option<u64>| {
+                index
+                    .is_none_or(|index| index < tree.size)
+                    .then_some(index)
+                    .ok_or("it names a leaf beyond the tree")
+            };
+            match self.ask(tree, Ask::Find { leaf_hash: hash }, within).await {
+                Ok(Some(index)) => match self.prove(tree, &[index]).await?.pop() {
+                    Some(found) if leaf_hash(&found.leaf) == hash => return Ok(Some((index, found))),
+                    _ => tracing::warn!("{name} named a leaf that has another hash"),
+                },
+                Err(error) if place == 0 => answer = Err(error),
+                _ => {}
+            }
+        }
+        answer
     }
 
     /// The leaves of `tree` at `indexes`, each with its audit path.

@@ -34,7 +34,7 @@ pub enum Step {
         #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_WRITERS>")]
         writers: Vec<Address>,
     },
-    /// Replaces the owner and the writers.
+    /// Replaces the owner and the writers, whatever they are by then. [`Amend`](Self::Amend) is safer.
     Permit {
         owner: Address,
         #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_WRITERS>")]
@@ -62,6 +62,14 @@ pub enum Step {
         #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_DEVICES>")]
         devices: Vec<Device>,
     },
+    /// Replaces the owner and the writers, if the settings still have the [hash](Settings::hash) `before`. So of two
+    /// changes that were made at once, the later cannot undo the earlier. It needs protocol 2.
+    Amend {
+        before: Hash,
+        owner: Address,
+        #[borsh(deserialize_with = "codec::bounded::<_, _, MAX_WRITERS>")]
+        writers: Vec<Address>,
+    },
 }
 
 impl Handler for Action {
@@ -71,7 +79,7 @@ impl Handler for Action {
         let log = &self.log;
         let mut written = match &self.step {
             Step::Create { .. } => vec![settings_key(log), tree_key(log)],
-            Step::Permit { .. } => vec![settings_key(log)],
+            Step::Permit { .. } | Step::Amend { .. } => vec![settings_key(log)],
             Step::Append { .. } => vec![tree_key(log)],
             Step::Bind { ring, key, .. } | Step::Rotate { ring, key, .. } => {
                 vec![tree_key(log), ring_key(log, *ring), ring_of_key(log, key_id(key))]
@@ -89,9 +97,13 @@ impl Handler for Action {
             .collect()
     }
 
+    fn since(&self) -> u32 {
+        if matches!(self.step, Step::Amend { .. }) { 2 } else { 1 }
+    }
+
     fn weight(&self) -> Weight {
         Weight(match &self.step {
-            Step::Create { .. } | Step::Permit { .. } => 0,
+            Step::Create { .. } | Step::Permit { .. } | Step::Amend { .. } => 0,
             Step::Append { leaves } => LEAF * leaves.len() as u64,
             // The action has the key once, and every leaf has it again.
             Step::Bind { key, devices, .. } | Step::Rotate { key, devices, .. } => {
@@ -121,7 +133,12 @@ impl Handler for Action {
         Ok(Checked { signer: *signer, action: self.clone(), hashes })
     }
 
-    fn apply(checked: &Checked, view: &mut View<'_>, _: &Context<'_>) -> Result<Effects, Failure> {
+    fn apply(checked: &Checked, view: &mut View<'_>, context: &Context<'_>) -> Result<Effects, Failure> {
+        if let Step::Append { leaves } = &checked.action.step
+            && leaves.iter().any(|leaf| leaf.len() > context.protocol.leaf_bytes)
+        {
+            return Err(LEAF_TOO_LONG);
+        }
         checked.execute(view)
     }
 }

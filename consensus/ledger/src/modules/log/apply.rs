@@ -54,7 +54,9 @@ impl Checked {
                 view.put_record(&tree_key(log), &Tree::default())?;
                 permit(view, log, self.signer, writers)
             }
-            Step::Permit { owner, writers } => permit(view, log, *owner, writers),
+            Step::Permit { owner, writers } | Step::Amend { owner, writers, .. } => {
+                permit(view, log, *owner, writers)
+            }
             Step::Append { leaves } => append(view, log, leaves.clone(), &self.hashes),
             Step::Bind { ring, key, devices } => bind(view, log, *ring, key, devices),
             Step::Rotate { ring, old, key, devices } => rotate(view, log, (*ring, *old), key, devices),
@@ -65,6 +67,9 @@ impl Checked {
         match (&self.action.step, settings) {
             (Step::Create { .. }, settings) => settings.map_or(Ok(()), |_| Err(LOG_EXISTS)),
             (_, None) => Err(NO_SUCH_LOG),
+            (Step::Amend { before, .. }, Some(settings)) if settings.owner == self.signer => {
+                (settings.hash() == *before).then_some(()).ok_or(SETTINGS_CHANGED)
+            }
             (_, Some(settings)) if settings.owner == self.signer => Ok(()),
             (Step::Append { .. }, Some(settings)) => {
                 settings.writers.contains(&self.signer).then_some(()).ok_or(NOT_A_WRITER)

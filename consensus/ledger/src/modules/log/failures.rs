@@ -14,7 +14,7 @@ pub const NOT_A_WRITER: Failure = Failure::new("not_a_writer");
 pub const LOG_FULL: Failure = Failure::new("log_full");
 /// The action has no leaves, no devices or an empty key.
 pub const NOTHING_TO_APPEND: Failure = Failure::new("nothing_to_append");
-/// A leaf is over [`MAX_LEAF_BYTES`](super::MAX_LEAF_BYTES).
+/// A leaf is over [`MAX_ENTRY_BYTES`](super::MAX_ENTRY_BYTES), or under protocol 1 over [`MAX_LEAF_BYTES`](super::MAX_LEAF_BYTES).
 pub const LEAF_TOO_LONG: Failure = Failure::new("leaf_too_long");
 /// A plain leaf starts as a [`Binding`](super::Binding) does.
 pub const RESERVED_LEAF: Failure = Failure::new("reserved_leaf");
@@ -28,3 +28,5 @@ pub const KEY_NOT_CURRENT: Failure = Failure::new("key_not_current");
 pub const KEY_ALREADY_USED: Failure = Failure::new("key_already_used");
 /// A rotation does not list exactly the key's devices, in the order of their binding.
 pub const WRONG_DEVICES: Failure = Failure::new("wrong_devices");
+/// The settings are no longer those that the change was made from.
+pub const SETTINGS_CHANGED: Failure = Failure::new("settings_changed");

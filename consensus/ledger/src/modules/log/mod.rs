@@ -26,8 +26,10 @@ pub use self::{apply::Note, keys::log_of};
 
 /// The most leaves in a log. The compact range of one more might not fit in a value.
 pub const MAX_SIZE: u64 = (1 << 32) - 2;
-/// The longest leaf.
+/// The longest leaf of any protocol version.
 pub const MAX_LEAF_BYTES: usize = 1 << 16;
+/// The longest leaf from protocol 2 on. C2SP's bundles of entries give a length 16 bits.
+pub const MAX_ENTRY_BYTES: usize = MAX_LEAF_BYTES - 1;
 /// The most leaves that one action appends.
 pub const MAX_LEAVES: usize = 10_000;
 /// The most writers beside the owner.

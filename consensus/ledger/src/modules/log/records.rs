@@ -16,6 +16,13 @@ pub struct Settings {
     pub writers: Vec<Address>,
 }
 
+impl Settings {
+    /// What a change names them by.
+    pub fn hash(&self) -> Hash {
+        Hash::of("tamandua/log/settings", self)
+    }
+}
+
 /// The devices that share a key.
 #[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
