@@ -1,4 +1,4 @@
-.PHONY: test test-web test-operations web run bench bench-web bench-akd simulate shop chaos fuzz compat dist setup
+.PHONY: test test-web test-operations web run bench bench-web bench-directory bench-akd simulate shop chaos fuzz compat dist setup
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 
@@ -32,6 +32,12 @@ bench: setup
 # Measures the JavaScript package in a browser, and fails if it misses a target.
 bench-web: setup web
 	scripts/bench-web
+
+# Imports 2²⁴ users, or 2 to the power of ARGS, turns a period under updates, and fails if it misses a target.
+bench-directory: setup
+	cargo clippy --locked --workspace --bin large-directory -- -D warnings
+	cargo build --locked --release --package tamandua --package tamandua-benches --bin tamandua --bin large-directory
+	$(TARGET)/release/large-directory $(TARGET)/release/tamandua $(ARGS)
 
 # Puts the directory's set beside akd, and fails if it misses a target.
 bench-akd: setup

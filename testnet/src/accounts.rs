@@ -7,10 +7,10 @@ use curve25519_dalek::constants::ED25519_BASEPOINT_POINT;
 use curve25519_dalek::{EdwardsPoint, scalar::clamp_integer};
 use rayon::prelude::*;
 use sha2::{Digest, Sha512};
-use tamandua_archive::accounts::{self, Sorter};
+use tamandua_archive::accounts;
 use tamandua_ledger::{Address, Amount};
 use tamandua_os::files::FileError;
-use tamandua_os::progress;
+use tamandua_os::{progress, sort::Sorter};
 use tamandua_primitives::PublicKey;
 
 use crate::keys::account_seed;
@@ -52,15 +52,21 @@ pub(crate) fn addresses(numbers: &[u64]) -> impl Iterator<Item = Address> + use<
 /// Writes to `path` the first `count` numbered accounts and the `named` ones, whose balances come first.
 pub(crate) fn write(path: &Path, count: u64, named: &BTreeMap<Address, Amount>) -> Result<(), FileError> {
     let mut sorter = Sorter::new(path.parent().unwrap_or(path));
-    named.iter().try_for_each(|(address, balance)| sorter.push((*address, 0, *balance)))?;
+    named.iter().try_for_each(|(address, balance)| sorter.push((*address, *balance)))?;
     for first in (0..count).step_by(MADE_AT_ONCE as usize) {
         let numbers = Vec::from_iter(first..count.min(first + MADE_AT_ONCE));
         let mut made: Vec<_> = numbers.par_chunks(BATCH).flat_map_iter(addresses).collect();
         made.retain(|address| !named.contains_key(address));
-        made.into_iter().try_for_each(|address| sorter.push((address, 0, BALANCE)))?;
+        made.into_iter().try_for_each(|address| sorter.push((address, BALANCE)))?;
         progress::report("making the accounts' keys", first + numbers.len() as u64, count);
     }
-    accounts::write(path, sorter.finish().map(|row| row.map(|(address, _, balance)| (address, balance))))
+    let rows = sorter.sorted();
+    let total = rows.len() as u64;
+    accounts::write(
+        path,
+        rows.zip(1..)
+            .map(|(row, done)| row.inspect(|_| progress::report_row("sorting the accounts", done, total))),
+    )
 }
 
 #[cfg(test)]

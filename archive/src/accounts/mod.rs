@@ -5,8 +5,6 @@
 //! account = address (32) ‖ balance u64
 //! ```
 
-mod sort;
-
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::{iter, path::Path};
@@ -16,7 +14,6 @@ use tamandua_ledger::{Address, Amount, Genesis, GenesisSpec};
 use tamandua_os::files::{self, FileError};
 use tamandua_os::progress;
 
-pub use self::sort::{Row, Sorter};
 use crate::ArchiveError;
 
 const HEADER: &[u8; 20] = b"tamandua accounts 1\n";

@@ -4,7 +4,6 @@
 //! 0x21 ‖ log ‖ index           a leaf
 //! 0x22 ‖ log ‖ level ‖ index   a subtree's root
 //! 0x23 ‖ log ‖ hash ‖ index    nothing: that leaf has that hash
-//! 0x24                         nothing: every leaf has its row of 0x23, which release 1 did not write
 //! ```
 
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -28,7 +27,6 @@ use crate::history::tables::{Tables, decode, missing};
 use crate::peer::{Miss, Peer};
 use crate::{Archive, ArchiveError};
 
-const ALL_HASHED: [u8; 1] = [0x24];
 const HASHED_AT_ONCE: usize = 10_000;
 
 /// One log's rows.
@@ -125,24 +123,27 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Lets the leaves that release 1 stored be found by their hashes. If it is cut short, it starts again.
+/// Lets the leaves that release 1 stored be found by their hashes. It goes in the rows' order, so it has
+/// ended once the last leaf can be found, and starts again if it was cut short.
 pub(crate) fn hash_old_leaves(tables: &Tables) -> Result<(), ArchiveError> {
-    let mut next = tables.bytes(&ALL_HASHED)?.is_none().then(|| vec![0x21]);
+    let hash_row = |row: &[u8], leaf: &[u8]| {
+        let (name, index) = row[1..].split_last_chunk().ok_or_else(|| missing("a leaf's index"))?;
+        let rows = Rows { tables, name: name.into() };
+        Ok::<_, ArchiveError>(rows.hash_row(leaf_hash(leaf), u64::from_be_bytes(*index)))
+    };
+    let mut next = None;
+    tables.scan((&[0x21], Bound::Excluded(&[0x22])), Direction::Backward, |row, leaf| {
+        next = tables.bytes(&hash_row(row, leaf)?)?.is_none().then(|| vec![0x21]);
+        Ok(Step::Stop)
+    })?;
     while let Some(first) = next.take() {
         let (mut batch, mut count) = (Batch::default(), 0);
         tables.scan((&first, Bound::Excluded(&[0x22])), Direction::Forward, |row, leaf| {
-            let (name, index) = row[1..].split_last_chunk().ok_or_else(|| missing("a leaf's index"))?;
-            batch.put(
-                Rows { tables, name: name.into() }.hash_row(leaf_hash(leaf), u64::from_be_bytes(*index)),
-                [],
-            );
+            batch.put(hash_row(row, leaf)?, []);
             count += 1;
             next = (count == HASHED_AT_ONCE).then(|| [row, &[0]].concat());
             Ok(if next.is_some() { Step::Stop } else { Step::Next })
         })?;
-        if next.is_none() {
-            batch.put(ALL_HASHED, []);
-        }
         tables.write(batch)?;
     }
     Ok(())

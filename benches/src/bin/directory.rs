@@ -13,7 +13,7 @@ use tamandua_client::modules::directory::{
     Device, DeviceKey, Directory, MAX_UPDATES, Operator, Query, Service, Update, UpdateResult, Username,
 };
 use tamandua_client::{Client, Wallet};
-use tamandua_directory::{Config, Folder, Row, Running, TokenKind, create};
+use tamandua_directory::{Config, Folder, Running, TokenKind, create};
 use tamandua_ledger::modules::directory::{Action, Step};
 use tamandua_ledger::{Address, Amount, ChainParams};
 use tamandua_primitives::{Hash, SigningKey, codec};
@@ -57,9 +57,11 @@ fn main() -> Result<()> {
     )?;
     let (folder, phone) = (Folder::new(home.path().join("operator")), "phone".parse::<Device>()?);
 
-    let rows: Vec<Row> = (0..users).map(|number| (user(number), phone.clone(), key(number, 1))).collect();
+    let rows = (0..users as u32)
+        .map(u64::from)
+        .map(|number| Ok((user(number), [(phone.clone(), key(number, 1))].into())));
     let start = Instant::now();
-    let anchors = create(&folder, chain.connection().0.chain.hash, &name, &rows)?.into();
+    let anchors = create(&folder, chain.connection().0.chain.hash, &name, rows)?.into();
     println!("{users} users with one device each\ncreated in {:.1?}", start.elapsed());
     let mut wallet = Wallet::with_client(&home.path().join("wallet"), chain.client())?;
     let action =
@@ -67,7 +69,9 @@ fn main() -> Result<()> {
     let transaction = wallet.sign(&signer, vec![action.into()])?;
     assert_eq!(wallet.deliver(&transaction)?.name(), "committed");
     let start = Instant::now();
-    let operator = Running::operator(&folder, &Config::new(([127, 0, 0, 1], 0).into()), wallet, signer)?;
+    let mut config = Config::new(([127, 0, 0, 1], 0).into());
+    config.allow_one_disk = Some(true);
+    let operator = Running::operator(&folder, &config, wallet, signer)?;
     println!("started in {:.1?}", start.elapsed());
 
     let service = Service::new(&operator.url(), None)?.with_token(&folder.token(TokenKind::Update)?)?;
@@ -114,7 +118,8 @@ fn look_ups(operator: &Running, directory: &mut Directory, client: &mut Client, 
     thread_local!(static SERVICE: std::cell::OnceCell<Service> = const { std::cell::OnceCell::new() });
     let (url, bytes, asked) = (operator.url(), AtomicU64::new(0), |place: u64| place * (users / LOOKUPS));
     let ask = |place| {
-        let query = Query::new(user(asked(place)));
+        let mut query = Query::new(user(asked(place)));
+        query.name_versions = Some(0);
         let answer = SERVICE
             .with(|own| own.get_or_init(|| Service::new(&url, None).expect("it is a URL")).ask(&query));
         bytes.fetch_add(codec::encoded_len(&answer.expect("it answers")) as u64, Ordering::Relaxed);

@@ -1,14 +1,11 @@
 //! The first balances, from a CSV file and from flags. However many there are, few are in memory.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use tamandua_archive::accounts::{self, Sorter};
+use tamandua_archive::accounts;
 use tamandua_ledger::{Address, Amount, Protocol};
 use tamandua_os::files::FileError;
-use tamandua_os::progress;
+use tamandua_os::{progress, sort::Sorter};
 
 use super::{amounts::Amounts, sheet::at_line, table::Table};
 use crate::failure::{Failure, Result};
@@ -27,7 +24,8 @@ const FLAG: u64 = 0;
 pub(crate) struct Accounts<'a> {
     source: Option<&'a Path>,
     target: &'a Path,
-    sorter: Sorter,
+    /// Each account with its line.
+    sorter: Sorter<(Address, u64, Amount)>,
 }
 
 impl<'a> Accounts<'a> {
@@ -46,10 +44,8 @@ impl<'a> Accounts<'a> {
             self.add(address, amount)?;
         }
         let Some(path) = self.source else { return Ok(()) };
-        let file = Metered::open(path).map_err(|cause| FileError::new("read", path, cause))?;
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
         let mut amounts = Amounts::default();
-        TABLE.read_from(path, text, |line, [address, amount, balance]| {
+        TABLE.stream(path, |line, [address, amount, balance]| {
             anyhow::ensure!(amount.is_empty() != balance.is_empty(), "it needs one `amount` or `balance`");
             let amount = amounts.parse(if amount.is_empty() { balance } else { amount })?;
             let address = address.parse()?;
@@ -60,9 +56,12 @@ impl<'a> Accounts<'a> {
     }
 
     /// Writes them in order of address. One that is there twice is refused, not summed.
-    pub(crate) fn write(self) -> Result<()> {
+    pub(crate) fn write(mut self) -> Result<()> {
         let mut previous = None;
-        let checked = self.sorter.finish().map(|row| {
+        let rows = self.sorter.sorted();
+        let total = rows.len() as u64;
+        let checked = rows.zip(1..).map(|(row, done)| {
+            progress::report_row("sorting the accounts", done, total);
             let (address, line, amount) = row?;
             let Some((_, first)) = previous.replace((address, line)).filter(|(other, _)| *other == address)
             else {
@@ -77,33 +76,5 @@ impl<'a> Accounts<'a> {
             })
         });
         accounts::write(self.target, checked)
-    }
-}
-
-/// A file that reports how much of it has been read, and ends at the table's limit.
-struct Metered {
-    file: File,
-    done: u64,
-    /// Zero for a pipe.
-    total: u64,
-}
-
-impl Metered {
-    fn open(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        Ok(Self { total: file.metadata()?.len(), file, done: 0 })
-    }
-}
-
-impl Read for Metered {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        if self.done.max(self.total) > TABLE.max_bytes as u64 {
-            let cause = format!("it is over the limit of {} bytes", TABLE.max_bytes);
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
-        }
-        let length = self.file.read(bytes)?;
-        self.done += length as u64;
-        progress::report("reading the accounts", self.done.min(self.total), self.total);
-        Ok(length)
     }
 }

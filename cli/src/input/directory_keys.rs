@@ -1,15 +1,17 @@
-//! A CSV file of users' keys.
+//! A CSV file of users' keys. However many there are, few are in memory.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use tamandua_client_core::modules::directory::DeviceList;
-use tamandua_directory::Row;
+use tamandua_client::modules::directory::{Device, DeviceKey, Username};
+use tamandua_client_core::modules::directory::{DeviceList, notice};
+use tamandua_directory::User;
+use tamandua_os::files::{self, FileError};
+use tamandua_os::{progress, sort::Sorter};
 
 use super::{sheet::at_line, table::Table};
 use crate::failure::Result;
-use crate::output;
 
-/// The file is held in memory while it is read, beside about 250 bytes for each row.
 const TABLE: Table<3> = Table {
     columns: ["username", "device", "key"],
     required: 3,
@@ -17,45 +19,106 @@ const TABLE: Table<3> = Table {
     max_rows: 100_000_000,
     max_bytes: 12 << 30,
 };
-const ROWS_PER_UPDATE: usize = 1 << 16;
 
-/// The rows in order of username and device.
-///
-/// Two spellings of one username are refused: in the system that they come from they may be two people, who would
-/// here share an account.
-pub(crate) fn read(path: &Path) -> Result<Vec<Row>> {
-    let (mut rows, spinner) =
-        (Vec::<(Row, u64, Option<Box<str>>)>::new(), output::spinner("reading the keys"));
-    TABLE.read(path, |line, [username, device, key]| {
-        let row: Row = (username.parse()?, device.parse()?, key.parse()?);
-        let spelling = (row.0.as_str() != username).then(|| username.into());
-        rows.push((row, line, spelling));
-        if rows.len() % ROWS_PER_UPDATE == 0 {
-            spinner.set_message(format!("reading the keys: {} so far", rows.len()));
+/// A username and a device in their normal forms, the line, the key, and the username as it was spelled if that differs.
+type Row = (String, String, u64, Vec<u8>, Option<String>);
+
+/// A file that has been checked whole.
+pub(crate) struct Keys {
+    rows: Sorter<Row>,
+    pub(crate) users: usize,
+    pub(crate) keys: usize,
+}
+
+impl Keys {
+    /// Reads the file at `path`, if there is one, and sorts it in the folder `scratch`.
+    pub(crate) fn read(path: Option<&Path>, scratch: &Path) -> Result<Self> {
+        let mut keys = Self { rows: Sorter::new(scratch), users: 0, keys: 0 };
+        let Some(path) = path else { return Ok(keys) };
+        files::create_secret_folder(scratch)?;
+        let reserved = notice();
+        TABLE.stream(path, |line, [username, device, key]| {
+            [username, device].into_iter().try_for_each(check_unmangled)?;
+            let (name, device, key): (Username, Device, DeviceKey) =
+                (username.parse()?, device.parse()?, key.parse()?);
+            anyhow::ensure!(name != reserved, "`{name}` is the directory's own name");
+            let spelling = (name.as_str() != username).then(|| username.into());
+            Ok(keys.rows.push((
+                name.to_string(),
+                device.to_string(),
+                line,
+                key.as_bytes().into(),
+                spelling,
+            ))?)
+        })?;
+        keys.check(path).map(|()| keys)
+    }
+
+    /// Two spellings of one username are refused: in the system that they come from they may be two people, who would
+    /// here share an account.
+    fn check(&mut self, path: &Path) -> Result<()> {
+        let (rows, mut last, mut devices) = (self.rows.sorted(), None::<Row>, 0);
+        let total = rows.len() as u64;
+        for (row, done) in rows.zip(1..) {
+            progress::report_row("checking the keys", done, total);
+            let row = row?;
+            let (name, device, line, key, spelling) = &row;
+            let refuse = |reason: String| Err(at_line(path, *line, reason));
+            match last.as_ref().filter(|last| last.0 == *name) {
+                None => (self.users, devices) = (self.users + 1, 1),
+                Some((_, _, first, _, other)) if other != spelling => {
+                    return refuse(format!(
+                        "line {first} spells the username `{name}` in another way; if both are one user, spell them alike"
+                    ));
+                }
+                Some((_, same, _, known, _)) if (same, known) == (device, key) => continue,
+                Some((_, same, first, ..)) if same == device => {
+                    return refuse(format!("line {first} gives `{device}` of `{name}` another key"));
+                }
+                Some(_) if devices == DeviceList::MAX_LEN => {
+                    return refuse(format!("`{name}` has over {devices} devices"));
+                }
+                Some(_) => devices += 1,
+            }
+            (self.keys, last) = (self.keys + 1, Some(row));
         }
         Ok(())
-    })?;
-    rows.sort_unstable_by(|(a, a_line, _), (b, b_line, _)| (&a.0, &a.1, a_line).cmp(&(&b.0, &b.1, b_line)));
-    rows.dedup_by(|(a, _, a_spelling), (b, _, b_spelling)| (a, a_spelling) == (b, b_spelling));
-
-    for user in rows.chunk_by(|(a, ..), (b, ..)| a.0 == b.0) {
-        for ((first, first_line, first_spelling), ((name, device, _), line, spelling)) in
-            user.iter().zip(&user[1..])
-        {
-            let reason = if spelling != first_spelling {
-                format!(
-                    "line {first_line} spells the username `{name}` in another way; if both are one user, spell them alike"
-                )
-            } else if *device == first.1 {
-                format!("line {first_line} gives `{device}` of `{name}` another key")
-            } else {
-                continue;
-            };
-            return Err(at_line(path, *line, reason));
-        }
-        if let Some(((name, ..), line, _)) = user.get(DeviceList::MAX_LEN) {
-            return Err(at_line(path, *line, format!("`{name}` has over {} devices", DeviceList::MAX_LEN)));
-        }
     }
-    Ok(rows.into_iter().map(|(row, ..)| row).collect())
+
+    /// In order of username.
+    pub(crate) fn users(&mut self) -> impl ExactSizeIterator<Item = Result<User, FileError>> {
+        const CHECKED: &str = "each row was checked and counted";
+        let mut rows = self.rows.sorted().peekable();
+        (0..self.users).map(move |_| {
+            let (first, mut devices) = (rows.next().expect(CHECKED)?, BTreeMap::new());
+            let (name, mut next) = (first.0.clone(), Some(Ok(first)));
+            while let Some((_, device, _, key, _)) = next.transpose()? {
+                devices.insert(device.parse().expect(CHECKED), DeviceKey::new(key).expect(CHECKED));
+                next = rows.next_if(|row| !row.as_ref().is_ok_and(|row| row.0 != name));
+            }
+            Ok((name.parse().expect(CHECKED), devices))
+        })
+    }
+}
+
+/// A spreadsheet takes a phone number for a number or a formula, and its users guard against that with a mark.
+fn check_unmangled(cell: &str) -> anyhow::Result<()> {
+    let is_number =
+        |text: &str| !text.is_empty() && text.bytes().all(|byte| b"+-.,0123456789".contains(&byte));
+    let is_rounded = cell
+        .to_ascii_uppercase()
+        .split_once("E+")
+        .is_some_and(|(digits, power)| is_number(digits) && is_number(power));
+    anyhow::ensure!(
+        !is_rounded,
+        "`{cell}` is a number that a spreadsheet has rounded; export that column as text"
+    );
+    let is_marked = cell
+        .strip_prefix(['\'', '’'])
+        .is_some_and(|rest| rest.starts_with(|c: char| "+-=@".contains(c) || c.is_ascii_digit()));
+    anyhow::ensure!(
+        !is_marked && !cell.starts_with("=\""),
+        "`{cell}` has a spreadsheet's mark for text in front; remove it"
+    );
+    Ok(())
 }

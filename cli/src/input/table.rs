@@ -1,8 +1,11 @@
 //! A CSV file's named columns, in any case and order, among any others.
 
-use std::{io::Read, path::Path};
+use std::io::{self, Read};
+use std::{fs::File, path::Path};
 
-use tamandua_os::files;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tamandua_os::files::{self, FileError};
+use tamandua_os::progress;
 
 use super::sheet::{OPEN_QUOTE, Row, SEPARATORS, Sheet, at_line};
 use crate::failure::{Failure, Result, ensure};
@@ -30,8 +33,29 @@ impl<const N: usize> Table<N> {
         self.read_from(path, files::read_text(path, self.max_bytes)?.as_bytes(), visit)
     }
 
-    /// [`read`](Self::read) for the file's `text`, as it comes.
-    pub(super) fn read_from(
+    /// [`read`](Self::read) for a file that may not fit in memory.
+    pub(super) fn stream(
+        &self,
+        path: &Path,
+        visit: impl FnMut(u64, [&str; N]) -> anyhow::Result<()>,
+    ) -> Result<()> {
+        let open = || File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let (total, file) = open().map_err(|cause| FileError::new("read", path, cause))?;
+        let file = Metered {
+            file,
+            task: format!("reading the {}", self.rows),
+            done: 0,
+            total,
+            limit: self.max_bytes,
+        };
+        self.read_from(
+            path,
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file),
+            visit,
+        )
+    }
+
+    fn read_from(
         &self,
         path: &Path,
         text: impl Read,
@@ -86,6 +110,29 @@ impl<const N: usize> Table<N> {
             }
         }
         Ok(places)
+    }
+}
+
+/// A file that has a limit, and reports how far it has been read.
+struct Metered {
+    file: File,
+    task: String,
+    done: u64,
+    /// Zero for a pipe.
+    total: u64,
+    limit: usize,
+}
+
+impl Read for Metered {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        if self.done.max(self.total) > self.limit as u64 {
+            let cause = format!("it is over the limit of {} bytes", self.limit);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        let length = self.file.read(bytes)?;
+        self.done += length as u64;
+        progress::report(&self.task, self.done.min(self.total), self.total);
+        Ok(length)
     }
 }
 

@@ -34,8 +34,9 @@ fn endless_or_huge_file_and_a_folder_are_refused_by_name() {
         &format!("{genesis} --fund-voters 1 --validator"),
     ] {
         for path in ["/dev/zero", &huge] {
-            // The accounts are read as they come, so there the first line is what is too long.
-            let place = if line.ends_with("--accounts") && path == "/dev/zero" { ", line 1" } else { "" };
+            // Accounts and keys are read as they come, so there the first line is what is too long.
+            let is_streamed = line.ends_with("--accounts") || line.starts_with("directory");
+            let place = if is_streamed && path == "/dev/zero" { ", line 1" } else { "" };
             home.fails(2, &format!("{line} {path}"), &format!("{path}{place}: it is over the limit"));
         }
         home.fails(2, &format!("{line} {}", home.path().display()), "Is a directory");
@@ -86,7 +87,7 @@ fn text_from_the_chain_or_a_file_drives_neither_a_terminal_nor_a_spreadsheet() {
     assert!(shown(&home, "kv get --owner alice", &[HOSTILE]).starts_with(SPELLED));
     assert!(shown(&home, "wallet balance", &[HOSTILE]).contains(SPELLED));
 
-    let longest = "x".repeat(1 << 16);
+    let longest = "x".repeat(65_535);
     home.run("log create notes --from alice");
     json_of(home.command("log append notes --from alice --leaf").args([HOSTILE, &longest]), 0);
     let leaves = shown(&home, "log leaves notes", &[]);

@@ -235,6 +235,10 @@ export interface DirectoryAccount {
   username: string;
   found: boolean;
   decommissioned: boolean;
+  /** The epoch in which the name was last released or taken again, if it ever was. */
+  changed_hands: number | null;
+  /** Whether that came after this client's last look-up of the name. The keys may now be another person's. */
+  new_holder: boolean;
   devices: { device: string; key: Hex; version: number; epoch: number }[];
   epoch: number;
   period: number;

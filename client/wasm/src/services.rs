@@ -40,6 +40,7 @@ pub(crate) async fn lookup(session: &Session, args: &Args) -> Result<Value> {
     Ok(json!({
         "username": user, "found": account.status != Status::Unregistered, "devices": Value::from_iter(devices),
         "decommissioned": matches!(account.status, Status::Decommissioned(_)),
+        "changed_hands": account.changed_hands, "new_holder": account.is_new_holder,
         "epoch": account.epoch, "period": account.period, "height": directory.head().height().0,
     }))
 }

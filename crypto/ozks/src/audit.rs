@@ -47,20 +47,27 @@ pub struct Insertions {
 impl Tree {
     /// The proof for adding `leaves` to this tree. Their epochs are left to the auditor.
     pub fn prove_insertions(&self, leaves: &[Leaf]) -> Insertions {
-        let mut leaves = leaves.to_vec();
-        leaves.sort_unstable_by_key(|leaf| leaf.position);
-        let mut proof = Insertions {
-            leaves: leaves.iter().map(|leaf| (leaf.position, leaf.commitment)).collect(),
-            nodes: Vec::new(),
-            siblings: Vec::new(),
-            neighbours: Vec::new(),
-        };
+        let (mut proof, leaves) = Insertions::begin(leaves);
         proof.describe(self.top(), &|| self.root(), &leaves, 0);
         proof
     }
 }
 
 impl Insertions {
+    /// One that describes no tree yet, and `leaves` in order.
+    pub(crate) fn begin(leaves: &[Leaf]) -> (Self, Vec<Leaf>) {
+        let mut sorted = leaves.to_vec();
+        sorted.sort_unstable_by_key(|leaf| leaf.position);
+        let leaves = sorted.iter().map(|leaf| (leaf.position, leaf.commitment)).collect();
+        (Self { leaves, nodes: Vec::new(), siblings: Vec::new(), neighbours: Vec::new() }, sorted)
+    }
+
+    /// The new leaves, as `epoch` stamps them.
+    #[doc(hidden)]
+    pub fn leaves(&self, epoch: u64) -> Vec<Leaf> {
+        self.leaves.iter().map(|&(position, commitment)| Leaf { position, commitment, epoch }).collect()
+    }
+
     /// The number of new leaves.
     pub fn len(&self) -> usize {
         self.leaves.len()
@@ -74,8 +81,7 @@ impl Insertions {
     /// The tree's root before the insertions, and after them with each leaf stamped `epoch`. It proves something
     /// only once the first is found to be the root that the auditor holds.
     pub fn replay(&self, epoch: u64) -> Result<(Hash, Hash), Error> {
-        let stamp = |&(position, commitment)| Leaf { position, commitment, epoch };
-        let leaves: Vec<_> = self.leaves.iter().map(stamp).collect();
+        let leaves = self.leaves(epoch);
         if !are_ascending(&leaves) {
             return Err(Error::Malformed);
         }
@@ -105,19 +111,33 @@ impl Insertions {
         (2 * branches + joining + positions.len() + self.neighbours.len()) as u64
     }
 
-    fn describe(&mut self, subtree: Subtree<'_>, hash: &dyn Fn() -> Hash, leaves: &[Leaf], depth: usize) {
+    /// The next node is a branch that gets new leaves.
+    pub(crate) fn enter(&mut self) {
+        self.nodes.push(Node::Branch);
+    }
+
+    /// The next node is not empty, and gets none.
+    pub(crate) fn pass(&mut self, hash: Hash) {
+        self.nodes.push(Node::Sibling);
+        self.siblings.push(hash);
+    }
+
+    pub(crate) fn describe(
+        &mut self,
+        subtree: Subtree<'_>,
+        hash: &dyn Fn() -> Hash,
+        leaves: &[Leaf],
+        depth: usize,
+    ) {
         match subtree {
             Subtree::Listed([]) => self.nodes.push(Node::Empty),
-            _ if leaves.is_empty() => {
-                self.nodes.push(Node::Sibling);
-                self.siblings.push(hash());
-            }
+            _ if leaves.is_empty() => self.pass(hash()),
             Subtree::Listed([neighbour]) => {
                 self.nodes.push(Node::Neighbour);
                 self.neighbours.push(*neighbour);
             }
             _ => {
-                self.nodes.push(Node::Branch);
+                self.enter();
                 for (side, leaves) in split(leaves, depth).into_iter().enumerate() {
                     self.describe(
                         subtree.child(side, depth),

@@ -1,43 +1,37 @@
-//! The VRF cache (§6). A proof depends on no tree, so it is good for as long as its key.
+//! What was last used, by its hash: VRF proofs (§6), which are good for as long as their key, and pages of trees.
 
 use lru::LruCache;
 use parking_lot::Mutex;
 use tamandua_primitives::Hash;
 
-use crate::{Position, VrfProof};
-
 /// So that threads seldom wait for each other.
 const SHARDS: usize = 16;
 
-pub(crate) struct Cache {
-    shards: [Mutex<LruCache<Hash, (Position, VrfProof)>>; SHARDS],
+pub(crate) struct Cache<T> {
+    shards: [Mutex<LruCache<Hash, T>>; SHARDS],
     shard_capacity: usize,
 }
 
-impl Cache {
+impl<T: Clone> Cache<T> {
     pub(crate) fn new(capacity: usize) -> Self {
         // Unbounded ones take memory only as they fill.
         let shards = std::array::from_fn(|_| Mutex::new(LruCache::unbounded()));
         Self { shards, shard_capacity: capacity.div_ceil(SHARDS) }
     }
 
-    /// What is kept for `input`, or else what `prove` gives. No lock is held while that runs.
-    pub(crate) fn get(
-        &self,
-        input: Hash,
-        prove: impl FnOnce() -> (Position, VrfProof),
-    ) -> (Position, VrfProof) {
-        let shard = &self.shards[usize::from(input.0[0]) % SHARDS];
-        if let Some(&found) = shard.lock().get(&input) {
-            return found;
+    /// What is kept for `hash`, or else what `make` gives. No lock is held while that runs.
+    pub(crate) fn get<E>(&self, hash: Hash, make: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let shard = &self.shards[usize::from(hash.0[0]) % SHARDS];
+        if let Some(found) = shard.lock().get(&hash) {
+            return Ok(found.clone());
         }
-        let proved = prove();
+        let made = make()?;
         let mut shard = shard.lock();
-        shard.put(input, proved);
+        shard.put(hash, made.clone());
         if shard.len() > self.shard_capacity {
             shard.pop_lru();
         }
-        proved
+        Ok(made)
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -30,6 +30,8 @@ mod cache;
 mod error;
 mod leaf;
 mod names;
+#[doc(hidden)]
+pub mod paged;
 mod path;
 mod proof;
 mod prover;

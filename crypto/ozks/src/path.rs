@@ -9,8 +9,14 @@ use std::io::{self, Read, Write};
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::{Hash, codec};
 
-use crate::Position;
 use crate::leaf::{EMPTY, MAX_DEPTH, branch_hash};
+use crate::{Error, Leaf, Position};
+
+/// A tree, wherever it is kept.
+pub(crate) trait Paths {
+    /// The way towards `position`, and the leaf that it ends at, which may be another position's.
+    fn path(&self, position: &Position) -> Result<(Path, Option<Leaf>), Error>;
+}
 
 /// It is held as it is sent, so that a few bytes of empty siblings cannot fill a reader's memory.
 #[derive(Clone, Debug, PartialEq, Eq)]

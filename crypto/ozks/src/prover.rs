@@ -6,10 +6,11 @@ use zeroize::Zeroizing;
 
 use crate::cache::Cache;
 use crate::leaf::{commit, input};
+use crate::path::Paths;
 use crate::proof::{Absent, Content, Member, Presence};
 use crate::{
     Entry, Error, Leaf, MAX_VERSIONS, Position, PresenceProof, Reveal, Store, Tree, VersionsProof, VrfKey,
-    VrfPublicKey,
+    VrfProof, VrfPublicKey,
 };
 
 /// How many VRF outputs share a field inversion, and a thread.
@@ -19,7 +20,7 @@ const BATCH: usize = 64;
 pub struct Prover {
     vrf: VrfKey,
     salt_key: Zeroizing<[u8; 32]>,
-    cache: Cache,
+    cache: Cache<(Position, VrfProof)>,
 }
 
 impl Prover {
@@ -59,7 +60,16 @@ impl Prover {
 
     /// Proves the first version of `label` in `tree`, or that it has none.
     pub fn presence(&self, tree: &Tree, store: &impl Store, label: &[u8]) -> Result<PresenceProof, Error> {
-        let mut presence = self.find(tree, label, 1);
+        self.presence_in(tree, store, label)
+    }
+
+    pub(crate) fn presence_in(
+        &self,
+        tree: &impl Paths,
+        store: &impl Store,
+        label: &[u8],
+    ) -> Result<PresenceProof, Error> {
+        let mut presence = self.find(tree, label, 1)?;
         if let Presence::Member(member) = &mut presence {
             self.open(member, store.get(label, 1)?)?;
         }
@@ -75,10 +85,21 @@ impl Prover {
         known: u32,
         reveal: Reveal,
     ) -> Result<VersionsProof, Error> {
+        self.versions_in(tree, store, label, known, reveal)
+    }
+
+    pub(crate) fn versions_in(
+        &self,
+        tree: &impl Paths,
+        store: &impl Store,
+        label: &[u8],
+        known: u32,
+        reveal: Reveal,
+    ) -> Result<VersionsProof, Error> {
         let mut members = Vec::new();
         let next = loop {
             let last = known.checked_add(members.len() as u32).filter(|&last| last <= MAX_VERSIONS);
-            match self.find(tree, label, last.ok_or(Error::TooManyVersions)? + 1) {
+            match self.find(tree, label, last.ok_or(Error::TooManyVersions)? + 1)? {
                 Presence::Member(member) => members.push(member),
                 Presence::Absent(absent) => break absent,
             }
@@ -91,13 +112,13 @@ impl Prover {
         Ok(VersionsProof { members, next })
     }
 
-    fn find(&self, tree: &Tree, label: &[u8], version: u32) -> Presence {
+    fn find(&self, tree: &impl Paths, label: &[u8], version: u32) -> Result<Presence, Error> {
         let input = input(label, version);
         let (position, vrf) = self.cache.get(input, || {
             let (output, proof) = self.vrf.prove(&input.0);
-            (Position::of_output(&output), proof)
-        });
-        match tree.path(&position) {
+            Ok((Position::of_output(&output), proof))
+        })?;
+        Ok(match tree.path(&position)? {
             (path, Some(leaf)) if leaf.position == position => Presence::Member(Member {
                 vrf,
                 path,
@@ -105,7 +126,7 @@ impl Prover {
                 content: Content::Hidden(leaf.commitment),
             }),
             (path, neighbour) => Presence::Absent(Absent { vrf, path, neighbour }),
-        }
+        })
     }
 
     fn open(&self, member: &mut Member, entry: Option<Entry>) -> Result<(), Error> {

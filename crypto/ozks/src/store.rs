@@ -1,8 +1,7 @@
 //! Where a set's values are kept.
 //!
 //! An entry is written once and never changed, and the [`Tree`](crate::Tree) says which entries count. So a
-//! prover can read a store that a later epoch is being written to. Branches are not stored: a tree is built again
-//! from its entries' leaves.
+//! prover can read a store that a later epoch is being written to.
 
 use std::collections::HashMap;
 

@@ -8,7 +8,7 @@ use rayon::slice::ParallelSliceMut;
 use tamandua_primitives::Hash;
 
 use crate::leaf::{EMPTY, are_ascending, branch_hash, merge, split, subtree_hash};
-use crate::path::Path;
+use crate::path::{Path, Paths};
 use crate::{Error, Leaf, Position};
 
 /// A subtree with no more leaves than this is kept as a list, and hashed again when a proof enters it. That
@@ -28,7 +28,7 @@ pub struct Tree {
 }
 
 #[derive(Clone)]
-enum Node {
+pub(crate) enum Node {
     Listed(Arc<[Leaf]>),
     Branch(Arc<Branch>),
 }
@@ -74,26 +74,19 @@ impl Tree {
         Ok(Self { root, top, len: self.len + leaves.len() as u64 })
     }
 
-    /// The way towards `position`, and the leaf that it ends at, which may be another position's.
-    pub(crate) fn path(&self, position: &Position) -> (Path, Option<Leaf>) {
-        let (mut path, mut subtree) = (Path::new(self.len), self.top());
-        loop {
-            if let Subtree::Listed(leaves @ ([] | [_])) = subtree {
-                return (path, leaves.first().copied());
-            }
-            let (depth, side) = (path.depth(), position.side(path.depth()));
-            path.push(subtree.child_hash(1 - side, depth));
-            subtree = subtree.child(side, depth);
-        }
-    }
-
     pub(crate) fn top(&self) -> Subtree<'_> {
         self.top.subtree()
     }
 }
 
+impl Paths for Tree {
+    fn path(&self, position: &Position) -> Result<(Path, Option<Leaf>), Error> {
+        Ok(self.top().follow(Path::new(self.len), position))
+    }
+}
+
 impl Node {
-    fn subtree(&self) -> Subtree<'_> {
+    pub(crate) fn subtree(&self) -> Subtree<'_> {
         match self {
             Self::Listed(leaves) => Subtree::Listed(leaves),
             Self::Branch(branch) => Subtree::Branch(branch),
@@ -142,7 +135,7 @@ impl Node {
         }
     }
 
-    fn build(leaves: &[Leaf], depth: usize) -> Result<(Hash, Self), Error> {
+    pub(crate) fn build(leaves: &[Leaf], depth: usize) -> Result<(Hash, Self), Error> {
         if leaves.len() <= MAX_LISTED {
             return Ok((subtree_hash(leaves, depth), Self::Listed(leaves.into())));
         }
@@ -173,6 +166,26 @@ pub(crate) enum Subtree<'a> {
 }
 
 impl Subtree<'_> {
+    /// Goes on with `path`, which has come to here, and gives the leaf that it ends at.
+    pub(crate) fn follow(mut self, mut path: Path, position: &Position) -> (Path, Option<Leaf>) {
+        loop {
+            if let Subtree::Listed(leaves @ ([] | [_])) = self {
+                return (path, leaves.first().copied());
+            }
+            let (depth, side) = (path.depth(), position.side(path.depth()));
+            path.push(self.child_hash(1 - side, depth));
+            self = self.child(side, depth);
+        }
+    }
+
+    /// Appends its leaves, in order.
+    pub(crate) fn gather(self, leaves: &mut Vec<Leaf>) {
+        match self {
+            Self::Listed(own) => leaves.extend(own),
+            Self::Branch(branch) => branch.children.iter().for_each(|child| child.subtree().gather(leaves)),
+        }
+    }
+
     pub(crate) fn child(self, side: usize, depth: usize) -> Self {
         match self {
             Self::Listed(leaves) => Self::Listed(split(leaves, depth)[side]),

@@ -16,11 +16,13 @@ use crate::{Case, canonical, case, leak, shown, stable_json};
 pub fn cases() -> Vec<Case> {
     let world = World::new();
     let known = json!({ "period": 1, "devices": 1, "keys": { "phone": 2 } });
-    let query = json!({ "username": "Alice", "device": "phone", "history": true, "known": known });
+    let query = json!({ "username": "Alice", "device": "phone", "history": true, "known": known, "name_versions": 1 });
     let updates = [
         json!({ "op": "set", "username": "alice", "devices": { "phone": "0x00ff" } }),
         json!({ "op": "remove_devices", "username": "alice", "devices": ["phone"] }),
         json!({ "op": "alias", "username": "alice", "alias": "al" }),
+        json!({ "op": "register", "username": "alice", "devices": { "phone": "00" } }),
+        json!({ "op": "release", "username": "alice" }),
     ];
     vec![
         presence(world, USER),

@@ -62,6 +62,8 @@ pub(crate) fn next(chain: &Chain) -> Vec<Vec<Action>> {
         vote(upgrade(3, 100)),
         validators::Action::Sweep(Vec::from_iter(BallotId::of_key(&closed))).into(),
         directory::Action::Move(name(), url.clone()).into(),
+        directory::Action::HandOver(name(), address(2)).into(),
+        directory::Action::SetRecovery(name(), Some(address(2))).into(),
         directory::Action::Create { name: "other".parse().unwrap(), url, period_ms, anchors }.into(),
         publish(Operator::new().0.rekey(EPOCH + 1, "phone")).into(),
         publish(Operator::new().0.turn(EPOCH + 1)).into(),

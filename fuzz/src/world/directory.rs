@@ -1,7 +1,7 @@
 //! An honest operator, whose one user has had new keys in each of two periods.
 
 use tamandua_client::modules::directory::{Answer, Query};
-use tamandua_client_core::modules::directory::{AccountId, DeviceList, PeriodProof};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList, NameProof, PeriodProof};
 use tamandua_ledger::modules::directory::{Action, Change, Epoch, Set, Sets};
 use tamandua_ozks::{
     Anchor, Insertions, Leaf, MemoryStore, PresenceProof, Prover, Reveal, Tree, VersionsProof,
@@ -132,7 +132,14 @@ impl Operator {
             self.previous.iter().filter(|_| query.history && known.is_none()).map(<[_; 2]>::each_ref);
         Answer {
             epoch: EPOCH,
-            username: Some(sets[Set::Usernames].presence(query.username.as_str().as_bytes())),
+            username: NameProof::Versions {
+                proof: sets[Set::Usernames].versions(
+                    query.username.as_str().as_bytes(),
+                    query.name_versions.unwrap_or(0).min(1),
+                    Reveal::All,
+                ),
+                notice: None,
+            },
             decommissioned: Some(sets[Set::Decommissioned].presence(&ACCOUNT.0)),
             periods: previous.chain([[&sets[Set::Keys], &sets[Set::Devices]]]).map(period).collect(),
         }

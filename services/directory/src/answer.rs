@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use tamandua_client::modules::directory::{Answer, Device, Query};
-use tamandua_client_core::modules::directory::{AccountId, DeviceList, PeriodProof};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList, NameProof, PeriodProof, notice};
 use tamandua_ledger::modules::directory::{Period, Set};
-use tamandua_ozks::Error;
+use tamandua_ozks::{Error, PresenceProof, Reveal};
 
 use crate::store::Disk;
 use crate::view::View;
@@ -30,19 +30,32 @@ struct Shown {
 impl View {
     pub(crate) fn answer(&self, disk: &Disk, query: &Query) -> Result<Reply, Error> {
         let (epoch, period, name) = (self.state.epoch, self.state.period, query.username.as_str().as_bytes());
-        let value = |set, label: &[u8]| disk.table(set, period).value(label, 1, epoch);
-        let presence = |set: Set, label: &[u8]| {
-            self.current.provers.0[set].presence(&self.current.trees[set], &disk.table(set, period), label)
+        let (version, account) = disk.table(Set::Usernames, self.current.moment).newest(name)?;
+        // A client of release 1 gets a proof that it cannot read for a name that has changed hands, and so no keys.
+        let known = query.name_versions.or((version > 1).then_some(0));
+        let mut query = query.clone();
+        query.known.take_if(|_| known.is_some_and(|known| known < version));
+        let (query, id) = (&query, AccountId::decode(&account));
+        let username = match known {
+            Some(known) => NameProof::Versions {
+                proof: self.current.open(disk, Set::Usernames).versions(
+                    &self.current.provers.0[Set::Usernames],
+                    name,
+                    known,
+                    Reveal::All,
+                )?,
+                notice: (known < 2 && version >= 2)
+                    .then(|| self.presence(disk, Set::Usernames, notice().as_str().as_bytes()))
+                    .transpose()?,
+            },
+            None if query.known.is_some() => NameProof::Known,
+            None => NameProof::First(self.presence(disk, Set::Usernames, name)?),
         };
-        let id = value(Set::Usernames, name)?
-            .map(|id| AccountId::decode(&id).ok_or(Error::Missing))
-            .transpose()?;
-        let username = query.known.is_none().then(|| presence(Set::Usernames, name)).transpose()?;
         let mut answer = Answer { epoch, username, decommissioned: None, periods: Vec::new() };
         let (mut decommissioned, mut devices) = (false, Vec::new());
         if let Some(id) = id {
-            decommissioned = value(Set::Decommissioned, &id.0)?.is_some();
-            answer.decommissioned = Some(presence(Set::Decommissioned, &id.0)?);
+            decommissioned = disk.table(Set::Decommissioned, self.current.moment).value(&id.0, 1)?.is_some();
+            answer.decommissioned = Some(self.presence(disk, Set::Decommissioned, &id.0)?);
             for period in query.periods(&self.state, decommissioned) {
                 let (proof, shown) = self.in_period(disk, query, id, &period)?;
                 answer.periods.push(proof);
@@ -50,6 +63,10 @@ impl View {
             }
         }
         Ok(Reply { epoch, period, found: id.is_some(), decommissioned, devices, proof: answer.to_text() })
+    }
+
+    fn presence(&self, disk: &Disk, set: Set, label: &[u8]) -> Result<PresenceProof, Error> {
+        self.current.open(disk, set).presence(&self.current.provers.0[set], label)
     }
 
     fn in_period(
@@ -61,13 +78,10 @@ impl View {
     ) -> Result<(PeriodProof, Vec<Shown>), Error> {
         let forest =
             self.previous.as_ref().filter(|_| period.number != self.state.period).unwrap_or(&self.current);
-        let value = |set, label: &[u8], version| {
-            disk.table(set, period.number).value(label, version, self.state.epoch)
-        };
+        let value = |set, label: &[u8], version| disk.table(set, forest.moment).value(label, version);
         let prove = |set: Set, label: &[u8], known: u32| {
-            let table = disk.table(set, period.number);
             let proof =
-                forest.provers.0[set].versions(&forest.trees[set], &table, label, known, query.reveal())?;
+                forest.open(disk, set).versions(&forest.provers.0[set], label, known, query.reveal())?;
             Ok::<_, Error>((known + proof.new_versions(), proof))
         };
 

@@ -17,10 +17,20 @@ pub struct Config {
     format: u32,
     /// The wallet's key that signs epochs. A replica has none.
     pub key: Option<String>,
-    /// Whether an epoch is published only once a replica has it. The chain then never gets ahead of every copy,
-    /// which would end the directory if the operator's disk were lost.
+    /// A folder on another disk, or `s3://BUCKET/PREFIX`, which gets each epoch before the chain does.
+    pub mirror: Option<String>,
+    /// Whether an epoch is published only once a replica has it.
     #[serde(default)]
     pub wait_for_replica: bool,
+    /// Whether it may run with neither of those, although losing its disk would then end the directory. Release 1's
+    /// files leave this out, and keep running.
+    pub allow_one_disk: Option<bool>,
+    /// The memory for the trees' pages that were last used.
+    #[serde(default = "default_tree_cache_mb")]
+    pub tree_cache_mb: usize,
+    /// The only networks that replicas may copy from.
+    #[serde(default, deserialize_with = "tamandua_http::some_networks")]
+    pub replicas_from: Option<Vec<IpNet>>,
     /// How many VRF proofs are kept for each set, at about 200 bytes each.
     #[serde(default = "default_vrf_cache")]
     pub vrf_cache: usize,
@@ -68,7 +78,11 @@ impl Config {
         Self {
             format: FORMAT,
             key: None,
+            mirror: None,
             wait_for_replica: false,
+            allow_one_disk: Some(false),
+            tree_cache_mb: default_tree_cache_mb(),
+            replicas_from: None,
             vrf_cache: default_vrf_cache(),
             metrics_from: loopback(),
             http: tamandua_http::Config::new(listen),
@@ -94,4 +108,8 @@ fn first_format() -> u32 {
 
 fn default_vrf_cache() -> usize {
     250_000
+}
+
+fn default_tree_cache_mb() -> usize {
+    256
 }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use tamandua_ledger::modules::Label;
-use tamandua_ledger::modules::directory::State;
+use tamandua_ledger::modules::directory::{Sets, State};
+use tamandua_ozks::paged::Page;
 use tamandua_primitives::Hash;
 
 use crate::ServiceError;
-use crate::store::{Base, Disk, Written};
-use crate::view::{Staged, View};
+use crate::period::Carry;
+use crate::store::{Added, Base, Disk, Moment, Written};
+use crate::view::{Forest, Staged, View};
 
 /// An operator writes fewer ahead of the chain. A replica that catches up lets go of the oldest.
 const MAX_STAGED: usize = 64;
@@ -26,12 +28,24 @@ pub(crate) struct Epochs {
 }
 
 impl Epochs {
-    /// Builds the trees of `base`, and replays the journal from there.
+    /// Loads the trees of `base`, and replays the journal from there.
     pub(crate) fn load(disk: Disk, Base { chain, name, state }: Base) -> Result<Self, ServiceError> {
         let served = ArcSwap::from_pointee(View::load(&disk, state)?);
         let epochs = Self { disk, chain, name, served, staged: Mutex::default() };
         while let Some(written) = epochs.disk.written_after(epochs.tip().state.epoch)? {
-            epochs.push(epochs.replay(&written)?);
+            let (tip, disk) = (epochs.tip(), &epochs.disk);
+            let staged = match written.state.period == tip.state.period {
+                true => tip.adding(disk, &written.added)?.0,
+                false => tip.next_period(Forest::load(
+                    disk,
+                    Moment::of(written.state.current()),
+                    Some(&tip.current),
+                )?),
+            };
+            let wrong = || {
+                ServiceError::damaged(format!("epoch {} does not follow the one before", written.state.epoch))
+            };
+            epochs.push(Some(staged).filter(|staged| staged.view.state == written.state).ok_or_else(wrong)?);
         }
         Ok(epochs)
     }
@@ -60,21 +74,44 @@ impl Epochs {
         self.staged.lock().iter().any(|staged| staged.view.state == *state)
     }
 
-    /// The epoch after the tip, which must come out as the journal says.
-    pub(crate) fn replay(&self, written: &Written) -> Result<Staged, ServiceError> {
-        let tip = self.tip();
-        let is_new_period = written.state.period != tip.state.period;
-        let staged = if is_new_period { tip.next_period(&self.disk)? } else { tip.adding(&written.added)? };
-        let wrong =
-            || ServiceError::damaged(format!("epoch {} does not follow the one before", written.state.epoch));
-        Some(staged).filter(|staged| staged.view.state == written.state).ok_or_else(wrong)
+    /// Whether some of them has an update.
+    pub(crate) fn has_updates_staged(&self) -> bool {
+        self.staged.lock().iter().any(|staged| staged.epoch.leaves() > 0)
+    }
+
+    /// The state of `epoch`, if it is served or still in the journal.
+    pub(crate) fn state_of(&self, epoch: u64) -> Result<Option<State>, ServiceError> {
+        let written =
+            epoch.checked_sub(1).map(|before| self.disk.written_after(before)).transpose()?.flatten();
+        Ok(written
+            .map(|written| written.state)
+            .into_iter()
+            .chain([self.served().state])
+            .find(|state| state.epoch == epoch))
     }
 
     /// Writes the epoch after the tip. Once this returns, it survives a crash.
-    pub(crate) fn write(&self, staged: Staged, written: &Written) -> Result<(), ServiceError> {
-        self.disk.write(written)?;
+    pub(crate) fn write(
+        &self,
+        (staged, pages): (Staged, Sets<Vec<Page>>),
+        added: Vec<Added>,
+    ) -> Result<(), ServiceError> {
+        self.disk.write(&Written { state: staged.view.state, added }, &pages)?;
         self.push(staged);
         Ok(())
+    }
+
+    /// Writes an epoch that was made elsewhere, which must come out the same here. One that begins a period needs its `carry`.
+    pub(crate) fn follow(&self, written: Written, carry: Option<Carry>) -> Result<(), ServiceError> {
+        let tip = self.tip();
+        let next = match carry {
+            Some(carry) => (carry.finish(&self.disk, &tip)?, Sets::default()),
+            None => tip.adding(&self.disk, &written.added)?,
+        };
+        if next.0.view.state != written.state {
+            return Err(ServiceError::Diverged(written.state.epoch));
+        }
+        self.write(next, written.added)
     }
 
     fn push(&self, next: Staged) {

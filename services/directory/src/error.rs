@@ -23,13 +23,13 @@ pub enum ServiceError {
     #[error("the directory's store is damaged: {0}; restore a backup")]
     Damaged(String),
     #[error(
-        "the chain is at epoch {chain}, and this store ends at epoch {written}: restore a newer backup, or one \
-         taken from a replica"
+        "the chain is at epoch {chain}, and this store ends at epoch {written}: restore from the mirror, or from a \
+         replica's backup. If a thief published those epochs, see `directory adopt`"
     )]
     Behind { written: u64, chain: u64 },
     #[error(
         "epoch {0} does not match this store: a second operator has run, or one was restored. A replica must delete \
-         its store, and copy afresh"
+         its store, and copy afresh; for an operator, see `directory adopt`"
     )]
     Diverged(u64),
     #[error("the directory's operator is {0}, and this key is another")]
@@ -38,6 +38,13 @@ pub enum ServiceError {
     Refused { epoch: u64, failure: Failure },
     #[error("the operator no longer has what follows this replica's store: delete {} to copy it afresh", .0.display())]
     LeftBehind(PathBuf),
+    #[error(
+        "losing one disk would end this directory. Give --mirror with a folder on another disk or s3://BUCKET/PREFIX, or \
+         accept that with --one-disk"
+    )]
+    OneDisk,
+    #[error("the mirror: {0}")]
+    Mirror(#[from] tamandua_objects::Error),
     #[error("the system failed: {0}")]
     System(String),
     #[error(transparent)]
@@ -61,6 +68,8 @@ impl Coded for ServiceError {
             Self::Directory(error) => error.error_code(),
             Self::Wallet(error) => error.error_code(),
             Self::File(error) => error.error_code(),
+            Self::Mirror(error) => error.error_code(),
+            Self::OneDisk => Exit::Usage.code("one_disk"),
             Self::Missing(..) | Self::Config { .. } | Self::Input(..) => Code::BAD_INPUT,
             Self::Behind { .. } | Self::LeftBehind(..) => Exit::Refused.code("behind"),
             Self::Damaged(..)
@@ -76,9 +85,9 @@ impl Coded for ServiceError {
 }
 
 impl ServiceError {
-    /// Whether it is the network's or the chain's, so that trying again may help.
+    /// Whether it is the network's, the chain's or the mirror's, so that trying again may help.
     pub(crate) fn is_passing(&self) -> bool {
-        matches!(self, Self::Directory(_) | Self::Wallet(_))
+        matches!(self, Self::Directory(_) | Self::Wallet(_) | Self::Mirror(_))
     }
 
     pub(crate) fn damaged(reason: impl std::fmt::Display) -> Self {

@@ -3,6 +3,8 @@
 //! ```text
 //! directory.toml
 //! update.token, replica.token, lookup.token
+//! replicas/NAME.token                     one replica's own
+//! mirror.passphrase
 //! secrets/persistent, secrets/period-N    what the VRF keys and salts are derived from
 //! store/                                  RocksDB
 //! ```
@@ -22,6 +24,7 @@ use zeroize::Zeroizing;
 use crate::{Config, ServiceError};
 
 const CACHE_BYTES: usize = 128 << 20;
+const REPLICAS: &str = "replicas";
 const MAX_CONFIG_BYTES: usize = 1 << 20;
 const MAX_TOKEN_BYTES: usize = 1024;
 
@@ -109,13 +112,26 @@ impl Folder {
 
     /// Makes a token at random, unless there is one.
     pub(crate) fn ensure_token(&self, kind: TokenKind) -> Result<(), ServiceError> {
-        if !self.token_path(kind).exists() {
-            files::write_secret(
-                self.token_path(kind),
-                Zeroizing::new(hex::encode(&random()?[..])).as_bytes(),
-            )?;
-        }
-        Ok(())
+        ensure_token_at(&self.token_path(kind))
+    }
+
+    /// The path of one replica's own token. Deleting the file revokes it at once.
+    pub fn replica_token_path(&self, replica: &Label) -> PathBuf {
+        self.path.join(format!("{REPLICAS}/{replica}.token"))
+    }
+
+    /// Makes that token, unless there is one.
+    pub fn admit_replica(&self, replica: &Label) -> Result<(), ServiceError> {
+        ensure_token_at(&self.replica_token_path(replica))
+    }
+
+    /// Every token that opens the feed now.
+    pub(crate) fn feed_tokens(&self) -> impl Iterator<Item = Zeroizing<String>> {
+        let own = files::entries(&self.path.join(REPLICAS)).unwrap_or_default().into_iter();
+        let paths = own
+            .filter(|path| path.extension() == Some("token".as_ref()))
+            .chain([self.token_path(TokenKind::Replica)]);
+        paths.filter_map(|path| files::read_text(path, MAX_TOKEN_BYTES).ok().map(Zeroizing::new))
     }
 
     pub(crate) fn beside(&self, suffix: &str) -> Self {
@@ -139,6 +155,13 @@ impl Folder {
             None => Ok(Arc::new(RocksStore::open(self.store_path(), CACHE_BYTES)?)),
         }
     }
+}
+
+fn ensure_token_at(path: &Path) -> Result<(), ServiceError> {
+    if !path.exists() {
+        files::write_secret(path, Zeroizing::new(hex::encode(&random()?[..])).as_bytes())?;
+    }
+    Ok(())
 }
 
 pub(crate) fn random() -> Result<Zeroizing<[u8; 32]>, ServiceError> {

@@ -112,7 +112,7 @@ impl Metrics {
         self.period.set(view.state.period as i64);
         self.waiting.set(waiting as i64);
         for (set, name) in Set::ALL.into_iter().zip(SET_NAMES) {
-            self.leaves.with_label_values(&[name]).set(view.current.trees[set].len() as i64);
+            self.leaves.with_label_values(&[name]).set(view.current.trees[set].leaves() as i64);
             self.cached_proofs
                 .with_label_values(&[name])
                 .set(view.current.provers.0[set].cached_proofs() as i64);

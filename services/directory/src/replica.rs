@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use borsh::BorshDeserialize;
+use parking_lot::Mutex;
 use tamandua_client::Wallet;
 use tamandua_client::modules::directory::{DirectoryError, Service};
 use tamandua_ledger::Height;
@@ -13,11 +14,11 @@ use tamandua_os::files;
 use tamandua_primitives::{Hash, codec};
 use zeroize::Zeroizing;
 
-use crate::api::feed::{Entries, PATH, Request};
+use crate::api::feed::{Entries, KNOWS_RELEASES, PATH, Request};
 use crate::epochs::Epochs;
+use crate::period::{Carry, carried};
 use crate::shared::Shared;
 use crate::store::{Base, Disk, Lifetime, MAX_ROW_BYTES, Written};
-use crate::update::carry_over;
 use crate::{Folder, ServiceError, Source, TokenKind};
 
 const MAX_CA_BYTES: usize = 1 << 20;
@@ -25,6 +26,7 @@ const MAX_CA_BYTES: usize = 1 << 20;
 const MAX_FETCHED: usize = 32;
 
 /// The operator's feed.
+#[derive(Clone)]
 pub(crate) struct Feed(Service);
 
 impl Feed {
@@ -37,9 +39,13 @@ impl Feed {
         Ok(Self(Service::new(&source.url, ca.as_deref())?.with_token(&folder.token(TokenKind::Replica)?)?))
     }
 
-    fn ask<T: BorshDeserialize>(&self, request: &Request) -> Result<T, DirectoryError> {
-        let body =
-            self.0.http().post(PATH, "application/octet-stream", &codec::encode(request), MAX_ROW_BYTES)?;
+    pub(crate) fn ask<T: BorshDeserialize>(&self, request: &Request) -> Result<T, DirectoryError> {
+        let body = self.0.http().post(
+            &format!("{PATH}?{KNOWS_RELEASES}"),
+            "application/octet-stream",
+            &codec::encode(request),
+            MAX_ROW_BYTES,
+        )?;
         codec::decode(&Zeroizing::new(body), MAX_ROW_BYTES)
             .map_err(|error| DirectoryError::Unreadable(error.to_string()))
     }
@@ -58,15 +64,17 @@ impl Feed {
             )));
         }
         tracing::info!("copying epoch {} from the operator", base.state.epoch);
-        disk.clear(&[], &[u8::MAX])?;
+        disk.clear()?;
         Lifetime::all_of(&base.state)
             .try_for_each(|lifetime| disk.secrets.set(lifetime, &*self.secret(lifetime)?))?;
-        let mut next = Some(Vec::new());
+        let (mut next, mut bulk) = (Some(Vec::new()), disk.bulk());
         while let Some(after) = next {
             let Entries { rows, last } = self.ask(&Request::Entries { epoch: base.state.epoch, after })?;
-            disk.put_all(rows)?;
+            rows.into_iter().try_for_each(|row| bulk.push(row))?;
             next = last;
         }
+        bulk.flush()?;
+        disk.index(base.state.period.saturating_sub(1)..=base.state.period)?;
         let epochs = Epochs::load(disk, base.clone())?;
         epochs.disk.set_base(&base)?;
         Ok(epochs)
@@ -74,6 +82,7 @@ impl Feed {
 }
 
 pub(crate) struct Follower {
+    pub(crate) carry: Arc<Mutex<Option<Carry>>>,
     pub(crate) shared: Arc<Shared>,
     pub(crate) folder: Folder,
     pub(crate) feed: Feed,
@@ -105,17 +114,14 @@ impl Follower {
             if written.state.epoch != tip.state.epoch + 1 {
                 return Err(ServiceError::LeftBehind(self.folder.store_path()));
             }
-            if written.state.period != tip.state.period {
-                let secret = self.feed.secret(Lifetime::Period(written.state.period))?;
-                if !carry_over(&epochs.disk, &tip, &secret, || self.shared.is_stopping())? {
-                    break;
-                }
+            if written.state.period == tip.state.period {
+                epochs.follow(written, None)?;
+                continue;
             }
-            let staged = epochs.replay(&written).map_err(|error| match error {
-                ServiceError::Damaged(_) => ServiceError::Diverged(written.state.epoch),
-                error => error,
-            })?;
-            epochs.write(staged, &written)?;
+            let (secret, mut held) =
+                (self.feed.secret(Lifetime::Period(written.state.period))?, self.carry.lock());
+            let Some(carry) = carried(&self.shared, held.take(), secret)? else { break };
+            epochs.follow(written, Some(carry))?;
         }
         Ok(true)
     }

@@ -12,6 +12,8 @@ use tamandua_primitives::{Hash, SigningKey};
 
 use crate::epochs::Epochs;
 use crate::metrics::Metrics;
+use crate::mirror::{Keeper, check_second_copy};
+use crate::period::{Shadow, Turner};
 use crate::replica::{Feed, Follower};
 use crate::shared::Shared;
 use crate::store::{Base, Disk};
@@ -35,16 +37,23 @@ impl Running {
         mut wallet: Wallet,
         key: SigningKey,
     ) -> Result<Self, ServiceError> {
-        let disk = Disk::open(folder, config.vrf_cache)?;
+        let disk = Disk::open(folder, Some(config))?;
         let base = disk.base()?.ok_or_else(|| ServiceError::Missing(folder.path().into()))?;
         check(folder, &base, wallet.client().chain().hash, &base.name)?;
+        check_second_copy(folder, config)?;
         let mut running = Self::serve(Epochs::load(disk, base)?, folder, config, true)?;
-        let (writer, publisher) = (
-            Writer(running.shared.clone()),
-            Publisher::new(running.shared.clone(), wallet, key, config.wait_for_replica),
-        );
+        let (writer, publisher) =
+            (Writer(running.shared.clone()), Publisher::new(running.shared.clone(), wallet, key, config));
         running.spawn("writer", move || writer.run())?;
         running.spawn("publisher", || publisher.run())?;
+        let turner = Turner { shared: running.shared.clone(), waits_for_replica: config.wait_for_replica };
+        running.spawn("turner", move || turner.run())?;
+        if config.mirror.is_some() {
+            let keeper = Arc::new(Keeper::new(running.shared.clone(), folder.clone(), config.clone())?);
+            let renewer = keeper.clone();
+            running.spawn("mirror", move || keeper.add_epochs())?;
+            running.spawn("renewer", move || renewer.renew_backups())?;
+        }
         Ok(running)
     }
 
@@ -60,13 +69,16 @@ impl Running {
             reason: "it has no [operator] table".into(),
         };
         let feed = Feed::new(folder, config.operator.as_ref().ok_or_else(no_source)?)?;
-        let (disk, chain) = (Disk::open(folder, config.vrf_cache)?, wallet.client().chain().hash);
+        let (disk, chain) = (Disk::open(folder, Some(config))?, wallet.client().chain().hash);
         let epochs = match disk.base()? {
             Some(base) => check(folder, &base, chain, name).and_then(|()| Epochs::load(disk, base))?,
             None => feed.copy(disk, chain, name)?,
         };
         let mut running = Self::serve(epochs, folder, config, false)?;
-        let follower = Follower { shared: running.shared.clone(), folder: folder.clone(), feed, wallet };
+        let (shared, block_time) = (running.shared.clone(), wallet.client().chain().params.block_time());
+        let shadow = Shadow { shared: shared.clone(), feed: feed.clone(), carry: Arc::default() };
+        let follower = Follower { shared, folder: folder.clone(), feed, wallet, carry: shadow.carry.clone() };
+        running.spawn("shadow", move || shadow.run(block_time))?;
         running.spawn("follower", || follower.run())?;
         Ok(running)
     }

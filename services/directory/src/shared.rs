@@ -5,16 +5,31 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use tamandua_ledger::modules::directory::State;
+use zeroize::Zeroizing;
 
 use crate::ServiceError;
 use crate::epochs::Epochs;
 use crate::metrics::Metrics;
+use crate::period::Coming;
 use crate::update::Queue;
+
+/// The most epochs that are written ahead of the chain. Past it, updates wait.
+const MAX_BACKLOG: usize = 16;
 
 pub(crate) struct Shared {
     pub(crate) epochs: Epochs,
     pub(crate) queue: Queue,
     pub(crate) metrics: Metrics,
+    /// Whoever makes an epoch holds it, unless that epoch is reserved.
+    pub(crate) pen: Mutex<()>,
+    /// The period that was last prepared, with its secret.
+    pub(crate) coming: Mutex<Option<(Coming, Zeroizing<[u8; 32]>)>>,
+    /// The last period whose accounts a replica has carried over, once one has said so.
+    pub(crate) shadowed: Mutex<Option<u64>>,
+    /// The epoch that is kept free for that period.
+    reserved: AtomicU64,
+    /// The last epoch that the mirror is known to have.
+    pub(crate) mirrored: Mutex<Option<u64>>,
     /// How many periods the chain has shown to be over. Nothing, until it has been read.
     periods_over: Mutex<Option<u64>>,
     /// The last epoch that a replica has said it has on disk.
@@ -25,8 +40,44 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub(crate) fn new(epochs: Epochs, metrics: Metrics) -> Self {
-        let (queue, periods_over, copied, stopping, bell) = Default::default();
-        Self { epochs, queue, metrics, periods_over, copied, stopping, bell }
+        let (queue, pen, coming, shadowed, reserved, mirrored, periods_over, copied, stopping, bell) =
+            Default::default();
+        Self {
+            epochs,
+            queue,
+            metrics,
+            pen,
+            coming,
+            shadowed,
+            reserved,
+            mirrored,
+            periods_over,
+            copied,
+            stopping,
+            bell,
+        }
+    }
+
+    /// Nothing is acknowledged until the chain has shown that this store is not an old one.
+    pub(crate) fn may_write(&self) -> bool {
+        self.periods_over().is_some() && self.epochs.backlog() < MAX_BACKLOG
+    }
+
+    pub(crate) fn set_shadowed(&self, period: u64) {
+        let mut shadowed = self.shadowed.lock();
+        if *shadowed < Some(period) {
+            *shadowed = Some(period);
+            drop(shadowed);
+            self.wake();
+        }
+    }
+
+    pub(crate) fn reserve(&self, epoch: u64) {
+        self.reserved.store(epoch, Ordering::SeqCst);
+    }
+
+    pub(crate) fn is_reserved(&self, epoch: u64) -> bool {
+        self.reserved.load(Ordering::SeqCst) == epoch
     }
 
     pub(crate) fn periods_over(&self) -> Option<u64> {

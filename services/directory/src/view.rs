@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use tamandua_ledger::modules::directory::{Change, Epoch, Set, Sets, State};
-use tamandua_ozks::{Anchor, Leaf, Prover, Tree};
+use tamandua_ozks::paged::{OpenTree, Page, PagedTree};
+use tamandua_ozks::{Anchor, Prover};
 use tamandua_primitives::Hash;
 use zeroize::Zeroizing;
 
 use crate::ServiceError;
-use crate::store::{Added, Disk, Lifetime};
+use crate::store::{Added, Disk, Lifetime, Moment, Table};
 
 /// A version of a label that is yet to become a leaf.
 pub(crate) struct Draft {
@@ -59,29 +60,28 @@ impl Provers {
 /// The trees of one period, with their provers.
 #[derive(Clone)]
 pub(crate) struct Forest {
+    pub(crate) moment: Moment,
     pub(crate) provers: Provers,
-    pub(crate) trees: Sets<Tree>,
+    pub(crate) trees: Sets<PagedTree>,
 }
 
 impl Forest {
-    /// Builds the trees of `period` as they were in `epoch`. The persistent ones come from `other` if it is given.
-    pub(crate) fn load(
-        disk: &Disk,
-        period: u64,
-        epoch: u64,
-        other: Option<&Self>,
-    ) -> Result<Self, ServiceError> {
-        let trees = Sets::try_new(|set| {
-            if let Some(other) = other.filter(|_| set.is_persistent()) {
-                return Ok(other.trees[set].clone());
-            }
-            let mut leaves = Vec::new();
-            disk.table(set, period).scan(&[], |_, _, entry| {
-                leaves.extend(Some(entry.leaf).filter(|leaf| leaf.epoch <= epoch))
+    /// Loads the trees of `moment`. The persistent ones come from `other` if it is given.
+    pub(crate) fn load(disk: &Disk, moment: Moment, other: Option<&Self>) -> Result<Self, ServiceError> {
+        let trees =
+            Sets::try_new(|set| match (other.filter(|_| set.is_persistent()), disk.table(set, moment)) {
+                (Some(other), _) => Ok::<_, ServiceError>(other.trees[set].clone()),
+                (None, table) => Ok(PagedTree::load(&table.pages()?, moment.epoch, &table)?),
             })?;
-            Tree::default().insert(leaves).map_err(ServiceError::damaged)
-        })?;
-        Ok(Self { provers: Provers::load(disk, period, other.map(|other| &other.provers))?, trees })
+        Ok(Self {
+            moment,
+            provers: Provers::load(disk, moment.period, other.map(|other| &other.provers))?,
+            trees,
+        })
+    }
+
+    pub(crate) fn open<'a>(&'a self, disk: &'a Disk, set: Set) -> OpenTree<'a, Table<'a>> {
+        self.trees[set].open(&disk.pages, disk.table(set, self.moment))
     }
 
     pub(crate) fn anchors(&self) -> Sets<Anchor> {
@@ -103,11 +103,10 @@ pub(crate) struct Staged {
 }
 
 impl View {
-    /// Builds the trees of `state`, and checks them against it.
+    /// Loads the trees of `state`, and checks them against it.
     pub(crate) fn load(disk: &Disk, state: State) -> Result<Self, ServiceError> {
-        let current = Forest::load(disk, state.period, state.epoch, None)?;
-        let previous =
-            state.previous.map(|period| Forest::load(disk, period.number, state.epoch, Some(&current)));
+        let current = Forest::load(disk, Moment::of(state.current()), None)?;
+        let previous = state.previous.map(|period| Forest::load(disk, Moment::of(period), Some(&current)));
         let previous = previous.transpose()?;
         let closed =
             previous.as_ref().map(Forest::anchors).map(|anchors| (anchors[Set::Keys], anchors[Set::Devices]));
@@ -122,31 +121,48 @@ impl View {
         Ok(Self { state, current, previous })
     }
 
-    /// The next epoch, if it adds these entries.
-    pub(crate) fn adding(&self, added: &[Added]) -> Result<Staged, ServiceError> {
-        let leaves: Sets<Vec<Leaf>> = Sets::new(|set| {
-            added.iter().filter(|added| added.set == set).map(|added| added.entry.leaf).collect()
-        });
-        let insertions = Sets::new(|set| self.current.trees[set].prove_insertions(&leaves[set]));
-        let trees = Sets::try_new(|set| self.current.trees[set].insert(leaves[set].clone()))?;
-        let current = Forest { provers: self.current.provers.clone(), trees };
+    /// Reads every entry and leaf, and checks them against the roots.
+    pub(crate) fn verify(&self, disk: &Disk) -> Result<(), ServiceError> {
+        let previous = self.previous.iter().flat_map(|forest| [(forest, Set::Keys), (forest, Set::Devices)]);
+        let mut all = Set::ALL.map(|set| (&self.current, set)).into_iter().chain(previous);
+        all.try_for_each(|(forest, set)| disk.table(set, forest.moment).verify(forest.trees[set].root()))
+    }
+
+    /// The next epoch, if it adds these entries, with the pages that they change.
+    pub(crate) fn adding(
+        &self,
+        disk: &Disk,
+        added: &[Added],
+    ) -> Result<(Staged, Sets<Vec<Page>>), ServiceError> {
+        let mut pages = Sets::<Vec<Page>>::default();
+        let insertions = Sets::try_new(|set| {
+            let leaves = added.iter().filter(|added| added.set == set).map(|added| added.entry.leaf);
+            self.current.open(disk, set).insert(&Vec::from_iter(leaves)).map(|(proof, changed)| {
+                pages[set] = changed;
+                proof
+            })
+        })?;
+        let current = Forest {
+            moment: Moment { epoch: self.state.epoch + 1, ..self.current.moment },
+            provers: self.current.provers.clone(),
+            trees: Sets::new(|set| self.current.trees[set].with(&pages[set])),
+        };
         let view = Self {
             state: self.state.next_epoch(current.anchors()),
             current,
             previous: self.previous.clone(),
         };
-        Ok(view.staged(Change::Insertions(insertions.into())))
+        Ok((view.staged(Change::Insertions(insertions.into())), pages))
     }
 
-    /// The next epoch, if it begins the period whose secret and entries are on `disk`.
-    pub(crate) fn next_period(&self, disk: &Disk) -> Result<Staged, ServiceError> {
-        let current = Forest::load(disk, self.state.period + 1, self.state.epoch + 1, Some(&self.current))?;
+    /// The next epoch, if it begins a period with `current`.
+    pub(crate) fn next_period(&self, current: Forest) -> Staged {
         let view = Self {
             state: self.state.next_period(current.anchors()),
             current,
             previous: Some(self.current.clone()),
         };
-        Ok(view.staged(Change::Period(Sets::new(|set| self.state.anchors[set].root).into())))
+        view.staged(Change::Period(Sets::new(|set| self.state.anchors[set].root).into()))
     }
 
     fn staged(self, change: Change) -> Staged {

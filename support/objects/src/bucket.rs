@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::local::LocalFileSystem;
 use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig, path::Path};
 use rayon::prelude::*;
 use tokio::runtime::{Builder, Runtime};
@@ -50,6 +51,12 @@ impl Bucket {
             })
             .build();
         Self::new(Arc::new(store.map_err(|error| Error::Input(error.to_string()))?), prefix, url)
+    }
+
+    pub(crate) fn of_folder(folder: &std::path::Path) -> Result<Self, Error> {
+        let store =
+            LocalFileSystem::new_with_prefix(folder).map_err(|error| Error::Input(error.to_string()))?;
+        Self::new(Arc::new(store.with_fsync(true)), "", &folder.display().to_string())
     }
 
     pub(crate) fn new(store: Arc<dyn ObjectStore>, prefix: &str, url: &str) -> Result<Self, Error> {

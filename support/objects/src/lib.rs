@@ -1,9 +1,10 @@
-//! Backups of files in S3-compatible storage.
+//! Backups of files in S3-compatible storage, or in a folder.
 //!
 //! ```text
 //! PREFIX/repository.json   the format, and the key under its passphrase
 //! PREFIX/pieces/HASH       up to 8 MiB of a file, named by its content
 //! PREFIX/backups/TIME      a backup's manifest: its label, and the pieces of each file
+//! PREFIX/records/NUMBER    a change that came after a backup
 //! ```
 //!
 //! A piece that is there is never sent again, so a backup sends only what has changed, and one that was cut short goes
@@ -13,6 +14,7 @@ mod bucket;
 mod error;
 mod fetch;
 mod manifest;
+mod records;
 mod save;
 mod seal;
 
@@ -40,6 +42,16 @@ impl Place {
     /// `s3://BUCKET/PREFIX`, at the endpoint and with the credentials in the `AWS_` variables.
     pub fn of_url(url: &str) -> Result<Self, Error> {
         Bucket::of_url(url).map(Self)
+    }
+
+    /// A folder that exists. Each write to it is synced.
+    pub fn of_folder(folder: &std::path::Path) -> Result<Self, Error> {
+        Bucket::of_folder(folder).map(Self)
+    }
+
+    /// Whether a repository is there.
+    pub fn has_repository(&self) -> Result<bool, Error> {
+        Ok(self.0.get(HEADER, Header::MAX_BYTES)?.is_some())
     }
 
     /// A prefix in any store.

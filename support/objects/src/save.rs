@@ -84,7 +84,7 @@ impl Repository {
         each(&unneeded, |name| self.bucket.delete(&format!("{PIECES}/{name}"))).map(drop)
     }
 
-    fn write(&self, name: &str, plain: &[u8]) -> Result<(), Error> {
+    pub(crate) fn write(&self, name: &str, plain: &[u8]) -> Result<(), Error> {
         self.bucket.put(name, self.seal.close(name, plain)?)
     }
 }

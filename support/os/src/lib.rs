@@ -4,3 +4,4 @@ pub mod files;
 pub mod lock;
 pub mod process;
 pub mod progress;
+pub mod sort;

@@ -186,3 +186,10 @@ pub fn tether(
     }
     FileError::new("run", program.as_ref(), Command::new(&program).args(args).exec()).into()
 }
+
+/// Has the calling thread run mostly when no other wants to. Only Linux can do that for one thread.
+pub fn give_way() {
+    if cfg!(target_os = "linux") {
+        rustix::process::nice(10).ok();
+    }
+}

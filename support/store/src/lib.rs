@@ -53,8 +53,13 @@ pub trait Store: Send + Sync {
 
     /// Deletes every key that starts with `table`, and frees its space.
     fn clear(&self, table: u8) -> Result<(), StoreError> {
+        self.clear_range(&[table], &[table + 1])
+    }
+
+    /// Deletes the keys from `lowest` up to just before `beyond`. On disk that takes no longer if they are many.
+    fn clear_range(&self, lowest: &[u8], beyond: &[u8]) -> Result<(), StoreError> {
         let mut batch = Batch::default();
-        let range = (Bound::Included(&[table][..]), Bound::Excluded(&[table + 1][..]));
+        let range = (Bound::Included(lowest), Bound::Excluded(beyond));
         self.scan(range, Direction::Forward, &mut |key, _| {
             batch.delete(key);
             Step::Next

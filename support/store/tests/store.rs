@@ -227,3 +227,13 @@ fn a_write_that_a_crash_tore_is_dropped() {
         assert!(RocksStore::open(dir.path(), 1 << 20).unwrap().get(b"c").unwrap().is_some(), "{tear:?}");
     }
 }
+
+#[test]
+fn clearing_a_range_leaves_both_neighbours() {
+    on_both(|store| {
+        let keys: [&[u8]; 5] = [b"a", b"b", b"b\xff\xff", b"x", b"x\0"];
+        store.write(batch(&keys, "")).unwrap();
+        store.clear_range(b"b", b"x\0").unwrap();
+        assert_eq!(keys.map(|key| store.get(key).unwrap().is_some()), [true, false, false, false, true]);
+    });
+}

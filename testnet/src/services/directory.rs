@@ -37,7 +37,7 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
     let head = wallet.head()?;
     match wallet.client().record::<Record>(&head, &record_key(&name))? {
         None => {
-            let anchors = tamandua_directory::create(&operator, chain, &name, &[])?.into();
+            let anchors = tamandua_directory::create(&operator, chain, &name, std::iter::empty())?.into();
             send(&mut wallet, &test_key(SPONSOR), bank::Action::Transfer { to: address, amount: ALLOWANCE })?;
             send(
                 &mut wallet,
@@ -66,7 +66,7 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
 fn configure(folder: &Folder, listen: SocketAddr, set: impl FnOnce(&mut Config)) -> Result<(), ServiceError> {
     let saved = folder.config_path().exists().then(|| folder.config()).transpose()?;
     let mut config = saved.clone().unwrap_or_else(|| Config::new(listen));
-    config.http.listen = listen;
+    (config.http.listen, config.allow_one_disk) = (listen, Some(true));
     set(&mut config);
     if saved.as_ref() == Some(&config) { Ok(()) } else { folder.set_config(&config) }
 }

@@ -1,7 +1,8 @@
 //! The commands that need only the chain: `audit` and `status`.
 
 use serde_json::json;
-use tamandua_ledger::modules::Label;
+use tamandua_ledger::Address;
+use tamandua_ledger::modules::{Label, directory::recovery_key};
 use tamandua_os::progress;
 
 use super::target::open;
@@ -48,15 +49,18 @@ pub(crate) struct Show {
 
 impl Show {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (_, directory) = open(context, &self.name)?;
+        let (mut wallet, directory) = open(context, &self.name)?;
+        let recovery = wallet.client().record::<Address>(directory.head(), &recovery_key(&self.name))?;
         let (record, height) = (directory.record(), directory.head().height());
         let (end, state) = (output::time(record.period_end_ms()), &record.state);
         let fields = json!({
             "name": self.name, "operator": record.operator, "url": record.url.as_str(), "epoch": state.epoch,
-            "period": state.period, "period_ms": record.period_ms, "period_ends": end, "height": height.0,
+            "period": state.period, "period_ms": record.period_ms, "period_ends": end,
+            "recovery": recovery, "height": height.0,
         });
         let rows = [
             ("operator", record.operator.to_string()),
+            ("recovery key", recovery.map_or("none".into(), |address| address.to_string())),
             ("URL", record.url.to_string()),
             ("epoch", format!("{}, since height {}", state.epoch, record.height)),
             ("period", format!("{}, until {end}", state.period)),

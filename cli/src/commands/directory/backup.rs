@@ -1,8 +1,8 @@
-//! `directory backup` and `restore`.
+//! `directory backup`, `restore` and `adopt`.
 
 use std::path::PathBuf;
 
-use tamandua_directory::{Folder, ServiceError};
+use tamandua_directory::{Folder, Mirror, ServiceError};
 use tamandua_ledger::modules::Label;
 use tamandua_objects::Place;
 
@@ -10,7 +10,7 @@ use super::target::chain;
 use crate::commands::remote::{self, Keep, Staging, Which};
 use crate::context::Context;
 use crate::failure::Result;
-use crate::input::passphrase::Passphrase;
+use crate::input::{confirm::confirm, passphrase::Passphrase};
 use crate::output;
 
 const KIND: &str = "directory";
@@ -70,7 +70,7 @@ impl Backup {
 
 #[derive(clap::Args)]
 pub(crate) struct Restore {
-    /// The backup's folder, or s3://BUCKET/PREFIX
+    /// The folder of a backup or a mirror, or s3://BUCKET/PREFIX
     dir: PathBuf,
     /// Serve the wallet's chain, which succeeds the one of the backup
     #[arg(long)]
@@ -84,27 +84,63 @@ pub(crate) struct Restore {
 impl Restore {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let successor = self.successor.then(|| chain(context)).transpose()?;
-        let place = remote::place(&self.dir, self.which.backup.is_some() || self.passphrase.is_in_file())?;
-        let fetch = |place: Place| {
-            let repository = place.open(Some(&self.passphrase.for_file(false)?))?;
-            let backup = repository.find(self.which.backup.as_deref())?;
-            backup.label::<tamandua_directory::Backup>(KIND)?;
-            Staging::fetch(&context.home.join("directories"), &repository, &backup)
+        let place = match Place::of_folder(&self.dir)
+            .ok()
+            .filter(|place| place.has_repository().is_ok_and(|has| has))
+        {
+            None => remote::place(&self.dir, self.which.backup.is_some() || self.passphrase.is_in_file())?,
+            mirror => mirror,
         };
-        let staging = place.map(fetch).transpose()?;
+        let (mut staging, mut mirror) = (None, None);
+        if let Some(place) = place {
+            let passphrase = self.passphrase.for_file(false)?;
+            let repository = place.open(Some(&passphrase))?;
+            let backup = repository.find(self.which.backup.as_deref())?;
+            let is_mirror = backup.kind() == Mirror::KIND;
+            backup.label::<tamandua_directory::Backup>(if is_mirror { Mirror::KIND } else { KIND })?;
+            staging = Some(Staging::fetch(&context.home.join("directories"), &repository, &backup)?);
+            mirror = is_mirror.then(|| (Mirror::new(repository), passphrase));
+        }
         let source = staging.as_ref().map_or(&self.dir, |staging| &staging.path);
         let _spinner = output::spinner("copying and checking");
-        let backup = tamandua_directory::restore(source, successor, |backup| {
-            Folder::of_operator(&context.home, backup.chain, &backup.name)
-        })?;
+        let backup = tamandua_directory::restore(
+            source,
+            successor,
+            mirror.as_ref().map(|(mirror, _)| mirror),
+            |backup| Folder::of_operator(&context.home, backup.chain, &backup.name),
+        )?;
         let (name, epoch) = (&backup.name, backup.epoch);
         let folder = Folder::of_operator(&context.home, backup.chain, name);
+        mirror.iter().try_for_each(|(_, passphrase)| Mirror::keep_passphrase(&folder, passphrase))?;
         context.print(&backup, || {
             format!(
-                "Restored `{name}` to epoch {epoch}. Check its settings and tokens in {}.\n\
+                "Restored `{name}` to epoch {epoch}. Check its settings, and hand out its tokens, in {}.\n\
                  Then run it with `tamandua directory serve {name} --from KEY`, where KEY is the operator's.",
                 folder.path().display()
             )
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Adopt {
+    /// The directory, whose operator must be stopped
+    name: Label,
+}
+
+impl Adopt {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let folder = Folder::of_operator(&context.home, chain(context)?, &self.name);
+        folder.config()?;
+        confirm(
+            "If those epochs were your own, their updates are lost for good, and the next period brings older keys back. Adopt them?",
+        )?;
+        let done = tamandua_directory::adopt(&folder, context.wallet()?.client())?;
+        context.print(&done, || match (done.adopted, done.since) {
+            (0, _) => "The store has every epoch that the chain has.".into(),
+            (adopted, since) => format!(
+                "Epochs adopted: {adopted}. Send again each update that was taken for an epoch after {since}."
+            ),
         })
     }
 }

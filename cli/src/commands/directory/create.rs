@@ -4,15 +4,16 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::{path::PathBuf, time::Duration};
 
 use serde_json::json;
-use tamandua_directory::{Config, Folder, TokenKind};
+use tamandua_directory::{Config, Folder, Mirror, TokenKind, check_second_copy};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Action, MIN_PERIOD_MS, Record, Url, record_key};
 
+use super::copy::{SecondCopy, is_trial};
 use super::target::open;
 use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
-use crate::input::directory_keys;
+use crate::input::directory_keys::Keys;
 
 const DEFAULT_PORT: u16 = 8350;
 
@@ -33,17 +34,19 @@ pub(crate) struct Create {
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
     #[command(flatten)]
+    second_copy: SecondCopy,
+    #[command(flatten)]
     sender: Sender,
 }
 
 impl Create {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let Self { name, url, period, import, listen, sender } = self;
+        let Self { name, url, period, import, listen, second_copy, sender } = self;
         let period_ms =
             u64::try_from(period.as_millis()).ok().filter(|&period_ms| period_ms >= MIN_PERIOD_MS);
         let period_ms = period_ms
             .ok_or_else(|| Failure::usage("--period must be at least 1s, and fit in 64 bits of ms"))?;
-        let rows = import.as_deref().map(directory_keys::read).transpose()?.unwrap_or_default();
+        let mut file = Keys::read(import.as_deref(), &context.home)?;
         // What can fail at once does so before the long work.
         context.keystore().info(&sender.from)?;
         let mut wallet = context.wallet()?;
@@ -55,14 +58,17 @@ impl Create {
 
         let chain = wallet.client().chain().hash;
         let folder = Folder::of_operator(&context.home, chain, &name);
-        let anchors = tamandua_directory::create(&folder, chain, &name, &rows)?;
         let mut config = Config::new(
             listen.or_else(|| own_address(&url)).unwrap_or((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into()),
         );
-        config.key = Some(sender.from.clone());
+        (config.key, config.allow_one_disk) = (Some(sender.from.clone()), Some(is_trial(url.as_str())));
+        second_copy.apply(&folder, &mut config, &sender.passphrase)?;
+        check_second_copy(&folder, &config)?;
+        let anchors = tamandua_directory::create(&folder, chain, &name, file.users())?;
         folder.set_config(&config)?;
+        Mirror::open(&folder, &config)?.iter().try_for_each(|mirror| mirror.renew(&folder))?;
 
-        let (users, keys) = (rows.chunk_by(|a, b| a.0 == b.0).count(), rows.len());
+        let (users, keys) = (file.users, file.keys);
         let (path, token) = (folder.path(), folder.token_path(TokenKind::Update));
         let fields = json!({
             "name": name, "url": url.as_str(), "epoch": 0, "users": users, "keys": keys,

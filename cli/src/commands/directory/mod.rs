@@ -2,8 +2,11 @@
 
 mod audit;
 mod backup;
+mod copy;
 mod create;
 mod delivery;
+mod handover;
+mod import;
 mod read;
 mod serve;
 mod target;
@@ -18,24 +21,32 @@ pub(crate) enum Command {
     Create(create::Create),
     /// Tell the chain where a directory answers from now on
     Move(create::Move),
+    /// Replace a directory's operator, or name the key that can
+    Handover(handover::Handover),
     /// Run a directory's operator until it is interrupted
     Serve(serve::Serve),
     /// Run a copy that answers look-ups, until it is interrupted
     Replica(serve::Replica),
+    /// Make or revoke the token of one replica
+    Token(serve::Token),
     /// Copy an operator or a replica, running or not, with its secrets
     Backup(backup::Backup),
-    /// Make --home the operator of the directory in a backup
+    /// Make --home the operator of the directory in a backup or a mirror
     Restore(backup::Restore),
+    /// Go on from epochs that a thief of the operator's key has published
+    Adopt(backup::Adopt),
     /// Set the keys of some of a user's devices, all in one epoch
     Set(update::Set),
     /// Take devices off a user's account
     RemoveDevice(update::RemoveDevice),
-    /// Give a user's account one more name, for good
+    /// Give a user's account one more name
     Alias(update::Alias),
     /// Close a user's account for good
     Decommission(update::Decommission),
-    /// Set the keys in a CSV file, in a directory that is running
-    Import(update::Import),
+    /// Take a name from its account, so that another can have it
+    Release(update::Release),
+    /// Register the users in a CSV file, in a directory that is running
+    Import(import::Import),
     /// Prove a user's keys, or that there is no such user
     Lookup(read::Lookup),
     /// Prove every key that a user has had in this period and the one before
@@ -65,6 +76,10 @@ impl Command {
             Self::RemoveDevice(command) => command.run(context),
             Self::Alias(command) => command.run(context),
             Self::Decommission(command) => command.run(context),
+            Self::Handover(command) => command.run(context),
+            Self::Token(command) => command.run(context),
+            Self::Adopt(command) => command.run(context),
+            Self::Release(command) => command.run(context),
             Self::Import(command) => command.run(context),
             Self::Lookup(command) => command.run(context),
             Self::History(command) => command.run(context),

@@ -1,10 +1,12 @@
 //! The commands that verify an account: `lookup`, `history` and `monitor`.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use tamandua_client::Wallet;
 use tamandua_client::modules::directory::{
-    Account, Device, DeviceKey, Directory, Event, EventKind, Expected, FRESH_BLOCKS, Finding, KeyVersion,
-    Status, Username,
+    Account, Date, Device, DeviceKey, Directory, Event, EventKind, Expected, FRESH_BLOCKS, Finding,
+    KeyVersion, Status, Username,
 };
 
 use super::target::{Target, by_device, device_and_key, open};
@@ -43,8 +45,21 @@ impl Subject {
             "decommissioned": matches!(account.status, Status::Decommissioned(_)),
             "devices": account.devices.iter().map(|(device, key)| key_fields(device, key)).collect::<Vec<_>>(),
             "epoch": account.epoch, "period": account.period, "height": height.0,
+            "changed_hands": account.changed_hands, "new_holder": account.is_new_holder,
         });
+        if account.is_new_holder {
+            output::note(&format!(
+                "warning: `{user}` has changed hands since you last looked, and may be another person's"
+            ));
+        }
+        let changed = account
+            .changed_hands
+            .map(|epoch| format!("The name changed hands in epoch {epoch}."))
+            .unwrap_or_default();
         let standing = match account.status {
+            Status::Unregistered if account.changed_hands.is_some() => {
+                format!("`{user}` was released, and is nobody's")
+            }
             Status::Unregistered => format!("`{user}` has never been registered"),
             Status::Decommissioned(epoch) => format!("`{user}` was decommissioned in epoch {epoch}"),
             Status::Open if body.is_empty() => format!("`{user}` has no such device"),
@@ -53,7 +68,7 @@ impl Subject {
         let proved = format!("(proved in epoch {}, at height {height})", account.epoch);
         (
             fields,
-            [body, &standing, &proved]
+            [body, &standing, &changed, &proved]
                 .iter()
                 .filter(|part| !part.is_empty())
                 .copied()
@@ -85,10 +100,18 @@ fn event_fields(event: &Event) -> Value {
     })
 }
 
-fn event_table(events: &[Event]) -> String {
+/// `fields`, which are of `epoch`, with its date.
+fn dated(mut fields: Value, epoch: u64, dates: &BTreeMap<u64, Date>) -> Value {
+    let (height, time) = dates.get(&epoch).map(|date| (date.height.0, output::time(date.time_ms))).unzip();
+    (fields["height"], fields["time"]) = (json!(height), json!(time));
+    fields
+}
+
+fn event_table(events: &[Event], dates: &BTreeMap<u64, Date>) -> String {
     output::table(events.iter().map(|event| {
         let key = event.key.as_ref().map(|key| key.key.to_string()).unwrap_or_default();
         [
+            dates.get(&event.epoch).map(|date| output::time(date.time_ms)).unwrap_or_default(),
             format!("period {}", event.period),
             format!("epoch {}", event.epoch),
             kind_name(event).into(),
@@ -129,13 +152,27 @@ impl History {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (mut wallet, mut directory) = self.subject.open(context)?;
         let history = directory.history(wallet.client(), &self.subject.user)?;
+        let epochs = history
+            .events
+            .iter()
+            .map(|event| event.epoch)
+            .chain(history.handovers.iter().map(|(epoch, _)| *epoch));
+        let dates = directory.dates(wallet.client(), &epochs.collect())?;
         let (mut fields, text) =
-            self.subject.describe(&directory, &history.account, &event_table(&history.events));
+            self.subject.describe(&directory, &history.account, &event_table(&history.events, &dates));
         fields["current"] = fields["devices"].take();
-        fields["devices"] =
-            history.events.iter().filter(|event| event.key.is_some()).map(event_fields).collect();
-        fields["removals"] =
-            history.events.iter().filter(|event| event.key.is_none()).map(event_fields).collect();
+        for (name, has_key) in [("devices", true), ("removals", false)] {
+            let events = history.events.iter().filter(|event| event.key.is_some() == has_key);
+            fields[name] = events.map(|event| dated(event_fields(event), event.epoch, &dates)).collect();
+        }
+        let handover = |&(epoch, is_held): &(u64, bool)| {
+            dated(
+                json!({ "epoch": epoch, "change": if is_held { "taken" } else { "released" } }),
+                epoch,
+                &dates,
+            )
+        };
+        fields["handovers"] = history.handovers.iter().map(handover).collect();
         match history
             .events
             .into_iter()
@@ -178,7 +215,7 @@ impl Monitor {
         if !report.earlier.is_empty() {
             body += &format!(
                 " This is the first check, so see that these earlier keys were yours:\n{}",
-                event_table(&report.earlier)
+                event_table(&report.earlier, &BTreeMap::new())
             );
         }
         let (mut fields, text) = self.subject.describe(&directory, &report.history.account, &body);

@@ -1,4 +1,4 @@
-//! `directory serve` and `replica`.
+//! `directory serve`, `replica` and `token`.
 
 use std::net::SocketAddr;
 use std::path::{self, PathBuf};
@@ -8,6 +8,7 @@ use tamandua_directory::{Config, Folder, Running, ServiceError, Source, TokenKin
 use tamandua_ledger::modules::Label;
 use tamandua_os::files;
 
+use super::copy::{SecondCopy, is_trial};
 use super::target::{chain, open};
 use crate::context::{Context, stop_flag};
 use crate::failure::{Failure, Result};
@@ -31,13 +32,19 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
     #[command(flatten)]
+    second_copy: SecondCopy,
+    #[command(flatten)]
     passphrase: Passphrase,
 }
 
 impl Serve {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let folder = Folder::of_operator(&context.home, chain(context)?, &self.name);
-        let mut config = folder.config()?;
+        let (mut config, saved) = (folder.config()?, folder.config()?);
+        self.second_copy.apply(&folder, &mut config, &self.passphrase)?;
+        if config != saved {
+            folder.set_config(&config)?;
+        }
         config.http.listen = self.listen.unwrap_or(config.http.listen);
         let unnamed =
             || Failure::usage(format!("{} names no `key`: give --from", folder.config_path().display()));
@@ -59,7 +66,7 @@ pub(crate) struct Replica {
     /// The operator's own URL [default: the one on chain]
     #[arg(long, value_name = "URL")]
     operator: Option<String>,
-    /// A copy of the operator's replica.token [default: the operator's own, if it is in --home]
+    /// The token that `directory token` made for it [default: the operator's replica.token, if it is in --home]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
     /// Trust only the authorities in this PEM file for the operator's HTTPS
@@ -89,6 +96,9 @@ impl Replica {
             Some(url) => url,
             None => open(context, name)?.1.record().url.to_string(),
         };
+        if saved.is_none() {
+            config.allow_one_disk = Some(is_trial(&url));
+        }
         config.operator =
             Some(Source { url, ca: self.ca_file.map(path::absolute).transpose()?.or(ca.flatten()) });
 
@@ -99,7 +109,9 @@ impl Replica {
                 .token_file
                 .or(Some(operator.token_path(TokenKind::Replica)).filter(|path| path.exists()));
             let source = source.ok_or_else(|| {
-                Failure::usage("a new replica needs the operator's replica.token: give --token-file")
+                Failure::usage(
+                    "a new replica needs a token from the operator's `directory token`: give --token-file",
+                )
             })?;
             files::write_secret(kept, read_token(&source)?.as_bytes())?;
         }
@@ -107,5 +119,33 @@ impl Replica {
             folder.set_config(&config)?;
         }
         serve(context, name, Running::replica(&folder, &config, context.wallet()?, name)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Token {
+    /// The directory
+    name: Label,
+    /// A name for the replica
+    replica: Label,
+    /// Shut that replica out, at once
+    #[arg(long)]
+    revoke: bool,
+}
+
+impl Token {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (folder, replica) =
+            (Folder::of_operator(&context.home, chain(context)?, &self.name), &self.replica);
+        folder.config()?;
+        let path = folder.replica_token_path(replica);
+        let sentence = if self.revoke {
+            std::fs::remove_file(&path).map_err(|cause| files::FileError::new("delete", &path, cause))?;
+            format!("`{replica}` can copy nothing more. It keeps the secrets of the periods that it had.")
+        } else {
+            folder.admit_replica(replica)?;
+            format!("Give {} to that replica, for its --token-file.", path.display())
+        };
+        context.print(&json!({ "replica": replica, "token_file": path, "revoked": self.revoke }), || sentence)
     }
 }

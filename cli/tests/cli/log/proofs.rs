@@ -57,10 +57,10 @@ fn proof_leads_from_the_genesis_through_changed_validators_and_from_no_other_cha
     signal(testnet.supervisor.id().into(), Signal::INT);
     testnet.supervisor.wait().unwrap();
 
-    let verify = format!("log verify {proof} --leaf two --log keys");
+    let (verify, other) = (format!("log verify {proof} --leaf two --log keys"), with_log(1));
     assert_eq!(reader.run(&format!("{verify} --genesis {}", genesis.display()))["index"], 1);
     assert_eq!(testnet.run(&verify)["size"], 2);
-    reader.fails(3, &format!("{verify} --genesis {}", with_log(1).genesis().display()), "genesis hash");
+    reader.fails(3, &format!("{verify} --genesis {}", other.genesis().display()), "genesis hash");
     reader.file("proof", fs::read_to_string(&proof).unwrap().replace("\"size\": 2", "\"size\": 3"));
     testnet.exits(3, &verify);
 }

@@ -71,7 +71,7 @@ impl<H: Host> Client<H> {
         let bridged = self.sources.first(async |archive| {
             let source = Headers::<H>::Archive(archive);
             let headers = offline::bridge(last.clone(), async |height| source.header(height).await).await;
-            headers.ok_or_else(|| Fault::Refused(Refusal::NotFound))
+            headers.ok_or(Fault::Refused(Refusal::NotFound))
         });
         let headers = bridged.await.unwrap_or_else(|_| {
             tracing::warn!("no archive leads here from the genesis, so only the present validators can vouch for this proof");

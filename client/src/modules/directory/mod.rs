@@ -17,11 +17,11 @@ mod reader;
 mod service;
 
 pub use tamandua_client_core::modules::directory::{
-    Account, Answer, Audit, DeviceKey, DirectoryError, Event, EventKind, Expected, FRESH_BLOCKS, Finding,
-    History, InvalidKey, KeyVersion, Lie, MAX_UPDATES, Query, Report, Status, Update, UpdateResult,
+    Account, Answer, Audit, Date, DeviceKey, DirectoryError, Event, EventKind, Expected, FRESH_BLOCKS,
+    Finding, History, InvalidKey, KeyVersion, Lie, MAX_UPDATES, Query, Report, Status, Update, UpdateResult,
 };
 #[doc(hidden)]
-pub use tamandua_client_core::modules::directory::{AccountId, DeviceList, Known, PeriodProof};
+pub use tamandua_client_core::modules::directory::{AccountId, DeviceList, Known, NameProof, PeriodProof};
 pub use tamandua_ozks::{Device, InvalidName, Username};
 
 pub use self::reader::Directory;

@@ -1,12 +1,14 @@
 //! The core's directory, with the operator that it asks.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use tamandua_client_core::modules::directory as core;
 use tamandua_ledger::modules::{Label, directory::Record};
 
 use super::{
-    Account, Audit, Device, DirectoryError, Expected, History, Operator, Query, Report, Service, Username,
+    Account, Audit, Date, Device, DirectoryError, Expected, History, Operator, Query, Report, Service,
+    Update, Username,
 };
 use crate::host::block;
 use crate::{Client, Head};
@@ -85,6 +87,26 @@ impl Directory {
     ) -> Result<Report, DirectoryError> {
         let operator = asking(&mut self.operator, self.core.record())?;
         block(self.core.monitor(&mut client.0, operator, user, expected))
+    }
+
+    /// Proves that `update` held in `epoch`, which must be no earlier than the chain's epoch when the update was sent.
+    pub fn confirm(
+        &mut self,
+        client: &mut Client,
+        update: &Update,
+        epoch: u64,
+    ) -> Result<(), DirectoryError> {
+        let operator = asking(&mut self.operator, self.core.record())?;
+        block(self.core.confirm(&mut client.0, operator, update, epoch))
+    }
+
+    /// The proved dates of the newest 100 of `epochs`, as far as the archives have their blocks.
+    pub fn dates(
+        &self,
+        client: &mut Client,
+        epochs: &BTreeSet<u64>,
+    ) -> Result<BTreeMap<u64, Date>, DirectoryError> {
+        block(self.core.dates(&mut client.0, epochs))
     }
 
     /// Replays every epoch after `since`, newest first, from the record that the chain had one block before it.

@@ -2,6 +2,7 @@
 
 mod audit;
 mod names;
+mod paged;
 mod proofs;
 mod support;
 mod vrf;

@@ -45,17 +45,14 @@ impl Desk {
         Self { token, networks: config.from.clone(), rate, room: Semaphore::new(LONG_ANSWERS_BYTES).into() }
     }
 
-    pub(super) async fn answer(
-        &self,
-        shared: &Arc<Shared>,
-        caller: Caller,
-        headers: &HeaderMap,
-        body: Bytes,
-    ) -> Result<Bytes, ApiError> {
+    pub(super) fn admit(&self, caller: Caller, headers: &HeaderMap) -> Result<(), ApiError> {
         self.networks.iter().try_for_each(|networks| check_network(caller, networks))?;
         // The rate comes before the token, so that it also limits guessing.
         self.rate.iter().try_for_each(|rate| rate.admit(caller))?;
-        self.token.iter().try_for_each(|token| token.check(headers))?;
+        self.token.iter().try_for_each(|token| token.check(headers))
+    }
+
+    pub(super) async fn answer(&self, shared: &Arc<Shared>, body: Bytes) -> Result<Bytes, ApiError> {
         if body.len() > MAX_QUERY_BYTES {
             let message = format!("a query has at most {MAX_QUERY_BYTES} bytes");
             return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message));

@@ -6,7 +6,7 @@ mod lookups;
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::{RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -23,8 +23,9 @@ const OPENAPI: &str = include_str!("../../openapi.json");
 
 struct Api {
     shared: Arc<Shared>,
-    /// The tokens for updates and for the feed. A replica takes neither.
-    operator_tokens: Option<(Token, Token)>,
+    /// The token for updates, and the folder with those for the feed. A replica takes neither.
+    operator: Option<(Token, Folder)>,
+    replicas_from: Option<Vec<IpNet>>,
     lookups: Desk,
     metrics_from: Vec<IpNet>,
 }
@@ -36,13 +37,13 @@ pub(crate) fn routes(
     is_operator: bool,
 ) -> Result<Router, ServiceError> {
     let token = |kind| folder.ensure_token(kind).and_then(|()| Ok(Token::new(&folder.token(kind)?)));
+    if is_operator {
+        folder.ensure_token(TokenKind::Replica)?;
+    }
     let api = Api {
         shared,
-        operator_tokens: if is_operator {
-            Some((token(TokenKind::Update)?, token(TokenKind::Replica)?))
-        } else {
-            None
-        },
+        operator: if is_operator { Some((token(TokenKind::Update)?, folder.clone())) } else { None },
+        replicas_from: config.replicas_from.clone(),
         lookups: Desk::new(
             &config.lookups,
             config.lookups.token.then(|| token(TokenKind::Lookup)).transpose()?,
@@ -69,9 +70,9 @@ pub(crate) fn public_paths(config: &Config) -> fn(&str) -> bool {
 }
 
 impl Api {
-    fn operator_tokens(&self) -> Result<&(Token, Token), ApiError> {
+    fn operator(&self) -> Result<&(Token, Folder), ApiError> {
         let message = "this is a replica; send that to the operator";
-        self.operator_tokens.as_ref().ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "replica", message))
+        self.operator.as_ref().ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, "replica", message))
     }
 }
 
@@ -86,7 +87,14 @@ async fn lookup(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Response, ApiError> {
-    let reply = api.lookups.answer(&api.shared, caller, &headers, body).await;
+    // Whoever may update must be able to see it proved.
+    let may_update = api.operator.as_ref().is_some_and(|(token, _)| token.check(&headers).is_ok());
+    let admitted = if may_update { Ok(()) } else { api.lookups.admit(caller, &headers) };
+    let reply = async {
+        admitted?;
+        api.lookups.answer(&api.shared, body).await
+    }
+    .await;
     api.shared.metrics.count_lookup(reply.is_ok());
     Ok(([(CONTENT_TYPE, "application/json")], reply?).into_response())
 }
@@ -107,7 +115,7 @@ async fn updates(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Results>, ApiError> {
-    api.operator_tokens()?.0.check(&headers)?;
+    api.operator()?.0.check(&headers)?;
     let Updates { updates } = blocking(move || json(&body)).await?;
     if updates.len() > MAX_UPDATES {
         return Err(ApiError::bad_request(format!("a request has at most {MAX_UPDATES} updates")));
@@ -126,9 +134,20 @@ async fn status(State(api): State<Arc<Api>>) -> Json<Progress> {
     Json(Progress::new(epochs.chain, epochs.name.clone(), &state, epochs.tip().state.epoch))
 }
 
-async fn feed(State(api): State<Arc<Api>>, headers: HeaderMap, body: Bytes) -> Result<Vec<u8>, ApiError> {
-    api.operator_tokens()?.1.check(&headers)?;
-    blocking(move || feed::answer(&api.shared, &body)).await
+async fn feed(
+    State(api): State<Arc<Api>>,
+    RawQuery(query): RawQuery,
+    caller: Caller,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Vec<u8>, ApiError> {
+    api.replicas_from.iter().try_for_each(|networks| check_network(caller, networks))?;
+    blocking(move || {
+        let checks = api.operator()?.1.feed_tokens().map(|token| Token::new(&token).check(&headers));
+        checks.fold(Token::new("").check(&headers), Result::or)?;
+        feed::answer(&api.shared, query.as_deref(), &body)
+    })
+    .await
 }
 
 async fn metrics(State(api): State<Arc<Api>>, caller: Caller) -> Result<String, ApiError> {

@@ -1,12 +1,10 @@
 //! The update task (§6): from updates to epochs on disk, and from there to the chain.
 
-mod carry;
 mod plan;
 mod publisher;
 mod queue;
 mod writer;
 
-pub(crate) use self::carry::carry_over;
 pub(crate) use self::publisher::Publisher;
 pub(crate) use self::queue::Queue;
 pub(crate) use self::writer::Writer;

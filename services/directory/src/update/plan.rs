@@ -3,20 +3,22 @@
 use std::collections::{BTreeMap, HashSet};
 
 use tamandua_client::modules::directory::{Device, DeviceKey, Update, Username};
-use tamandua_client_core::modules::directory::{AccountId, DeviceList};
+use tamandua_client_core::modules::directory::{AccountId, DeviceList, NOTICE_ACCOUNT, notice};
 use tamandua_ledger::modules::directory::Set;
 use tamandua_ozks::MAX_VERSIONS;
 use zeroize::Zeroizing;
 
 use crate::ServiceError;
 use crate::create::account_of;
-use crate::store::{Disk, Lifetime};
+use crate::store::{Disk, Lifetime, Table};
 use crate::view::{Draft, View};
 
 /// The most keys that an account takes in a period. With [`MAX_VERSIONS`] it bounds the size of a history.
 const MAX_KEYS_PER_PERIOD: u32 = 1024;
 /// The last versions of a list are kept for removals, so that a lost device can always be taken off.
 const MAX_ADDING_VERSION: u32 = MAX_VERSIONS - DeviceList::MAX_LEN as u32;
+/// The last version of a name is kept for its release.
+const MAX_NAME_VERSION: u32 = MAX_VERSIONS - 1;
 
 pub(super) enum Plan {
     /// No drafts means that the account is already as the update wants it.
@@ -33,17 +35,23 @@ pub(super) struct Planner<'a> {
     secret: Zeroizing<[u8; 32]>,
     names: HashSet<Username>,
     accounts: HashSet<AccountId>,
+    /// The account that the notice's name has, if any.
+    notice: Option<AccountId>,
 }
 
 impl<'a> Planner<'a> {
     pub(super) fn new(disk: &'a Disk, view: &'a View) -> Result<Self, ServiceError> {
         let secret = disk.secrets.get(Lifetime::Persistent)?;
-        Ok(Self { disk, view, secret, names: HashSet::new(), accounts: HashSet::new() })
+        let notice = disk.notice()?;
+        Ok(Self { disk, view, secret, names: HashSet::new(), accounts: HashSet::new(), notice })
     }
 
     pub(super) fn plan(&mut self, update: &Update) -> Result<Plan, ServiceError> {
         let username = update.username();
-        let id = self.account(username)?;
+        if *username == notice() || matches!(update, Update::Alias { alias, .. } if *alias == notice()) {
+            return Ok(Plan::Refuse("name_taken", format!("`{}` is the directory's own name", notice())));
+        }
+        let (name_version, id) = self.account(username)?;
         // Each is marked whatever the others say, so that updates that wait keep their order.
         let mut is_first = self.names.insert(username.clone()) & id.is_none_or(|id| self.accounts.insert(id));
         if let Update::Alias { alias, .. } = update {
@@ -52,13 +60,24 @@ impl<'a> Planner<'a> {
         if !is_first {
             return Ok(Plan::Later);
         }
-        let is_closed = id.map(|id| self.first(Set::Decommissioned, &id.0)).transpose()?.flatten().is_some();
+        let is_closed =
+            id.map(|id| self.table(Set::Decommissioned).value(&id.0, 1)).transpose()?.flatten().is_some();
         Ok(match (update, id) {
             (Update::Decommission { .. }, _) if is_closed => Plan::Add(Vec::new()),
+            (Update::Release { .. }, Some(_)) => self.release(username, name_version),
+            (Update::Release { .. }, None) if name_version > 0 => Plan::Add(Vec::new()),
             _ if is_closed => {
                 Plan::Refuse("decommissioned", format!("the account of `{username}` is closed for good"))
             }
-            (Update::Set { devices, .. }, _) => self.set(username, id, devices)?,
+            (Update::Set { devices, .. }, _) => self.set(username, (name_version, id), devices)?,
+            (Update::Register { devices, .. }, _) => match self.set(username, (name_version, id), devices)? {
+                Plan::Add(drafts) if drafts.is_empty() => Plan::Add(drafts),
+                plan if name_version == 0 => plan,
+                _ => Plan::Refuse(
+                    "differs",
+                    format!("`{username}` has other devices or keys, or was released"),
+                ),
+            },
             (_, None) => Plan::Refuse("no_such_user", format!("`{username}` is not registered")),
             (Update::RemoveDevices { devices, .. }, Some(id)) => {
                 let (version, list) = self.list(id)?;
@@ -76,9 +95,12 @@ impl<'a> Planner<'a> {
                 }
             }
             (Update::Alias { alias, .. }, Some(id)) => match self.account(alias)? {
-                None => Plan::Add(vec![Draft::new(Set::Usernames, alias.as_str(), 1, id.0)]),
-                Some(other) if other == id => Plan::Add(Vec::new()),
-                Some(_) => Plan::Refuse("name_taken", format!("`{alias}` is the name of another account")),
+                (version, None) if version >= MAX_NAME_VERSION => worn_out(alias),
+                (version, None) => {
+                    Plan::Add(vec![Draft::new(Set::Usernames, alias.as_str(), version + 1, id.0)])
+                }
+                (_, Some(other)) if other == id => Plan::Add(Vec::new()),
+                _ => Plan::Refuse("name_taken", format!("`{alias}` is the name of another account")),
             },
             (Update::Decommission { .. }, Some(id)) => {
                 Plan::Add(vec![Draft::new(Set::Decommissioned, id.0, 1, [])])
@@ -87,21 +109,41 @@ impl<'a> Planner<'a> {
         })
     }
 
+    fn release(&mut self, username: &Username, version: u32) -> Plan {
+        let notice = match self.notice {
+            None => {
+                Some(Draft::new(Set::Usernames, notice().as_str(), 1, self.notice.insert(NOTICE_ACCOUNT).0))
+            }
+            Some(NOTICE_ACCOUNT) => None,
+            Some(_) => {
+                return Plan::Refuse(
+                    "name_taken",
+                    format!("no name can be released, since a user has `{}`", notice()),
+                );
+            }
+        };
+        Plan::Add(
+            notice
+                .into_iter()
+                .chain([Draft::new(Set::Usernames, username.as_str(), version + 1, [])])
+                .collect(),
+        )
+    }
+
     fn set(
         &self,
         username: &Username,
-        id: Option<AccountId>,
+        (name_version, id): (u32, Option<AccountId>),
         devices: &BTreeMap<Device, DeviceKey>,
     ) -> Result<Plan, ServiceError> {
         let mut drafts = Vec::new();
         let (id, (list_version, listed), keys) = match id {
             _ if devices.is_empty() => return Ok(no_devices()),
-            Some(id) => {
-                (id, self.list(id)?, self.disk.table(Set::Keys, self.view.state.period).latest(&id.0)?)
-            }
+            Some(id) => (id, self.list(id)?, self.table(Set::Keys).latest(&id.0)?),
+            None if name_version >= MAX_NAME_VERSION => return Ok(worn_out(username)),
             None => {
-                let id = account_of(&self.secret, username);
-                drafts.push(Draft::new(Set::Usernames, username.as_str(), 1, id.0));
+                let id = account_of(&self.secret, username, name_version + 1);
+                drafts.push(Draft::new(Set::Usernames, username.as_str(), name_version + 1, id.0));
                 (id, Default::default(), BTreeMap::new())
             }
         };
@@ -134,22 +176,18 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn first(&self, set: Set, label: &[u8]) -> Result<Option<Vec<u8>>, ServiceError> {
-        Ok(self.disk.table(set, self.view.state.period).value(label, 1, self.view.state.epoch)?)
+    fn table(&self, set: Set) -> Table<'_> {
+        self.disk.table(set, self.view.current.moment)
     }
 
-    fn account(&self, username: &Username) -> Result<Option<AccountId>, ServiceError> {
-        let value = self.first(Set::Usernames, username.as_str().as_bytes())?;
-        value
-            .map(|id| {
-                AccountId::decode(&id).ok_or_else(|| ServiceError::damaged("a username has no account"))
-            })
-            .transpose()
+    /// The name's newest version, and the account that has it now.
+    fn account(&self, username: &Username) -> Result<(u32, Option<AccountId>), ServiceError> {
+        let (version, value) = self.table(Set::Usernames).newest(username.as_str().as_bytes())?;
+        Ok((version, AccountId::decode(&value)))
     }
 
     fn list(&self, id: AccountId) -> Result<(u32, DeviceList), ServiceError> {
-        let latest =
-            self.disk.table(Set::Devices, self.view.state.period).latest(&id.0)?.into_values().next();
+        let latest = self.table(Set::Devices).latest(&id.0)?.into_values().next();
         let list = latest.and_then(|(version, list)| Some((version, DeviceList::decode(&list)?)));
         list.ok_or_else(|| ServiceError::damaged("an open account has no list of devices"))
     }
@@ -157,4 +195,8 @@ impl<'a> Planner<'a> {
 
 fn no_devices() -> Plan {
     Plan::Refuse("no_devices", "the update names no device".into())
+}
+
+fn worn_out(name: &Username) -> Plan {
+    Plan::Refuse("too_many_versions", format!("`{name}` has changed hands too often to be taken again"))
 }

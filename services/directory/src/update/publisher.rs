@@ -9,8 +9,8 @@ use tamandua_ledger::modules::directory::{Action, Epoch, Record, record_key};
 use tamandua_ledger::{Address, Failure, Outcome, Transaction};
 use tamandua_primitives::SigningKey;
 
-use crate::ServiceError;
 use crate::shared::Shared;
+use crate::{Config, ServiceError};
 
 /// How old the record and the balance may get while nothing is published.
 const MAX_AGE: Duration = Duration::from_secs(15);
@@ -23,6 +23,7 @@ pub(crate) struct Publisher {
     wallet: Wallet,
     key: SigningKey,
     waits_for_replica: bool,
+    has_mirror: bool,
     block_time: Duration,
     record: Option<(Record, Instant)>,
     /// It is kept across errors, so that an outage costs no second fee.
@@ -32,14 +33,20 @@ pub(crate) struct Publisher {
 }
 
 impl Publisher {
-    pub(crate) fn new(
-        shared: Arc<Shared>,
-        mut wallet: Wallet,
-        key: SigningKey,
-        waits_for_replica: bool,
-    ) -> Self {
+    pub(crate) fn new(shared: Arc<Shared>, mut wallet: Wallet, key: SigningKey, config: &Config) -> Self {
+        let (waits_for_replica, has_mirror) = (config.wait_for_replica, config.mirror.is_some());
         let block_time = wallet.client().chain().params.block_time();
-        Self { shared, wallet, key, waits_for_replica, block_time, record: None, sent: None, refused: None }
+        Self {
+            shared,
+            wallet,
+            key,
+            waits_for_replica,
+            has_mirror,
+            block_time,
+            record: None,
+            sent: None,
+            refused: None,
+        }
     }
 
     pub(crate) fn run(mut self) -> Result<(), ServiceError> {
@@ -60,7 +67,8 @@ impl Publisher {
 
         let number = record.state.epoch + 1;
         let next = || {
-            let may_go = !self.waits_for_replica || self.shared.is_copied(number);
+            let may_go = (!self.waits_for_replica || self.shared.is_copied(number))
+                && (!self.has_mirror || *self.shared.mirrored.lock() >= Some(number));
             self.shared.epochs.next().filter(|next| may_go && next.epoch.number == number)
         };
         match next() {

@@ -4,19 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tamandua_client::modules::directory::*;
-use tamandua_directory::{ServiceError, create};
+use tamandua_directory::{ServiceError, User, create};
 use tamandua_ozks::MAX_INSERTIONS;
 
 use crate::world::*;
-
-fn alias(username: &str, alias: &str) -> Update {
-    Update::Alias { username: user(username), alias: user(alias) }
-}
-
-fn codes(service: &Service, updates: &[Update]) -> Vec<String> {
-    let code = |result| if let UpdateResult::Error { code, .. } = result { code } else { "taken".into() };
-    service.update(updates).unwrap().into_iter().map(code).collect()
-}
 
 #[test]
 fn an_account_lives_and_ends_and_no_name_or_key_reaches_the_chain() {
@@ -110,9 +101,14 @@ struct Counting(Service, Arc<Mutex<u32>>);
 impl Operator for Counting {
     fn ask(&self, query: &Query) -> Result<Answer, DirectoryError> {
         let answer = self.0.ask(query)?;
-        let versions = answer.periods.iter().flat_map(|period| period.keys.iter().chain([&period.devices]));
-        let presences = answer.username.iter().chain(&answer.decommissioned).count() as u32;
-        *self.1.lock() = presences + versions.map(|proof| proof.new_versions() + 1).sum::<u32>();
+        let NameProof::Versions { proof: name, .. } = &answer.username else { panic!("{answer:?}") };
+        let versions = answer
+            .periods
+            .iter()
+            .flat_map(|period| period.keys.iter().chain([&period.devices]))
+            .chain([name]);
+        *self.1.lock() = u32::from(answer.decommissioned.is_some())
+            + versions.map(|proof| proof.new_versions() + 1).sum::<u32>();
         Ok(answer)
     }
 }
@@ -132,10 +128,10 @@ fn an_unchanged_key_costs_one_proof_also_for_the_next_process() {
         assert_eq!(reader().monitor("alice", &[("phone", number)]).len(), 0);
         [lookup, *count.lock()]
     };
-    // One each for the key, the list, and not being decommissioned.
-    assert_eq!([cost(1), cost(1)], [[6; 2], [3; 2]]);
+    // One each for the name, the key, the list, and not being decommissioned.
+    assert_eq!([cost(1), cost(1)], [[7; 2], [4; 2]]);
     apply(&service, &[set("alice", &[("phone", 2)])]);
-    assert_eq!([cost(2), cost(2)], [[4; 2], [3; 2]]);
+    assert_eq!([cost(2), cost(2)], [[5; 2], [4; 2]]);
 }
 
 #[test]
@@ -159,8 +155,8 @@ fn more_than_an_epoch_holds_is_split_between_updates() {
 fn creating_again_never_replaces_a_store() {
     let (home, chain) = (tempfile::tempdir().unwrap(), Default::default());
     let folder = tamandua_directory::Folder::new(home.path());
-    let rows = [(user("alice"), device("phone"), key(1)), (user("bob"), device("phone"), key(2))];
-    let run = |rows: &[_]| create(&folder, chain, &name(), rows);
+    let rows = [(user("alice"), keys(&[("phone", 1)])), (user("bob"), keys(&[("phone", 2)]))];
+    let run = |rows: &[User]| create(&folder, chain, &name(), rows.iter().cloned().map(Ok));
     assert!(matches!(run(&[rows[0].clone(), rows[0].clone()]), Err(ServiceError::Input(_))));
     let anchors = run(&rows).unwrap();
     assert!(matches!(run(&rows[..1]), Err(ServiceError::Input(_))));

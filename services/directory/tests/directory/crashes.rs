@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use parking_lot::Mutex;
 use tamandua_client::modules::directory::*;
-use tamandua_directory::{Folder, Running, ServiceError, backup, restore};
+use tamandua_directory::{Folder, Running, ServiceError, TokenKind, backup, restore};
 use tamandua_primitives::SigningKey;
 use tamandua_store::{Fault, MemoryStore};
 
@@ -147,7 +147,7 @@ fn a_replicas_backup_takes_over_and_an_old_backup_cannot() {
     let world = World::new().created(FOR_EVER_MS, &[("alice", 1)]);
     let path = |name: &str| world.home.path().join(name);
     let restored = |from: &str, to: &str| {
-        restore(&path(from), None, |_| Folder::new(path(to))).map(|_| Folder::new(path(to)))
+        restore(&path(from), None, None, |_| Folder::new(path(to))).map(|_| Folder::new(path(to)))
     };
     let (operator, updates) = world.operator();
     let replica = world.replica(&operator);
@@ -157,7 +157,8 @@ fn a_replicas_backup_takes_over_and_an_old_backup_cannot() {
     assert_eq!(keys_of(world.reader(service(&replica)).lookup("alice")), keys(&[("phone", 2)]));
     assert_eq!(backup(&world.replica_folder(), &path("new")).unwrap().epoch, 1);
     let mode = |name| fs::metadata(path(name)).unwrap().permissions().mode() & 0o777;
-    assert_eq!(["new", "new/secrets/persistent", "old/update.token"].map(mode), [0o700, 0o600, 0o600]);
+    assert_eq!(["new", "new/secrets/persistent"].map(mode), [0o700, 0o600]);
+    assert!(["update", "replica", "lookup"].iter().all(|kind| !path(&format!("old/{kind}.token")).exists()));
 
     let failure = |folder: &Folder, key| {
         Running::operator(folder, &config(), world.wallet(), key)
@@ -191,6 +192,7 @@ fn an_operator_can_hold_each_epoch_back_until_a_replica_has_that_very_one() {
     // A backup that is made while epoch 1 is held back stands for a replica that copied it.
     let spare = Folder::new(world.home.path().join("spare"));
     backup(&world.folder, spare.path()).unwrap();
+    fs::copy(world.folder.token_path(TokenKind::Replica), spare.token_path(TokenKind::Replica)).unwrap();
     let write = |folder, number| {
         let (operator, updates) = world.operator_in(folder, &config);
         assert_eq!(updates.update(&[set("alice", &[("phone", number)])]).unwrap(), [UpdateResult::Epoch(1)]);

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tamandua_client::modules::directory::*;
+use tamandua_client_core::modules::directory::notice;
+use tamandua_error::HttpError;
 use tamandua_ledger::modules::directory::{Action, Change, Epoch, Set, Sets, State};
-use tamandua_ozks::{Anchor, MemoryStore, Prover, Store, Tree};
+use tamandua_ozks::{Anchor, MemoryStore, Prover, Reveal, Store, Tree};
 
 use crate::world::{Reader, World, device, key, name, wait_for};
 
@@ -25,6 +27,10 @@ pub(crate) fn list(version: u32, devices: &[&str]) -> Version {
 
 pub(crate) fn key_of(name: &str, version: u32, number: u8) -> Version {
     (Set::Keys, ID.key_label(&device(name)), version, key(number).as_bytes().into())
+}
+
+pub(crate) fn username(name: &str, version: u32, is_held: bool) -> Version {
+    (Set::Usernames, name.into(), version, if is_held { ID.0.into() } else { Vec::new() })
 }
 
 pub(crate) fn decommission() -> Version {
@@ -52,6 +58,8 @@ pub(crate) struct Story {
     pub(crate) parts: Sets<Part>,
     previous: Option<Sets<Part>>,
     pub(crate) edit: fn(&mut Answer),
+    /// Whether it answers as release 1 does.
+    pub(crate) is_old: bool,
 }
 
 fn add(parts: &mut Sets<Part>, epoch: u64, versions: &[Version]) -> Change {
@@ -87,7 +95,21 @@ pub(crate) struct Teller(Arc<Mutex<Story>>);
 impl Operator for Teller {
     fn ask(&self, query: &Query) -> Result<Answer, DirectoryError> {
         let story = self.0.lock();
-        let presence = |part: &Part, label| part.prover.presence(&part.tree, &part.store, label).unwrap();
+        if story.is_old && query.name_versions.is_some() {
+            return Err(HttpError::Refused {
+                status: 400,
+                code: "bad_request".into(),
+                message: "unknown field".into(),
+            }
+            .into());
+        }
+        let (names, name) = (&story.parts[Set::Usernames], query.username.as_str().as_bytes());
+        let is_changed =
+            query.name_versions.is_some_and(|known| names.store.get(name, known + 1).unwrap().is_some());
+        let mut query = query.clone();
+        query.known.take_if(|_| is_changed);
+        let presence =
+            |part: &Part, label: &[u8]| part.prover.presence(&part.tree, &part.store, label).unwrap();
         let versions = |part: &Part, label: &[u8], known| {
             part.prover.versions(&part.tree, &part.store, label, known, query.reveal()).unwrap()
         };
@@ -108,9 +130,15 @@ impl Operator for Teller {
             });
             PeriodProof { devices: versions(lists, &ID.0, first), keys: keys.collect() }
         });
+        let username = query.name_versions.map_or(NameProof::First(presence(names, name)), |known| {
+            NameProof::Versions {
+                proof: names.prover.versions(&names.tree, &names.store, name, known, Reveal::All).unwrap(),
+                notice: Some(presence(names, notice().as_str().as_bytes())),
+            }
+        });
         let mut answer = Answer {
             epoch: story.state.epoch,
-            username: Some(presence(&story.parts[Set::Usernames], query.username.as_str().as_bytes())),
+            username,
             decommissioned: Some(presence(closed, &ID.0)),
             periods: periods.collect(),
         };
@@ -136,7 +164,13 @@ impl Liar {
             &[(Set::Usernames, b"alice".into(), 1, ID.0.into()), list(1, &["phone"]), key_of("phone", 1, 1)],
         );
         world.register(1000, anchors(&parts));
-        let truth = Story { state: State::first(anchors(&parts)), parts, previous: None, edit: |_| () };
+        let truth = Story {
+            state: State::first(anchors(&parts)),
+            parts,
+            previous: None,
+            edit: |_| (),
+            is_old: false,
+        };
         Self { world, told: Arc::new(truth.clone().into()), truth }
     }
 
@@ -167,8 +201,13 @@ impl Liar {
                 |set| if set.is_persistent() { old[set].clone() } else { Part::new(set, state.period + 1) },
             );
         add(&mut parts, state.epoch + 1, versions);
-        self.truth =
-            Story { state: state.next_period(anchors(&parts)), parts, previous: Some(old), edit: |_| () };
+        self.truth = Story {
+            state: state.next_period(anchors(&parts)),
+            parts,
+            previous: Some(old),
+            edit: |_| (),
+            is_old: false,
+        };
         self.send(Change::Period(Sets::new(|set| state.anchors[set].root).into()));
     }
 

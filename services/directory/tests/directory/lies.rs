@@ -1,13 +1,18 @@
 //! What a client makes of a dishonest operator.
 
 use tamandua_client::modules::directory::*;
+use tamandua_client_core::modules::directory::{NOTICE_ACCOUNT, notice};
 use tamandua_ledger::modules::directory::Set;
 use tamandua_ozks::{Error, Tree};
 
-use crate::liar::{Liar, decommission, key_of, list};
-use crate::world::{Reader, device, key, keys, keys_of, wait_for};
+use crate::liar::{Liar, decommission, key_of, list, username};
+use crate::world::{Reader, device, key, keys, keys_of, set, wait_for};
 
 const ALL_IS_WELL: [&str; 0] = [];
+
+fn notice_of_changes() -> crate::liar::Version {
+    (Set::Usernames, notice().as_str().into(), 1, NOTICE_ACCOUNT.0.into())
+}
 
 #[track_caller]
 fn lie(reader: &mut Reader) -> Lie {
@@ -69,7 +74,7 @@ fn the_newest_version_cannot_be_hidden_nor_a_user_denied() {
     let omissions: [fn(&mut Answer); 3] = [
         |answer| drop(answer.periods[0].keys.pop()),
         |answer| answer.periods.clear(),
-        |answer| answer.username = None,
+        |answer| answer.username = NameProof::Known,
     ];
     for edit in omissions {
         liar.tell(|story| story.edit = edit);
@@ -170,4 +175,67 @@ fn a_first_check_finds_a_device_that_stood_beside_the_users_own_and_one_with_no_
         owner.monitor("alice", &[("phone", 3)]),
         ["`hollow` was listed without a key in epoch 4, which makes look-ups fail"]
     );
+}
+
+#[test]
+fn an_operator_of_release_1_is_believed_only_while_no_name_has_changed_hands() {
+    let mut liar = Liar::new();
+    let mut cached = liar.reader();
+    liar.tell(|story| story.is_old = true);
+    assert_eq!(keys_of(cached.lookup("alice")), keys(&[("phone", 1)]));
+
+    liar.publish(&[notice_of_changes(), username("alice", 2, false)]);
+    assert_eq!(liar.reader().lookup("alice").status, Status::Unregistered);
+    liar.tell(|story| story.is_old = true);
+    assert_eq!([lie(&mut liar.reader()), lie(&mut cached)], [Lie::Outdated, Lie::Outdated]);
+}
+
+#[test]
+fn a_name_cannot_change_hands_without_the_notice_nor_behind_its_owners_back() {
+    let mut silent = Liar::new();
+    // A user may have taken that name under release 1.
+    silent.publish(&[username(notice().as_str(), 1, true)]);
+    silent.tell(|story| story.is_old = true);
+    assert_eq!(silent.reader().lookup("alice").status, Status::Open);
+    silent.publish(&[username("alice", 2, false)]);
+    assert_eq!(lie(&mut silent.reader()), Lie::Incomplete);
+
+    let mut liar = Liar::new();
+    let (mut owner, before) = (liar.reader(), liar.truth.parts[Set::Usernames].clone());
+    assert_eq!(owner.monitor("alice", &[("phone", 1)]), ALL_IS_WELL);
+    liar.publish(&[notice_of_changes(), username("alice", 2, false)]);
+    liar.publish(&[username("alice", 3, true)]);
+    assert_eq!(
+        owner.monitor("alice", &[("phone", 1)]),
+        [1, 2].map(|epoch| format!("the name changed hands in epoch {epoch}"))
+    );
+    assert_eq!(liar.reader().monitor("alice", &[("phone", 1)]).len(), 2);
+    liar.tell(|story| story.parts[Set::Usernames] = before);
+    assert_eq!(lie(&mut liar.reader()), Lie::Proof(Error::Path));
+}
+
+#[test]
+fn an_update_is_confirmed_only_by_a_proof_of_its_own_epoch() {
+    let mut liar = Liar::new();
+    liar.publish(&[key_of("phone", 2, 2)]);
+    liar.publish(&[key_of("phone", 3, 3)]);
+    let Reader { mut directory, mut client } = liar.reader();
+    let mut confirm = |update: Update, epoch| match directory.confirm(&mut client, &update, epoch) {
+        Err(DirectoryError::Lied(Lie::NotApplied { .. })) => false,
+        outcome => outcome.map(|()| true).unwrap(),
+    };
+    assert_eq!(
+        [(2, 1), (2, 2), (3, 2), (9, 2)].map(|(key, epoch)| confirm(set("alice", &[("phone", key)]), epoch)),
+        [true, false, true, false]
+    );
+    let username = crate::world::user("alice");
+    for update in [
+        set("bob", &[("phone", 1)]),
+        crate::world::remove("alice", "phone"),
+        crate::world::alias("alice", "al"),
+        Update::Decommission { username: username.clone() },
+        Update::Release { username },
+    ] {
+        assert!(!confirm(update, 2));
+    }
 }

@@ -5,5 +5,7 @@ mod api;
 mod crashes;
 mod liar;
 mod lies;
+mod names;
 mod periods;
+mod recovery;
 mod world;

@@ -11,10 +11,6 @@ use tamandua_store::{Direction, MemoryStore, Step, Store};
 
 use crate::world::*;
 
-fn reach_period(service: &Service, period: u64) {
-    wait_for("the period", || (service.progress().unwrap().period >= period).then_some(()));
-}
-
 #[test]
 fn periods_carry_the_latest_keys_and_forget_the_rest() {
     let (mut world, store) = (World::new(), MemoryStore::new());
@@ -75,4 +71,44 @@ fn periods_carry_the_latest_keys_and_forget_the_rest() {
     std::fs::remove_dir_all(path).unwrap();
     let replica = world.replica(&operator);
     assert_eq!(reader_of(&replica).history("alice").events.len(), 4);
+}
+
+#[test]
+fn updates_go_on_while_periods_turn_and_each_is_carried() {
+    let names = Vec::from_iter((0..400).map(|number| format!("user{number}")));
+    let world = World::new().created(1000, &Vec::from_iter(names.iter().map(|name| (&name[..], 0))));
+    let mut patient = config();
+    patient.wait_for_replica = true;
+    let (operator, updates) = world.operator_in(&world.folder, &patient);
+    let replica = world.replica(&operator);
+    let (start, mut round, mut expected) =
+        (updates.progress().unwrap().period, 0, std::collections::BTreeMap::new());
+    // Sent without a pause, so that each period is prepared from accounts that then change.
+    while updates.progress().unwrap().period < start + 3 {
+        let (name, number) = (&names[round % names.len()][..], (round % 250) as u8 + 1);
+        let batch = [set(name, &[("phone", number), ("laptop", 1)]), remove(name, "laptop")];
+        assert_eq!(codes(&updates, &batch), ["taken"; 2]);
+        expected.insert(name, number);
+        round += 1;
+    }
+    let closing = expected.pop_first().unwrap().0;
+    let period = {
+        apply(&updates, &[Update::Decommission { username: user(closing) }]);
+        updates.progress().unwrap().period
+    };
+    reach_period(&service(&replica), period + 1);
+    let mut reader = world.reader(service(&replica)).map(|directory| directory.fresh_for(100_000));
+    for (name, number) in expected {
+        let history = reader.history(name);
+        assert!(history.events.iter().all(|event| event.kind != EventKind::Miscarried));
+        assert_eq!(keys_of(history.account), keys(&[("phone", number)]));
+    }
+    assert!(matches!(reader.lookup(closing).status, Status::Decommissioned(_)));
+    drop((replica, operator));
+
+    // A period that was being prepared is in no backup.
+    let (copy, next) = (world.home.path().join("copy"), world.folder.path().join("secrets/period-999"));
+    std::fs::write(next, [1; 32]).unwrap();
+    tamandua_directory::backup(&world.folder, &copy).unwrap();
+    assert!(copy.join("secrets/persistent").exists() && !copy.join("secrets/period-999").exists());
 }

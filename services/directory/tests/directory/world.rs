@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tamandua_archive::Embedded;
 use tamandua_client::Wallet;
 use tamandua_client::modules::directory::*;
-use tamandua_directory::{Config, Folder, Row, Running, ServiceError, Source, TokenKind, create};
+use tamandua_directory::{Config, Folder, Running, ServiceError, Source, TokenKind, create};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Action, Sets};
 use tamandua_ledger::{Address, Amount, ChainParams};
@@ -57,8 +57,14 @@ pub(crate) fn remove(username: &str, name: &str) -> Update {
     Update::RemoveDevices { username: user(username), devices: [device(name)].into() }
 }
 
+pub(crate) fn alias(username: &str, alias: &str) -> Update {
+    Update::Alias { username: user(username), alias: user(alias) }
+}
+
 pub(crate) fn config() -> Config {
-    Config::new(([127, 0, 0, 1], 0).into())
+    let mut config = Config::new(([127, 0, 0, 1], 0).into());
+    config.allow_one_disk = Some(true);
+    config
 }
 
 pub(crate) fn service(running: &Running) -> Service {
@@ -68,6 +74,16 @@ pub(crate) fn service(running: &Running) -> Service {
 /// Waits until `service` answers from `epoch` or a later one.
 pub(crate) fn reach(service: &Service, epoch: u64) {
     wait_for("the epoch", || (service.progress().unwrap().epoch >= epoch).then_some(()));
+}
+
+pub(crate) fn reach_period(service: &Service, period: u64) {
+    wait_for("the period", || (service.progress().unwrap().period >= period).then_some(()));
+}
+
+/// Sends updates, and gives for each the code of its refusal or "taken".
+pub(crate) fn codes(service: &Service, updates: &[Update]) -> Vec<String> {
+    let code = |result| if let UpdateResult::Error { code, .. } = result { code } else { "taken".into() };
+    service.update(updates).unwrap().into_iter().map(code).collect()
 }
 
 /// Sends updates that must be taken, and waits until they are served. Gives their last epoch.
@@ -100,10 +116,12 @@ impl World {
 
     /// Creates the directory in `self.folder`, with one `phone` for each of `users`.
     pub(crate) fn created(self, period_ms: u64, users: &[(&str, u8)]) -> Self {
-        let mut rows: Vec<Row> =
-            users.iter().map(|&(name, number)| (user(name), device("phone"), key(number))).collect();
-        rows.sort_by(|a, b| a.0.cmp(&b.0));
-        self.register(period_ms, create(&self.folder, self.hash(), &name(), &rows).unwrap());
+        let users =
+            BTreeMap::from_iter(users.iter().map(|&(name, number)| (user(name), keys(&[("phone", number)]))));
+        self.register(
+            period_ms,
+            create(&self.folder, self.hash(), &name(), users.into_iter().map(Ok)).unwrap(),
+        );
         self
     }
 

@@ -204,6 +204,34 @@ impl Store for RocksStore {
         tables.into_par_iter().try_for_each(|batch| self.ingest_table(batch))
     }
 
+    fn clear_range(&self, lowest: &[u8], beyond: &[u8]) -> Result<(), StoreError> {
+        let (range, mut changes, mut parts) =
+            ((Bound::Included(lowest), Bound::Excluded(beyond)), WriteBatch::default(), Vec::new());
+        // A range's tombstone slows reads until it is compacted away, so none is written for nothing.
+        self.scan(range, Direction::Forward, &mut |_, _| {
+            parts = Span::new(range).map_or(Vec::new(), |span| self.parts(span));
+            Step::Stop
+        })?;
+        let ends = || {
+            parts.iter().map(|part| {
+                (self.family(&part.lowest), &part.lowest[..], part.beyond.as_deref().unwrap_or(beyond))
+            })
+        };
+        ends().for_each(|(family, lowest, beyond)| changes.delete_range_cf(&family, lowest, beyond));
+        if !changes.is_empty() {
+            self.write_synced(changes)?;
+        }
+        // Frees the files that lie wholly inside. This call includes its upper bound, so it is given one that is below.
+        for (family, lowest, beyond) in ends() {
+            let Some(place) = beyond.iter().rposition(|&byte| byte > 0) else { continue };
+            let below = [&beyond[..place], &[beyond[place] - 1], &[u8::MAX; 8]].concat();
+            self.database
+                .delete_file_in_range_cf(&family, lowest, &below[..])
+                .map_err(|error| self.failed(error))?;
+        }
+        Ok(())
+    }
+
     fn clear(&self, table: u8) -> Result<(), StoreError> {
         let (family, mut changes) = (self.family(&[table]), WriteBatch::default());
         changes.delete_range_cf(&family, [table], [table + 1]);

@@ -69,7 +69,8 @@ impl Directory {
         let time_ms = client.summary(head, height).await.map_err(unavailable)?.time_ms;
         let mut replayed = step.audit(height, time_ms).map_err(|failure| wrong(&failure.to_string()))?;
         let mut before = record_at(client, head, height.minus(1), self.name()).await?;
-        // The operator may move at any time.
+        // The operator may move, or be replaced, at any time.
+        (replayed.operator, before.operator) = (record.operator, step.before.operator);
         (replayed.url, before.url) = (record.url.clone(), step.before.url.clone());
         if replayed != *record || before != step.before {
             return Err(wrong("it does not lead from the record before to the one after"));

@@ -29,6 +29,8 @@ pub enum DirectoryError {
     Client(#[from] ClientError),
     #[error(transparent)]
     File(#[from] FileError),
+    #[error("the name has changed hands since, so its account of then cannot be looked up")]
+    ChangedHands,
 }
 
 impl Coded for DirectoryError {
@@ -44,7 +46,7 @@ impl Coded for DirectoryError {
             Self::NoSuchDirectory(..) => Exit::Refused.code("no_such_directory"),
             Self::Lied(..) | Self::Unaudited { .. } | Self::Unreadable(..) => Code::BAD_PROOF,
             Self::Insecure(..) => Code::BAD_INPUT,
-            Self::Unavailable { .. } | Self::Http(..) => Code::REFUSED,
+            Self::ChangedHands | Self::Unavailable { .. } | Self::Http(..) => Code::REFUSED,
         }
     }
 }
@@ -70,4 +72,8 @@ pub enum Lie {
     Rollback { epoch: u64, seen: u64 },
     #[error("it is of epoch {epoch}, and the chain has only come to epoch {latest}")]
     Unpublished { epoch: u64, latest: u64 },
+    #[error("it leaves out whether the name has changed hands, in a directory where names do")]
+    Outdated,
+    #[error("the operator took the update, and its proof of epoch {epoch} does not show it")]
+    NotApplied { epoch: u64 },
 }

@@ -16,6 +16,10 @@ pub struct History {
     pub account: Account,
     /// Oldest first. They go back to the start of the period before this one.
     pub events: Vec<Event>,
+    /// Each epoch in which the name was released or taken again, with whether it then had an account.
+    pub handovers: Vec<(u64, bool)>,
+    /// The epoch in which the name first had its present account.
+    pub(super) held_from: Option<u64>,
 }
 
 /// Something that happened to a device.
@@ -51,6 +55,7 @@ pub enum EventKind {
 impl History {
     /// What `proved` shows of the epochs after `seen`.
     pub(super) fn new(proved: &Proved, seen: Option<&Seen>) -> Self {
+        let seen = seen.filter(|_| !proved.name.is_new);
         let end = if let Status::Decommissioned(epoch) = proved.status { epoch } else { u64::MAX };
         let (mut events, mut before) = (Vec::new(), BTreeMap::new());
         for (place, span) in proved.spans.iter().enumerate() {
@@ -89,7 +94,13 @@ impl History {
                 before = now;
             }
         }
-        Self { account: proved.account(), events }
+        let later = proved.name.versions.iter().skip(1);
+        let handovers = later.map(|version| (version.epoch, !version.value.is_empty())).collect();
+        let own = proved
+            .name
+            .account()
+            .and_then(|id| proved.name.versions.iter().find(|version| version.value == id.0));
+        Self { account: proved.account(), events, handovers, held_from: own.map(|version| version.epoch) }
     }
 }
 

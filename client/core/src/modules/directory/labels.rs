@@ -1,7 +1,7 @@
 //! The labels and values of the four sets.
 //!
 //! ```text
-//! usernames        username            → account (16)
+//! usernames        username            → account (16), or nothing while the name is released
 //! decommissioned   account             → nothing
 //! devices          account             → u32 count ‖ (u32 length ‖ name)…, in order
 //! keys             account ‖ device    → key
@@ -11,8 +11,17 @@ use std::collections::BTreeSet;
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
-use tamandua_ozks::{Device, MAX_VALUE_BYTES};
+use tamandua_ozks::{Device, MAX_VALUE_BYTES, Username};
 use tamandua_primitives::codec;
+
+/// The name that a directory registers when it first releases one. Unless it names [`NOTICE_ACCOUNT`], a name's first
+/// version is its only one. So a client can tell an operator of release 1, which proves no other, from one that hides a later version.
+pub fn notice() -> Username {
+    "tamandua: names change hands".parse().expect("it is a username")
+}
+
+/// No user has it, so a user who took that name under release 1 makes no [`notice`].
+pub const NOTICE_ACCOUNT: AccountId = AccountId([0; 16]);
 
 /// What an account's usernames have in common. People never see it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! What a client keeps between answers: for each user the newest verified versions (§5).
 //!
 //! In a wallet's folder that is one file a user, `directories/<hash of chain, directory and username>.<purpose>`,
-//! which only its owner can read.
+//! which only its owner can read. It is `01 ‖ seen`, or `02 ‖ seen ‖ the name's version` for a name that has changed hands.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, ErrorKind};
@@ -16,7 +16,6 @@ use super::Known;
 use crate::Files;
 use tamandua_error::FileError;
 
-const FORMAT: u8 = 1;
 const MAX_FILE_BYTES: usize = 1 << 18;
 /// Without a folder, the most users whose look-ups are kept.
 const MAX_CACHED: usize = 100_000;
@@ -29,9 +28,32 @@ pub(super) struct Seen {
     pub(super) period: u64,
     pub(super) list: Option<Version>,
     pub(super) keys: BTreeMap<String, Version>,
+    /// The username's newest version, unless that is its first.
+    #[borsh(skip)]
+    pub(super) later_name: Option<Version>,
 }
 
 impl Seen {
+    pub(super) fn name(&self) -> Version {
+        self.later_name.clone().unwrap_or_else(|| Version { number: 1, epoch: 0, value: self.account.into() })
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        self.later_name
+            .as_ref()
+            .map_or_else(|| codec::encode(&(1u8, self)), |name| codec::encode(&(2u8, self, name)))
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        match bytes.split_first()? {
+            (1, rest) => codec::decode(rest, MAX_FILE_BYTES).ok(),
+            (2, rest) => codec::decode(rest, MAX_FILE_BYTES)
+                .ok()
+                .map(|(seen, name)| Self { later_name: Some(name), ..seen }),
+            _ => None,
+        }
+    }
+
     pub(super) fn known(&self) -> Known {
         let keys = self.keys.iter().filter_map(|(device, key)| Some((device.parse().ok()?, key.number)));
         Known {
@@ -81,8 +103,8 @@ impl Memory {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes?,
         };
-        match (codec::decode(&bytes, MAX_FILE_BYTES), purpose) {
-            (Ok((FORMAT, seen)), _) => Ok(Some(seen)),
+        match (Seen::decode(&bytes), purpose) {
+            (Some(seen), _) => Ok(Some(seen)),
             (_, Purpose::Lookup) => Ok(None),
             (_, Purpose::Monitor) => {
                 let cause = "it is damaged, or of a newer Tamandua; delete it to start monitoring afresh";
@@ -99,7 +121,7 @@ impl Memory {
         seen: Seen,
     ) -> Result<(), FileError> {
         if let Some(path) = self.path(purpose, user) {
-            return files.write_secret(&path, &codec::encode(&(FORMAT, seen))).await;
+            return files.write_secret(&path, &seen.encode()).await;
         }
         if self.held[Purpose::Lookup as usize].len() >= MAX_CACHED {
             self.held[Purpose::Lookup as usize].clear();

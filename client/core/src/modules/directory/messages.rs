@@ -17,7 +17,6 @@ pub const MAX_UPDATES: usize = 1000;
 /// Room for two periods of the longest history.
 pub const MAX_ANSWER_BYTES: usize = 24 << 20;
 const MAX_PROVED_DEVICES: usize = 1024;
-const FORMAT: u8 = 1;
 
 /// A look-up, or a request for a history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +35,10 @@ pub struct Query {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[doc(hidden)]
     pub known: Option<Known>,
+    /// How many versions of the username the client has verified. Release 1 leaves it out, and knows only the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
+    pub name_versions: Option<u32>,
 }
 
 /// The versions that need no proof again (§5).
@@ -54,7 +57,7 @@ pub struct Known {
 impl Query {
     /// A look-up of all of a user's devices, by a client that knows nothing.
     pub fn new(username: Username) -> Self {
-        Self { username, device: None, history: false, known: None }
+        Self { username, device: None, history: false, known: None, name_versions: None }
     }
 
     /// Which values are opened.
@@ -95,9 +98,9 @@ impl Query {
 pub struct Answer {
     /// That epoch.
     pub epoch: u64,
-    /// The username's account, unless the client knows it.
+    /// The username's account.
     #[doc(hidden)]
-    pub username: Option<PresenceProof>,
+    pub username: NameProof,
     /// Whether that account is decommissioned, if there is one.
     #[doc(hidden)]
     pub decommissioned: Option<PresenceProof>,
@@ -105,6 +108,23 @@ pub struct Answer {
     #[borsh(deserialize_with = "codec::bounded::<_, _, 2>")]
     #[doc(hidden)]
     pub periods: Vec<PeriodProof>,
+}
+
+/// Whose a username is. Release 1 has the first two kinds.
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[allow(clippy::large_enum_variant, reason = "an answer has one")]
+pub enum NameProof {
+    /// The client knows its first version.
+    Known,
+    /// Its first version.
+    First(PresenceProof),
+    /// Every version past [`Query::name_versions`]. If there are any, what was [known](Query::known) no longer counts.
+    Versions {
+        /// Those.
+        proof: VersionsProof,
+        /// That of the [notice](super::notice), if the second is among them.
+        notice: Option<PresenceProof>,
+    },
 }
 
 /// An account in one period.
@@ -120,7 +140,11 @@ pub struct PeriodProof {
 impl Answer {
     /// Its form in JSON: a format byte and its encoding, in base64.
     pub fn to_text(&self) -> String {
-        BASE64_STANDARD.encode(codec::encode(&(FORMAT, self)))
+        BASE64_STANDARD.encode(codec::encode(&(self.format(), self)))
+    }
+
+    fn format(&self) -> u8 {
+        if matches!(self.username, NameProof::Versions { .. }) { 2 } else { 1 }
     }
 
     /// Reads the body of an operator's reply to a look-up.
@@ -138,9 +162,10 @@ impl Answer {
     /// Reads [`to_text`](Self::to_text).
     pub fn from_text(text: &str) -> Result<Self, DirectoryError> {
         let answer = match BASE64_STANDARD.decode(text).as_deref() {
-            Ok([FORMAT, rest @ ..]) => {
-                codec::decode(rest, MAX_ANSWER_BYTES).map_err(|error| error.to_string())
-            }
+            Ok([format @ (1 | 2), rest @ ..]) => match codec::decode::<Self>(rest, MAX_ANSWER_BYTES) {
+                Ok(answer) if answer.format() != *format => Err("the proof is not of its format".into()),
+                answer => answer.map_err(|error| error.to_string()),
+            },
             _ => Err("the proof is of an unknown format".into()),
         };
         answer.map_err(DirectoryError::Unreadable)
@@ -157,10 +182,14 @@ pub enum Update {
     Set { username: Username, devices: BTreeMap<Device, DeviceKey> },
     /// Takes `devices` off the account's list.
     RemoveDevices { username: Username, devices: BTreeSet<Device> },
-    /// Makes `alias` one more name of the account, for good.
+    /// Makes `alias` one more name of the account.
     Alias { username: Username, alias: Username },
     /// Closes the account for good, under all its names.
     Decommission { username: Username },
+    /// `Set` for a `username` that never had an account. It is refused as `differs` if it would change another.
+    Register { username: Username, devices: BTreeMap<Device, DeviceKey> },
+    /// Takes the name from its account, open or closed, so that another can have it. The account's other names stay.
+    Release { username: Username },
 }
 
 impl Update {
@@ -169,7 +198,9 @@ impl Update {
         let (Self::Set { username, .. }
         | Self::RemoveDevices { username, .. }
         | Self::Alias { username, .. }
-        | Self::Decommission { username }) = self;
+        | Self::Decommission { username }
+        | Self::Register { username, .. }
+        | Self::Release { username }) = self;
         username
     }
 }

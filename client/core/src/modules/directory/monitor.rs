@@ -45,12 +45,22 @@ pub enum Finding {
     Unexpected(Event),
     /// The last check was in this period, whose trees are gone. What happened after it cannot be verified.
     Missed(u64),
+    /// In this epoch, after the last check, the name was released or given to an account.
+    ChangedHands(u64),
 }
 
 impl Report {
     /// `checked` is the period of the last check.
     pub(super) fn new(history: History, expected: &Expected, checked: Option<u64>) -> Self {
         let (account, mut findings, mut earlier) = (&history.account, Vec::new(), Vec::new());
+        // A first check cannot judge who had the name before this account first did.
+        let is_unseen = |&epoch: &u64| {
+            account.is_new_holder || checked.is_none() && history.held_from.is_some_and(|from| from < epoch)
+        };
+        findings.extend(
+            history.handovers.iter().map(|&(epoch, _)| epoch).filter(is_unseen).map(Finding::ChangedHands),
+        );
+        let checked = checked.filter(|_| !account.is_new_holder);
         findings.extend(checked.filter(|&period| period + 1 < account.period).map(Finding::Missed));
         for event in &history.events {
             let is_current = event.key.is_some() && account.devices.get(&event.device) == event.key.as_ref();
@@ -121,6 +131,7 @@ impl fmt::Display for Finding {
         match self {
             Self::Unregistered => write!(f, "the username is not registered"),
             Self::Decommissioned(epoch) => write!(f, "the account was decommissioned in epoch {epoch}"),
+            Self::ChangedHands(epoch) => write!(f, "the name changed hands in epoch {epoch}"),
             Self::Missing(device) => write!(f, "`{device}` is not among the account's devices"),
             Self::Missed(period) => write!(
                 f,

@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
+use tamandua_error::HttpError;
 use tamandua_ledger::Height;
 use tamandua_ledger::modules::directory::{Record, State, record_key};
 use tamandua_ledger::modules::{Label, read_record};
 use tamandua_ozks::{Device, Username};
 
 use super::memory::{Memory, Purpose, Seen};
+use super::name::Name;
 use super::verify::Proved;
-use super::{Account, Answer, DirectoryError, Expected, History, Lie, Query, Report};
+use super::{
+    Account, Answer, DirectoryError, Expected, History, Lie, NOTICE_ACCOUNT, NameProof, Query, Report, notice,
+};
 use crate::{Client, ClientError, Head, Host};
 
 /// For how many blocks an answer is still taken once its epoch is superseded, unless a client says otherwise.
@@ -31,6 +35,8 @@ pub struct Directory {
     read_ms: u64,
     fresh_blocks: u64,
     memory: Memory,
+    /// The last epoch that is proved to have no name that changed hands.
+    names_fixed_in: Option<u64>,
 }
 
 impl Directory {
@@ -42,6 +48,7 @@ impl Directory {
             read_ms: client.host().now_ms(),
             memory: Memory::new(client.chain().hash, &name),
             fresh_blocks: FRESH_BLOCKS,
+            names_fixed_in: None,
             name,
             head,
         })
@@ -94,7 +101,7 @@ impl Directory {
     ) -> Result<Account, DirectoryError> {
         let before = self.memory.get(client.host(), Purpose::Lookup, user).await?;
         let query = Query { device: device.cloned(), ..Query::new(user.clone()) };
-        let proved = self.ask(client, operator, query, before.as_ref()).await?;
+        let proved = self.ask(client, operator, query, before.as_ref(), 0).await?;
         if !proved.is_whole() {
             return Err(Lie::Dropped.into());
         }
@@ -116,7 +123,7 @@ impl Directory {
         user: &Username,
     ) -> Result<History, DirectoryError> {
         Ok(History::new(
-            &self.ask(client, operator, Query { history: true, ..Query::new(user.clone()) }, None).await?,
+            &self.ask(client, operator, Query { history: true, ..Query::new(user.clone()) }, None, 0).await?,
             None,
         ))
     }
@@ -131,7 +138,7 @@ impl Directory {
     ) -> Result<Report, DirectoryError> {
         let before = self.memory.get(client.host(), Purpose::Monitor, user).await?;
         let proved = self
-            .ask(client, operator, Query { history: true, ..Query::new(user.clone()) }, before.as_ref())
+            .ask(client, operator, Query { history: true, ..Query::new(user.clone()) }, before.as_ref(), 0)
             .await?;
         let history = History::new(&proved, before.as_ref());
         let report = Report::new(history, expected, before.map(|before| before.period));
@@ -141,28 +148,45 @@ impl Directory {
         Ok(report)
     }
 
-    async fn ask(
+    /// A verified answer, of the epoch `least` or a later one.
+    pub(super) async fn ask(
         &mut self,
         client: &mut Client<impl Host>,
         mut operator: impl Operator,
         query: Query,
         seen: Option<&Seen>,
+        least: u64,
     ) -> Result<Proved, DirectoryError> {
-        let (query, block_time) =
-            (Query { known: seen.map(Seen::known), ..query }, client.chain().params.block_time());
-        // The last answer may have come from a replica that was ahead of this one.
-        let (mut answer, least, mut tries) =
-            (operator(&query).await?, seen.map_or(0, |seen| seen.epoch), 0..PATIENCE_BLOCKS);
-        while answer.epoch < least {
-            tries.next().ok_or(Lie::Rollback { epoch: answer.epoch, seen: least })?;
-            client.host().sleep(block_time).await;
-            answer = operator(&query).await?;
-        }
+        let (name_versions, block_time) =
+            (Some(seen.map_or(0, |seen| seen.name().number)), client.chain().params.block_time());
+        let mut query = Query { known: seen.map(Seen::known), name_versions, ..query };
+        let least = seen.map_or(least, |seen| seen.epoch);
+        let answer = match answer_since(client, &mut operator, &query, least).await {
+            // An operator of release 1 refuses a field that it does not know.
+            Err(DirectoryError::Http(HttpError::Refused { status: 400, .. })) => {
+                query.name_versions = None;
+                answer_since(client, &mut operator, &query, least).await?
+            }
+            answer => answer?,
+        };
         let age_ms = client.host().now_ms().abs_diff(self.read_ms);
         if answer.epoch != self.record.state.epoch || u128::from(age_ms) >= block_time.as_millis() {
             self.refresh(client).await?;
         }
-        Ok(Proved::new(self.state_of(client, answer.epoch).await?, &query, seen, &answer)?)
+        let proved = Proved::new(self.state_of(client, answer.epoch).await?, &query, seen, &answer)?;
+        if !matches!(answer.username, NameProof::Versions { .. }) && self.names_fixed_in < Some(answer.epoch)
+        {
+            let answer = answer_since(client, &mut operator, &Query::new(notice()), answer.epoch).await?;
+            let name =
+                Name::verify(&self.state_of(client, answer.epoch).await?, &notice(), None, &answer.username)?;
+            name.versions
+                .iter()
+                .all(|version| version.value != NOTICE_ACCOUNT.0)
+                .then_some(())
+                .ok_or(Lie::Outdated)?;
+            self.names_fixed_in = Some(answer.epoch);
+        }
+        Ok(proved)
     }
 
     /// The state of `epoch`, if it is on chain and fresh.
@@ -192,6 +216,22 @@ impl Directory {
         }
         Ok(state)
     }
+}
+
+/// An answer that claims the epoch `least` or a later one. The last may have come from a replica that was ahead of this one.
+async fn answer_since(
+    client: &Client<impl Host>,
+    operator: &mut impl Operator,
+    query: &Query,
+    least: u64,
+) -> Result<Answer, DirectoryError> {
+    let (mut answer, mut tries) = (operator(query).await?, 0..PATIENCE_BLOCKS);
+    while answer.epoch < least {
+        tries.next().ok_or(Lie::Rollback { epoch: answer.epoch, seen: least })?;
+        client.host().sleep(client.chain().params.block_time()).await;
+        answer = operator(query).await?;
+    }
+    Ok(answer)
 }
 
 pub(super) async fn record_at(

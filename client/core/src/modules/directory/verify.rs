@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use tamandua_ledger::modules::directory::{Period, Set, State};
-use tamandua_ozks::{Anchor, Device, PresenceProof, Version, VersionsProof};
+use tamandua_ozks::{Anchor, Device, Version, VersionsProof};
 
 use super::memory::Seen;
+use super::name::Name;
 use super::{AccountId, Answer, DeviceKey, DeviceList, Lie, PeriodProof, Query};
 
 /// What a username stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// It has never been registered.
+    /// It has never been registered, or it was [released](Account::changed_hands).
     Unregistered,
     /// An account that is in use.
     Open,
@@ -31,6 +32,10 @@ pub struct Account {
     pub epoch: u64,
     /// Its period.
     pub period: u64,
+    /// The epoch in which the name was last released or taken again, if it ever was.
+    pub changed_hands: Option<u64>,
+    /// Whether that came after this client's last answer about the name. Any keys may now be another person's.
+    pub is_new_holder: bool,
 }
 
 /// A device's key.
@@ -56,7 +61,7 @@ pub(super) struct Span {
 pub(super) struct Proved {
     pub(super) state: State,
     pub(super) status: Status,
-    id: Option<AccountId>,
+    pub(super) name: Name,
     pub(super) spans: Vec<Span>,
 }
 
@@ -68,21 +73,14 @@ impl Proved {
         seen: Option<&Seen>,
         answer: &Answer,
     ) -> Result<Self, Lie> {
-        let presence = |proof: &Option<PresenceProof>, set, label: &[u8]| {
-            Ok::<_, Lie>(proof.as_ref().ok_or(Lie::Incomplete)?.verify(
-                &state.anchors[set],
-                label,
-                0..=state.epoch,
-            )?)
+        let name = Name::verify(&state, &query.username, seen.map(Seen::name), &answer.username)?;
+        let Some(id) = name.account() else {
+            return Ok(Self { state, status: Status::Unregistered, name, spans: Vec::new() });
         };
-        let id = match seen {
-            Some(seen) => AccountId(seen.account),
-            None => match presence(&answer.username, Set::Usernames, query.username.as_str().as_bytes())? {
-                Some(version) => AccountId::decode(&version.value).ok_or(Lie::Malformed("account"))?,
-                None => return Ok(Self { state, status: Status::Unregistered, id: None, spans: Vec::new() }),
-            },
-        };
-        let closed = presence(&answer.decommissioned, Set::Decommissioned, &id.0)?;
+        let seen = seen.filter(|_| !name.is_new);
+        let query = &Query { known: seen.map(Seen::known), ..query.clone() };
+        let closed = answer.decommissioned.as_ref().ok_or(Lie::Incomplete)?;
+        let closed = closed.verify(&state.anchors[Set::Decommissioned], &id.0, 0..=state.epoch)?;
         let periods = query.periods(&state, closed.is_some());
         if periods.len() != answer.periods.len() {
             return Err(Lie::Incomplete);
@@ -91,13 +89,22 @@ impl Proved {
             Span::new(period, id, query, seen.filter(|seen| seen.period == period.number), proof)
         });
         let status = closed.map_or(Status::Open, |version| Status::Decommissioned(version.epoch));
-        Ok(Self { state, status, id: Some(id), spans: spans.collect::<Result<_, _>>()? })
+        Ok(Self { state, status, name, spans: spans.collect::<Result<_, _>>()? })
     }
 
     pub(super) fn account(&self) -> Account {
         let current = self.spans.last().filter(|_| self.status == Status::Open);
         let devices = current.map(|span| span.at(self.state.epoch)).unwrap_or_default();
-        Account { status: self.status, devices, epoch: self.state.epoch, period: self.state.period }
+        let (State { epoch, period, .. }, changed_hands) =
+            (self.state, self.name.later().map(|name| name.epoch));
+        Account {
+            status: self.status,
+            devices,
+            epoch,
+            period,
+            changed_hands,
+            is_new_holder: self.name.is_new,
+        }
     }
 
     /// Whether an open account has a list, and a key for each device on it.
@@ -109,14 +116,15 @@ impl Proved {
 
     /// What to remember. A look-up of one device keeps what was known of the others.
     pub(super) fn seen(&self, before: Option<&Seen>) -> Option<Seen> {
-        let (account, State { epoch, period, .. }) = (self.id?.0, self.state);
-        let mut seen = Seen { account, epoch, period, list: None, keys: BTreeMap::new() };
+        let (State { epoch, period, .. }, later_name) = (self.state, self.name.later().cloned());
+        let account = self.name.account().map(|id| id.0).or(later_name.is_some().then_some([0; 16]))?;
+        let mut seen = Seen { account, epoch, period, list: None, keys: BTreeMap::new(), later_name };
         let Some((span, (version, list))) =
             self.spans.last().and_then(|span| Some((span, span.lists.last()?)))
         else {
             return Some(seen);
         };
-        let before = before.filter(|before| before.period == period);
+        let before = before.filter(|before| before.period == period && !self.name.is_new);
         for device in &list.0 {
             let proved = span.keys.get(device).and_then(|keys| keys.last()).map(|key| Version {
                 number: key.version,

@@ -1,4 +1,4 @@
-//! Creating a directory, publishing its epochs, and moving its service.
+//! Creating a directory, publishing its epochs, moving its service, and replacing its operator.
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Key, Value};
@@ -7,8 +7,8 @@ use tamandua_primitives::Hash;
 
 use super::epoch::{FIXED, Replayed, check_keys};
 use super::{
-    Epoch, MIN_PERIOD_MS, NAME_TAKEN, NO_SUCH_DIRECTORY, NOT_THE_OPERATOR, PERIOD_TOO_SHORT, Record, Sets,
-    State, Url, record_key,
+    Epoch, MIN_PERIOD_MS, NAME_TAKEN, NO_SUCH_DIRECTORY, NOT_THE_OPERATOR, NOT_THE_RECOVERY_KEY,
+    PERIOD_TOO_SHORT, Record, Sets, State, Url, record_key, recovery_key,
 };
 use crate::modules::{Context, Effects, Failure, Handler, Label, View, read_record};
 use crate::{Address, Chain, Weight};
@@ -32,10 +32,15 @@ pub enum Action {
     Publish(Label, Box<Epoch>),
     /// Changes where it answers.
     Move(Label, Url),
+    /// Makes another address the operator. The operator or the recovery key signs it. It needs protocol 2.
+    HandOver(Label, Address),
+    /// Names the recovery key, or none. While there is one, only it may sign this, so a thief of the operator's key
+    /// cannot remove it. It needs protocol 2.
+    SetRecovery(Label, Option<Address>),
 }
 
 pub(crate) struct Checked {
-    key: Key,
+    name: Label,
     signer: Address,
     effect: Box<Effect>,
 }
@@ -44,12 +49,18 @@ enum Effect {
     Create(Url, u64, Sets<Anchor>),
     Publish(Replayed),
     Move(Url),
+    HandOver(Address),
+    SetRecovery(Option<Address>),
 }
 
 impl Action {
-    fn key(&self) -> Key {
-        let (Self::Create { name, .. } | Self::Publish(name, _) | Self::Move(name, _)) = self;
-        record_key(name)
+    fn name(&self) -> &Label {
+        let (Self::Create { name, .. }
+        | Self::Publish(name, _)
+        | Self::Move(name, _)
+        | Self::HandOver(name, _)
+        | Self::SetRecovery(name, _)) = self;
+        name
     }
 }
 
@@ -57,7 +68,23 @@ impl Handler for Action {
     type Checked = Checked;
 
     fn keys(&self, _: &Address) -> Vec<(Key, Access)> {
-        vec![(self.key(), Access::Write)]
+        match (self, record_key(self.name())) {
+            (Self::HandOver(name, _), record) => {
+                vec![(record, Access::Write), (recovery_key(name), Access::Read)]
+            }
+            (Self::SetRecovery(name, _), record) => {
+                vec![(record, Access::Read), (recovery_key(name), Access::Write)]
+            }
+            (_, record) => vec![(record, Access::Write)],
+        }
+    }
+
+    fn since(&self) -> u32 {
+        if matches!(self, Self::HandOver(..) | Self::SetRecovery(..)) { 2 } else { 1 }
+    }
+
+    fn beneficiary(&self) -> Option<Address> {
+        if let Self::HandOver(_, to) | Self::SetRecovery(_, Some(to)) = self { Some(*to) } else { None }
     }
 
     fn weight(&self) -> Weight {
@@ -77,12 +104,15 @@ impl Handler for Action {
             }
             Self::Publish(_, epoch) => Effect::Publish(epoch.replay()?),
             Self::Move(_, url) => Effect::Move(url.clone()),
+            Self::HandOver(_, to) => Effect::HandOver(*to),
+            Self::SetRecovery(_, to) => Effect::SetRecovery(*to),
         };
-        Ok(Checked { key: self.key(), signer: *signer, effect: Box::new(effect) })
+        Ok(Checked { name: self.name().clone(), signer: *signer, effect: Box::new(effect) })
     }
 
     fn apply(checked: &Checked, view: &mut View<'_>, context: &Context<'_>) -> Result<Effects, Failure> {
-        let (Checked { key, signer, effect }, mut effects) = (checked, Effects::default());
+        let (Checked { name, signer, effect }, mut effects) = (checked, Effects::default());
+        let key = &record_key(name);
         let record = match (&**effect, view.record::<Record>(key)?) {
             (Effect::Create(url, period_ms, anchors), None) => Record::new(
                 *signer,
@@ -94,6 +124,17 @@ impl Handler for Action {
             ),
             (Effect::Create(..), Some(_)) => return Err(NAME_TAKEN),
             (_, None) => return Err(NO_SUCH_DIRECTORY),
+            (Effect::HandOver(to), Some(mut record)) => {
+                if record.operator != *signer && view.record(&recovery_key(name))? != Some(*signer) {
+                    return Err(NOT_THE_OPERATOR);
+                }
+                record.operator = *to;
+                record
+            }
+            (Effect::SetRecovery(to), Some(record)) => {
+                return set_recovery(view, &recovery_key(name), (*signer, record.operator), *to)
+                    .map(|()| effects);
+            }
             (_, Some(record)) if record.operator != *signer => return Err(NOT_THE_OPERATOR),
             (Effect::Move(url), Some(mut record)) => {
                 record.url = url.clone();
@@ -107,5 +148,20 @@ impl Handler for Action {
         };
         view.put_record(key, &record)?;
         Ok(effects)
+    }
+}
+
+fn set_recovery(
+    view: &mut View<'_>,
+    key: &Key,
+    (signer, operator): (Address, Address),
+    to: Option<Address>,
+) -> Result<(), Failure> {
+    match (view.record::<Address>(key)?, to) {
+        (Some(recovery), _) if recovery != signer => Err(NOT_THE_RECOVERY_KEY),
+        (None, _) if operator != signer => Err(NOT_THE_OPERATOR),
+        (_, Some(to)) => view.put_record(key, &to),
+        (Some(_), None) => view.delete(key),
+        (None, None) => Ok(()),
     }
 }

@@ -12,7 +12,7 @@ mod sets;
 
 pub use action::Action;
 pub use epoch::{Change, Epoch, Step};
-pub use keys::record_key;
+pub use keys::{record_key, recovery_key};
 pub use record::{InvalidUrl, Period, Record, State, Url};
 pub use sets::{Set, Sets};
 
@@ -27,6 +27,7 @@ pub const MIN_PERIOD_MS: u64 = 1000;
 const NAME_TAKEN: Failure = Failure::new("name_taken");
 const NO_SUCH_DIRECTORY: Failure = Failure::new("no_such_directory");
 const NOT_THE_OPERATOR: Failure = Failure::new("not_the_operator");
+const NOT_THE_RECOVERY_KEY: Failure = Failure::new("not_the_recovery_key");
 const BAD_VRF_KEY: Failure = Failure::new("bad_vrf_key");
 const PERIOD_TOO_SHORT: Failure = Failure::new("period_too_short");
 const PERIOD_NOT_OVER: Failure = Failure::new("period_not_over");

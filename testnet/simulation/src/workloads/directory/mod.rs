@@ -1,4 +1,4 @@
-//! Operators who race for a name, publish epochs and periods, and now and then try to rewrite a tree.
+//! Operators who race for a name, publish epochs and periods, hand over, and now and then try to rewrite a tree.
 
 mod operator;
 mod rules;
@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use tamandua_client::modules::directory::Directory as Reader;
 use tamandua_client::{Client, Head};
 use tamandua_ledger::modules::Label;
-use tamandua_ledger::modules::directory::Action::{Create, Move, Publish};
-use tamandua_ledger::modules::directory::{self, Change, Set, Url, record_key};
+use tamandua_ledger::modules::directory::Action::{Create, HandOver, Move, Publish, SetRecovery};
+use tamandua_ledger::modules::directory::{self, Change, Set, Url, record_key, recovery_key};
 use tamandua_ledger::{Action, Address, Failure, Height, Receipt, Summary, Transaction};
 use tamandua_primitives::codec;
 
@@ -24,6 +24,8 @@ use crate::dice::Dice;
 pub(super) struct Directories {
     all: BTreeMap<Label, Directory>,
     operator: Operator,
+    /// Who has sent something, and so may be given a role.
+    signers: Vec<Address>,
 }
 
 fn url(dice: &mut Dice) -> Url {
@@ -60,13 +62,30 @@ impl Directories {
 
 impl Workload for Directories {
     fn insiders(&self) -> Vec<Address> {
-        self.all.values().map(|directory| directory.operator).collect()
+        self.all
+            .values()
+            .flat_map(|directory| directory.recovery.into_iter().chain([directory.operator]))
+            .collect()
     }
 
-    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: Scene<'_>) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, signer: &Address, scene: Scene<'_>) -> Vec<Action> {
         let own = self.all.iter().filter(|(_, directory)| directory.operator == *signer);
         let own = dice.pick(&Vec::from_iter(own.map(|(name, _)| name.clone())));
         let name = own.unwrap_or_else(|| label(dice.one_of(["main", "main", "spare"])));
+        if !self.signers.contains(signer) {
+            self.signers.push(*signer);
+        }
+        if dice.chance(25) && scene.risks_protocol_2(dice, signer) {
+            let to = dice.pick(&self.signers).unwrap_or(*signer);
+            return vec![
+                if dice.chance(50) {
+                    HandOver(name, to)
+                } else {
+                    SetRecovery(name, dice.chance(80).then_some(to))
+                }
+                .into(),
+            ];
+        }
         let actions = match (self.all.contains_key(&name), dice.within(1..=20)) {
             (false, 2..) | (true, 1) => vec![self.create(dice, name)],
             (false, _) | (true, 2 | 3) => vec![Move(name, url(dice))],
@@ -97,7 +116,11 @@ impl Workload for Directories {
 
     fn check(&mut self, state: &State, _: &Summary) -> Result<()> {
         let records = self.all.iter().map(|(name, directory)| (record_key(name), directory.encode()));
-        compare(state, directory::PREFIX, records).context("among the directories")
+        let recovery = |(name, directory): (_, &Directory)| {
+            Some((recovery_key(name), codec::encode(&directory.recovery?)))
+        };
+        compare(state, directory::PREFIX, records.chain(self.all.iter().filter_map(recovery)))
+            .context("among the directories")
     }
 
     fn kinds(&self, action: &Action, _: &[u8]) -> Vec<&'static str> {
@@ -106,6 +129,8 @@ impl Workload for Directories {
             Create { .. } => "directory create",
             Publish(_, epoch) if matches!(epoch.change, Change::Period(_)) => "directory period",
             Publish(..) => "directory epoch",
+            HandOver(..) => "directory handover",
+            SetRecovery(..) => "directory recovery key",
             _ => "directory move",
         }]
     }

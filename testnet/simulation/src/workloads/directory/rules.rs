@@ -28,6 +28,7 @@ pub(super) struct Published {
 #[derive(Clone)]
 pub(super) struct Directory {
     pub(super) operator: Address,
+    pub(super) recovery: Option<Address>,
     url: Url,
     period_ms: u64,
     /// By number, and never empty.
@@ -97,13 +98,34 @@ pub(super) fn apply(
         Action::Create { name, url, period_ms, anchors } => {
             require(!directories.contains_key(name), "name_taken")?;
             let epochs = vec![Published { at: now, anchors: **anchors, begins_period: true, step: None }];
-            let new = Directory { operator: *signer, url: url.clone(), period_ms: *period_ms, epochs };
+            let new = Directory {
+                operator: *signer,
+                recovery: None,
+                url: url.clone(),
+                period_ms: *period_ms,
+                epochs,
+            };
             directories.insert(name.clone(), new);
         }
         Action::Publish(name, epoch) => {
             operated(directories, name, signer)?.publish(epoch, roots_before(epoch), now)?
         }
         Action::Move(name, url) => operated(directories, name, signer)?.url = url.clone(),
+        Action::HandOver(name, to) => {
+            let directory = directories.get_mut(name).ok_or_else(|| failure("no_such_directory"))?;
+            require(
+                [Some(directory.operator), directory.recovery].contains(&Some(*signer)),
+                "not_the_operator",
+            )?;
+            directory.operator = *to;
+        }
+        Action::SetRecovery(name, to) => match directories.get_mut(name) {
+            Some(Directory { recovery: named @ Some(_), .. }) => {
+                require(*named == Some(*signer), "not_the_recovery_key")?;
+                *named = *to;
+            }
+            _ => operated(directories, name, signer)?.recovery = *to,
+        },
         _ => unreachable!("no other kind is sent"),
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! The directory's page, run as it is written, and its operator killed.
 
+mod bad_days;
+
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -20,7 +22,7 @@ fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
     let testnet = Testnet::up_with_services(
         "--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 200ms",
     );
-    let page = include_str!("../../../docs/directory.md");
+    let page = include_str!("../../../../docs/directory.md");
     let example = page.split("\n## ").find(|section| section.starts_with("A worked example")).unwrap();
     let run = |line: &str| {
         testnet.exits(
@@ -35,6 +37,12 @@ fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
     assert_eq!([&lookup["found"], &nobody["found"]], [true, false]);
     assert_eq!(caught["findings"], json!(["`phone` was given the key ee66 in epoch 2"]));
     assert_eq!((keys(history).len(), &audit["leaves"]), (4, &json!(6)));
+
+    let [first, last] = [0, 3].map(|place| &history["devices"][place]);
+    assert!(
+        text(&first["time"]) <= text(&last["time"])
+            && first["height"].as_u64().unwrap() < last["height"].as_u64().unwrap()
+    );
 
     // With the archive down, the epoch is on the operator's disk alone.
     let status = testnet.run("testnet status");
@@ -83,6 +91,11 @@ fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
         ("bob,phone,01\nBob,laptop,02", "another way"),
         ("bob,phone,01\nbob,phone,02", "line 3: line 2 gives"),
         ("bob,phone,1.2E+10", "hex digits"),
+        (
+            "bob,phone,01\n1.41556E+10,phone,02",
+            "line 3: `1.41556E+10` is a number that a spreadsheet has rounded",
+        ),
+        ("'+14155550100,phone,02", "line 2: `'+14155550100` has a spreadsheet's mark"),
         ("bob,phone,01,\"open\ncarol,phone,02,", "quote is left open"),
     ] {
         testnet.fails(
