@@ -1,6 +1,6 @@
 //! A tree whose leaves stay in a store (§7.1).
 //!
-//! Only its top is in memory, down to *pages* of a few dozen leaves. A page is hashed again when a path enters it. No
+//! Only its top is in memory, down to *pages* of about twenty leaves. A page is hashed again when a path enters it. No
 //! branch is stored, and a leaf has its epoch, so one store serves the trees of all epochs.
 
 mod open;
@@ -16,7 +16,7 @@ use crate::leaf::{EMPTY, branch_hash, split, subtree_hash};
 use crate::{Error, Leaf, Position};
 
 /// A page that grows past this is split. With fewer the top takes more memory, and with more a cold path more time.
-const MAX_PAGE_LEAVES: usize = 64;
+const MAX_PAGE_LEAVES: usize = 32;
 const MAX_PAGE_DEPTH: u8 = 63;
 /// A whole tree is read in 2⁸ parts.
 const PART_DEPTH: u8 = 8;

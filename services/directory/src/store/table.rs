@@ -61,15 +61,15 @@ impl Table<'_> {
     }
 
     pub(crate) fn entry_row(&self, label: &[u8], version: u32, entry: &Entry) -> Pair {
-        (self.key(ENTRIES, &[label, &version.to_be_bytes()].concat()), codec::encode(entry))
+        (self.key(ENTRIES, &[label, &version.to_be_bytes()].concat()), snug(entry))
     }
 
     pub(crate) fn leaf_row(&self, leaf: &Leaf) -> Pair {
-        (self.key(LEAVES, &leaf.position.0), codec::encode(&(leaf.commitment, leaf.epoch)))
+        (self.key(LEAVES, &leaf.position.0), snug(&(leaf.commitment, leaf.epoch)))
     }
 
     pub(crate) fn page_row(&self, page: &Page) -> Pair {
-        (self.key(PAGES, &page.prefix.ends()[0]), codec::encode(page))
+        (self.key(PAGES, &page.prefix.ends()[0]), snug(page))
     }
 
     /// Shows `visit` the rest of the key, and the value, of each row from those that start with `first` to those that
@@ -140,6 +140,11 @@ impl Table<'_> {
     fn stamp(&self, entry: Entry) -> Option<Entry> {
         Some(Entry { leaf: self.moment.stamp(entry.leaf)?, ..entry })
     }
+}
+
+/// Rows are held by the hundred thousand, and the encoder's buffer is ten times a row's size.
+fn snug(value: &impl borsh::BorshSerialize) -> Vec<u8> {
+    codec::encode(value).as_slice().into()
 }
 
 /// The lowest key above all that start with `start`, whose first byte is not the largest.
