@@ -11,7 +11,7 @@ test: setup
 test-web: setup web
 	scripts/test-web $(ARGS)
 
-# Checks deploy/, and runs nodes with tmkms, SeaweedFS, Prometheus, Tessera and a witness, which it installs.
+# Checks deploy/, and runs nodes with tmkms, SeaweedFS, Prometheus, Tessera, a witness, age and sshd, which it installs.
 test-operations: setup
 	scripts/lint
 	scripts/test-operations

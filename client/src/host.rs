@@ -96,7 +96,7 @@ impl Services for Native {
     async fn post_each(&self, post: &Post<'_>, bodies: &[Vec<u8>]) -> Vec<Result<Vec<u8>, HttpError>> {
         let send = |body: &[u8]| {
             let http = Http::new(post.url, post.authorities, post.timeout)?;
-            http.post(post.path, "application/json", body, post.limit_bytes)
+            http.post(post.path, post.content_type, body, post.limit_bytes)
         };
         let taken = AtomicUsize::new(0);
         let next = || {

@@ -138,7 +138,8 @@ fn keys() -> Result<(Named, Named)> {
             .collect()
     };
     let curves = [Kind::Ed25519, Kind::P256, Kind::Secp256k1];
-    let mut secrets = generate(&[&curves[..], &[Kind::Aes128]].concat())?;
+    let mut secrets =
+        generate(&[&curves[..], &[Kind::Aes128, Kind::P384, Kind::X25519, Kind::Aes256]].concat())?;
     let mut vaults = generate(&[curves, [Kind::MlKem512, Kind::MlKem768, Kind::MlKem1024]].concat())?;
     // The usual exponent at two sizes, and the cheapest and the dearest.
     for (bits, exponent) in [(2048, 65537), (4096, 65537), (2048, 3), (2048, u32::MAX - 4)] {

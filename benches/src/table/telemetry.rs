@@ -1,7 +1,8 @@
 //! Reports a second through the testnet's `demo` tenant, beside transfers on the same testnet.
 //!
 //! Every report has a fresh token, which is the chain's dearest case, and a connection of its own. The clients
-//! run on the same cores as the nodes and the services.
+//! run on the same cores as the nodes and the services. Half of the reports go straight to the collector, and then the
+//! others through the relay. Requests are made and sealed before the timing starts.
 
 use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -11,8 +12,8 @@ use std::{fs, net::SocketAddr, sync::Arc, thread};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use tamandua_client::modules::telemetry::Profile;
-use tamandua_client_core::modules::telemetry::Order;
-use tamandua_client_core::modules::telemetry::wire::{self, ClientId, Fetch, Upload};
+use tamandua_client_core::modules::telemetry::wire::{self, ClientId, Fetch};
+use tamandua_client_core::modules::telemetry::{Gateway, Order};
 use tamandua_fetch::Http;
 use tamandua_primitives::Hash;
 use tamandua_telemetry::{Folder, Reports, Role};
@@ -27,10 +28,11 @@ use crate::timing::timed;
 
 const LOAD_TIME: Duration = Duration::from_secs(30);
 const CLIENTS: usize = 400;
-const TOKENS_EACH: usize = 100;
+const TOKENS_EACH: usize = 200;
 const REPORTS: usize = CLIENTS * TOKENS_EACH;
 /// Just under a collector's default number of connections.
 const AT_ONCE: usize = 8000;
+const TRIES: usize = 5;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) fn rows(bench: &Bench<'_>) -> Result<Vec<Row>, Error> {
@@ -49,12 +51,26 @@ fn measure(bench: &Bench<'_>, testnet: &Testnet) -> Result<Vec<Row>, Error> {
     let folder = Folder::new(testnet.dir().parent().unwrap_or(".".as_ref()), testnet.chain());
 
     (bench.progress)("fetching tokens");
-    let (requests, fetching) = timed(|| fetch_all(&profile, &folder));
-    let (requests, url) = (requests?, &profile.settings.collectors[0].url);
-    (bench.progress)("uploading reports");
-    let collector = url.trim_start_matches("http://").parse().map_err(node)?;
-    let (accepted, uploading) = timed(|| upload_all(collector, requests));
-    ensure(accepted? == REPORTS, "some reports were refused")?;
+    let (uploads, fetching) = timed(|| fetch_all(&profile, &folder));
+    let (uploads, path) = (uploads?, wire::path(&profile.name, "reports"));
+    let (direct, relayed) = uploads.split_at(REPORTS / 2);
+    let direct = Vec::from_iter(direct.iter().map(|upload| request(&path, upload)));
+    let gateway =
+        Gateway::of(client.values(&head, &Gateway::keys(&profile.name, &profile.settings)).map_err(node)?);
+    let Gateway { key, relays } = gateway.ok_or_else(|| node("the tenant has no gateway"))?;
+    let seal = |upload: &Vec<u8>| {
+        let (sealed, _) = tamandua_oblivious::seal(&key, &path, upload).map_err(node)?;
+        Ok(request(&format!("/v1/relay/{}", profile.name), &sealed))
+    };
+    let relayed = relayed.iter().map(seal).collect::<Result<_, Error>>()?;
+    let upload = |url: &str, requests| {
+        (bench.progress)(&format!("uploading reports to {url}"));
+        let address = url.trim_start_matches("http://").parse().map_err(node)?;
+        let (answered, seconds) = timed(|| upload_all(address, requests));
+        ensure(answered? == REPORTS / 2, "some reports were refused").map(|()| seconds)
+    };
+    let (uploading, relaying) =
+        (upload(&profile.settings.collectors[0].url, direct)?, upload(&relays[0], relayed)?);
 
     let (mut seen, mut stored) = (vec![false; REPORTS], 0);
     let store = Reports::open(&folder.store_path(Role::Collector, None)).map_err(node)?;
@@ -65,20 +81,19 @@ fn measure(bench: &Bench<'_>, testnet: &Testnet) -> Result<Vec<Row>, Error> {
     };
     store.for_each(&profile, count).map_err(node)?;
     ensure(stored == REPORTS && !seen.contains(&false), "a report was lost or doubled")?;
-    let row = |name: &str, seconds: f64| {
-        let rate = REPORTS as f64 / seconds;
-        let detail = format!("{rate:.0} a second against {transfers:.0}");
-        Row::ratio(
-            format!("telemetry, {name}: rate over transfers'"),
-            rate / transfers,
-            detail,
-            Target::AtLeast(0.5),
-        )
+    let rate = |seconds: f64| (REPORTS / 2) as f64 / seconds;
+    let row = |name: &str, rate: f64, other: f64| {
+        let detail = format!("{rate:.0} a second against {other:.0}");
+        Row::ratio(format!("telemetry, {name}"), rate / other, detail, Target::AtLeast(0.5))
     };
-    Ok(vec![row("accepted reports", uploading), row("with their tokens' issuance", fetching + uploading)])
+    Ok(vec![
+        row("accepted reports: rate over transfers'", rate(uploading), transfers),
+        row("with their tokens' issuance: rate over transfers'", rate(fetching / 2.0 + uploading), transfers),
+        row("through the relay: rate over the direct one", rate(relaying), rate(uploading)),
+    ])
 }
 
-/// Every client's whole fetch, through the backend's door. Gives each report's HTTP request.
+/// Every client's whole fetch, through the backend's door. Gives each report's upload.
 fn fetch_all(profile: &Profile, folder: &Folder) -> Result<Vec<Vec<u8>>, Error> {
     let (name, token) =
         (&profile.name, fs::read_to_string(folder.secrets_path(&profile.name).join("backend.token"))?);
@@ -102,7 +117,9 @@ fn fetch_all(profile: &Profile, folder: &Folder) -> Result<Vec<Vec<u8>>, Error> 
         tokens
             .iter()
             .zip(reports)
-            .map(|(token, report)| request(&token.upload(name, [0; 16], None, report)))
+            .map(|(token, report)| {
+                serde_json::to_vec(&token.upload(name, [0; 16], None, report)).map_err(node)
+            })
             .collect()
     };
     let batches: Result<Vec<Vec<_>>, Error> = thread::scope(|scope| {
@@ -112,17 +129,15 @@ fn fetch_all(profile: &Profile, folder: &Folder) -> Result<Vec<Vec<u8>>, Error> 
     Ok(batches?.concat())
 }
 
-fn request(upload: &Upload) -> Result<Vec<u8>, Error> {
-    let (path, body) =
-        (wire::path(&upload.token.tenant, "reports"), serde_json::to_string(upload).map_err(node)?);
+fn request(path: &str, body: &[u8]) -> Vec<u8> {
     let head = format!(
-        "POST {path} HTTP/1.1\r\nhost: collector\r\nconnection: close\r\ncontent-length: {}",
+        "POST {path} HTTP/1.1\r\nhost: service\r\nconnection: close\r\ncontent-length: {}",
         body.len()
     );
-    Ok(format!("{head}\r\n\r\n{body}").into_bytes())
+    [head.as_bytes(), b"\r\n\r\n", body].concat()
 }
 
-/// Tells how many were accepted.
+/// Tells how many were answered with 200. One that finds the service busy goes again, as a client's would.
 fn upload_all(collector: SocketAddr, requests: Vec<Vec<u8>>) -> Result<usize, Error> {
     let shared = Arc::new((requests, AtomicUsize::new(0)));
     let uploader = || {
@@ -130,8 +145,14 @@ fn upload_all(collector: SocketAddr, requests: Vec<Vec<u8>>) -> Result<usize, Er
         async move {
             let mut accepted = 0;
             while let Some(request) = shared.0.get(shared.1.fetch_add(1, Ordering::Relaxed)) {
-                let answer = tokio::time::timeout(TIMEOUT, exchange(collector, request)).await??;
-                accepted += usize::from(answer.starts_with(b"HTTP/1.1 200"));
+                for _ in 0..TRIES {
+                    let answer = tokio::time::timeout(TIMEOUT, exchange(collector, request)).await?;
+                    if answer.is_ok_and(|answer| answer.starts_with(b"HTTP/1.1 200")) {
+                        accepted += 1;
+                        break;
+                    }
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
             }
             Ok::<_, io::Error>(accepted)
         }

@@ -56,6 +56,9 @@ pub(crate) enum Command {
         owner: String,
         #[command(flatten)]
         at: At,
+        /// Read it from the proofs that `wallet watch` keeps
+        #[arg(long, conflicts_with = "height")]
+        no_archive: bool,
     },
     /// Prove the complete list of an owner's values
     List {
@@ -88,7 +91,9 @@ impl Command {
                     reads(&actions, receipt)
                 })
             }
-            Self::Get { key, owner, at } => get(context, &key, &owner, &at),
+            Self::Get { key, owner, at, no_archive } => {
+                get(context, &key, &owner, (!no_archive).then_some(&at))
+            }
             Self::List { owner, prefix, at } => list(context, &prefix, &owner, &at),
         }
     }
@@ -123,10 +128,17 @@ fn reads(actions: &[Action], receipt: &Receipt) -> Details {
     (json!({ "reads": entries }), sentence)
 }
 
-fn get(context: &Context, key: &str, owner: &str, at: &At) -> Result<()> {
+/// With no `at`, it reads the watch.
+fn get(context: &Context, key: &str, owner: &str, at: Option<&At>) -> Result<()> {
     let (owner, name, mut wallet) = (context.who(owner)?, name(key)?, context.wallet()?);
-    let (head, height) = at.resolve(&mut wallet)?;
-    let value = wallet.client().get(&head, height, &kv::entry_key(&owner, &name))?;
+    let place = kv::entry_key(&owner, &name);
+    let (value, height) = match at.map(|at| at.resolve(&mut wallet)).transpose()? {
+        Some((head, height)) => (wallet.client().get(&head, height, &place)?, height),
+        None => {
+            let watch = wallet.sync()?.watch;
+            (watch.value(&place)?.cloned(), watch.height())
+        }
+    };
     let mut fields = entry(&name, value.as_deref());
     (fields["owner"], fields["height"]) = (json!(owner), json!(height.0));
     context.print(&fields, || match value {

@@ -51,7 +51,7 @@ pub(crate) struct Sender {
     /// Return once a node has the transaction; `wallet tx` tells the outcome
     #[arg(long)]
     pub(super) no_wait: bool,
-    /// Send through a validator, on the proofs that `wallet watch` keeps
+    /// Send through a validator, on the proofs that `wallet watch` keeps: for payments, `kv` and `log append`
     #[arg(long, conflicts_with = "sponsor")]
     no_archive: bool,
     #[command(flatten)]
@@ -125,11 +125,13 @@ impl Sender {
             return self.lifetime.propose(context, context.who(&self.from)?, actions, out, json!({}));
         }
         let (mut wallet, keys) = (context.wallet()?, self.unlock(context)?);
-        // Only accounts are watched.
-        let is_payment = keys.1.is_none() && actions.iter().all(|action| matches!(action, Action::Bank(_)));
+        let can_be_watched = keys.1.is_none()
+            && actions
+                .iter()
+                .all(|action| matches!(action, Action::Bank(_) | Action::Kv(_) | Action::Log(_)));
         let signed = match (!self.no_archive).then(|| wallet.sign_as(keys.payer(), actions.clone())) {
             Some(Err(error))
-                if is_payment && can_do_without_archives(&wallet, &error, &keys.payer().address()) =>
+                if can_be_watched && can_do_without_archives(&wallet, &error, &keys.payer().address()) =>
             {
                 None
             }
@@ -137,8 +139,8 @@ impl Sender {
         };
         let (transaction, route) = match signed {
             Some(transaction) => (transaction, Route::Archive),
-            None if is_payment => (wallet.sign_watched(&keys.0, actions, payee)?, Route::Validator),
-            None => return Err(Failure::usage("only payments can be sent with --no-archive")),
+            None if can_be_watched => (wallet.sign_watched(&keys.0, actions, payee)?, Route::Validator),
+            None => return Err(Failure::usage("--no-archive is for payments in TAM, `kv` and `log append`")),
         };
         wallet.record(&transaction)?;
         let result = dispatch(&mut wallet, &transaction, route, self.no_wait);

@@ -49,7 +49,9 @@ fn keys_are_deposited_and_recovered_from_an_archive_that_joined_later() {
     let output = command.output().unwrap();
     let (said, wallet) =
         (String::from_utf8(output.stderr).unwrap(), serde_json::from_slice::<Value>(&output.stdout).unwrap());
-    for words in ["permanent", "not the seed", text(&made["fingerprint"]), text(&wallet["fingerprint"])] {
+    for words in
+        ["permanent", "comes with it unproved", text(&made["fingerprint"]), text(&wallet["fingerprint"])]
+    {
         assert!(said.contains(words), "{said}");
     }
     let deposit =
@@ -63,8 +65,29 @@ fn keys_are_deposited_and_recovered_from_an_archive_that_joined_later() {
     let pinned = format!("--receiver-fingerprint {}", text(&made["fingerprint"]));
     refused(&net, 1, "wrong_receiver", &format!("deposit --from bob --receiver safe --key ec {pinned}"));
 
+    // Somebody has registered the name of a file that is not here.
+    escrow(&net, "keygen gone.pub --no-passphrase");
+    let stranger = text(&escrow(&net, "register gone.pub --from carol")["fingerprint"]).to_owned();
+    shell(
+        &net,
+        "rm wallet/receivers/gone.pub.pem; cp ec.pub safe; openssl ecparam -genkey -name secp384r1 -out wide",
+    );
+    for line in ["seal --out sealed", "deposit --from alice"] {
+        refused(&net, 2, "bad_input", &format!("{line} --key ec --receiver gone.pub"));
+    }
+    refused(&net, 2, "bad_input", "seal --out sealed --key ec --receiver safe");
+    fs::remove_file(net.path().join("safe")).unwrap();
+    escrow(
+        &net,
+        &format!("seal --out sealed --key ec --receiver gone.pub --receiver-fingerprint {stranger}"),
+    );
+    let wide = text(&escrow(&net, "deposit --from carol --receiver vault --key wide")["id"]).to_owned();
+
     net.run("testnet add archive");
     net.run("testnet stop archive0");
+    assert_eq!(escrow(&net, "list --owner carol")["deposits"][0]["kind"], "p384");
+    escrow(&net, &format!("recover {wide} --receiver vault --out wide.back"));
+    shell(&net, "test \"$(openssl pkey -pubout -in wide)\" = \"$(openssl pkey -pubout -in wide.back)\"");
     let last = escrow(&net, "list --owner bob")["deposits"][3].clone();
     assert_eq!(last["id"], ssh);
     net.fails(
@@ -115,7 +138,7 @@ fn files_are_sealed_verified_compressed_and_opened_with_no_chain() {
         &owner,
         "echo hello > message; openssl genpkey -algorithm ed25519 -out key; openssl pkey -in key -pubout -out key.pub",
     );
-    escrow(&owner, "seal --key key --receiver vault.pub --scheme dkgith-64-48 --out sealed");
+    escrow(&owner, "seal --key key --receiver vault.pub --scheme dkgith-64-48 --scalar-only --out sealed");
     refused(&owner, 1, "file_exists", "seal --key key --receiver vault.pub --out key");
     refused(&owner, 2, "bad_input", "seal --key key.pub --receiver vault.pub --out other");
     escrow(&owner, "verify sealed --public-key key.pub --receiver vault.pub --compress short");
@@ -159,4 +182,83 @@ fn an_rsa_key_and_an_rsa_plaintext_go_through_files() {
     refused(&home, 1, "wrong_key", "verify sealed-block --public-key key.pub --receiver vault");
     escrow(&home, "open sealed-block --receiver vault --out block.back");
     shell(&home, "cmp block block.back");
+}
+
+#[test]
+fn bare_keys_are_named_checked_against_their_device_and_opened_by_two_of_three() {
+    let home = Home::new();
+    escrow(&home, "keygen board --no-passphrase");
+    escrow(&home, "split board --threshold 2 --shares 3 --out shares");
+    shell(
+        &home,
+        "! grep PRIVATE wallet/receivers/board.pem; openssl rand -hex 32 > key; echo 'my password 123' > text",
+    );
+    let (seal, receiver) = ("seal --receiver shares/board.pub", "--receiver shares/board.pub");
+    ["key", "text"]
+        .iter()
+        .for_each(|key| refused(&home, 2, "bad_input", &format!("{seal} --key {key} --out sealed")));
+    escrow(&home, &format!("{seal} --key text --allow-text --out text.sealed"));
+    escrow(&home, &format!("verify text.sealed --public-key text {receiver}"));
+    for kind in ["aes256", "secp256k1"] {
+        escrow(&home, &format!("{seal} --key key --kind {kind} --out {kind}"));
+        escrow(&home, &format!("verify {kind} --public-key key {receiver}"));
+        (1..=3).for_each(|share| {
+            _ = escrow(
+                &home,
+                &format!("partial {kind} --share shares/board-{share}.share --out {kind}.{share}"),
+            )
+        });
+        refused(
+            &home,
+            1,
+            "too_few_shares",
+            &format!("open {kind} {receiver} --partial {kind}.2 {kind}.2 --out back"),
+        );
+        escrow(&home, &format!("open {kind} {receiver} --partial {kind}.3 {kind}.1 --out back"));
+        shell(&home, "cmp key back; rm back");
+    }
+    let open = format!("escrow open aes256 {receiver} --out back --partial aes256.1 secp256k1.2");
+    assert_eq!(exits(&home, 3, &open)["false_shares"][0]["share"], 2);
+    assert_eq!(exits(&home, 0, &format!("{open} aes256.3"))["false_shares"][0]["path"], "secp256k1.2");
+
+    refused(&home, 2, "bad_input", "open aes256 --receiver board --out other");
+    escrow(&home, "verify secp256k1 --public-key key --receiver board --compress short");
+    (1..=2).for_each(|share| {
+        _ = escrow(&home, &format!("partial short --share shares/board-{share}.share --out short.{share}"))
+    });
+    let opened = escrow(
+        &home,
+        "open short --receiver shares/board-3.share --partial short.1 text short.2 --out other",
+    );
+    assert_eq!(opened["false_shares"][0]["path"], "text");
+    shell(&home, "cmp key other");
+
+    home.file("blocks", hex::decode(text(&escrow(&home, "challenge aes256")["blocks"])).unwrap());
+    for (key, code) in [("$(cat key)", 0), ("$(openssl rand -hex 32)", 1)] {
+        shell(&home, &format!("openssl enc -aes-256-ecb -nopad -K {key} -in blocks -out response"));
+        let response = hex::encode(fs::read(home.path().join("response")).unwrap());
+        exits(&home, code, &format!("escrow verify aes256 --response {response} {receiver}"));
+    }
+}
+
+#[test]
+#[ignore = "needs age and sshd"]
+fn recovered_keys_decrypt_with_age_and_log_in_with_ssh() {
+    let home = Home::new();
+    escrow(&home, "keygen vault --no-passphrase");
+    shell(&home, "age-keygen -o age; age-keygen -y age > age.pub; echo hello | age -R age.pub -o message");
+    shell(&home, "for key in ssh host; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
+    for key in ["age", "ssh"] {
+        escrow(&home, &format!("seal --key {key} --receiver vault --out {key}.sealed"));
+        escrow(&home, &format!("verify {key}.sealed --public-key {key}.pub --receiver vault"));
+        escrow(&home, &format!("open {key}.sealed --receiver vault --out {key}.back"));
+    }
+    shell(&home, "test $(age -d -i age.back message) = hello");
+    // The server talks over the client's pipe, and runs as nobody, so it needs neither a port nor a set-up.
+    let server = "unshare --map-user=65534 $(command -v sshd) -i -f /dev/null -h $PWD/host -o AuthorizedKeysFile=$PWD/ssh.pub -o StrictModes=no";
+    let client = format!(
+        "ssh -v -F /dev/null -o \"ProxyCommand={server}\" -o BatchMode=yes -o IdentitiesOnly=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
+    );
+    let logs_in = |key| format!("{client} -i {key} nobody@localhost true 2>&1 | grep -q '^Authenticated to'");
+    shell(&home, &format!("rm ssh; {} && ! {}", logs_in("ssh.back"), logs_in("host")));
 }

@@ -26,3 +26,4 @@ mod telemetry;
 mod treasury;
 mod upgrade;
 mod votes;
+mod watched;

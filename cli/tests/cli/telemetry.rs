@@ -46,6 +46,26 @@ fn worked_example(testnet: &Testnet) {
 
     let unknown = testnet.file("unknown.json", r#"{"email": "a@example.org"}"#);
     testnet.fails(2, &format!("telemetry report shop {unknown}"), "no field \"email\"");
+    let relay = text(&show["gateway"]["relays"][0]);
+    let metrics = Http::new(relay, None, Duration::from_secs(60)).unwrap().get("/metrics", 1 << 20).unwrap();
+    assert!(
+        String::from_utf8(metrics).unwrap().contains("{outcome=\"ok\"} 2"),
+        "both went through the relay"
+    );
+    let one = testnet.file("one.json", r#"{"ms": 1}"#);
+    testnet.fails(1, &format!("telemetry report demo {one}"), "Nothing was queued");
+    assert_eq!(testnet.run("telemetry flush demo")["queued"], 0);
+    testnet.run("testnet stop relay");
+    let held = json_of(&mut testnet.command(&format!("telemetry report shop {one}")), 5);
+    assert_eq!((&held["queued"], &held["obstacle"]), (&json!(1), &json!("unreachable")));
+    testnet.run("testnet start relay");
+    testnet.run("telemetry update shop --from alice --pseudonym-epochs 4000000000");
+    testnet.fails(1, "telemetry flush shop", "could mark you");
+    testnet.run("telemetry update shop --from alice --pseudonym-epochs 0");
+    assert_eq!(testnet.run("telemetry flush shop --relayed")["accepted"], 1);
+    for flag in ["--relay http://relay.example", "--issuer alice=http://issuer.example"] {
+        testnet.fails(2, &format!("telemetry update shop --from alice {flag}"), "neither HTTPS");
+    }
     testnet.fails(1, "telemetry fetch shop --from bob --count 91", "quota");
     testnet.fails(1, "telemetry flush shoq", "no tenant named");
     testnet.fails(1, "telemetry fetch shop --from carol", "not enrolled");

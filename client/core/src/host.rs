@@ -83,7 +83,7 @@ pub trait Files {
 
 /// Calls to the modules' services.
 pub trait Services {
-    /// Sends each of `bodies` as JSON, over a connection and a TLS session that nothing else has used or will.
+    /// Sends each of `bodies`, over a connection and a TLS session that nothing else has used or will.
     /// They may go side by side. The answers are in the same order.
     async fn post_each(&self, post: &Post<'_>, bodies: &[Vec<u8>]) -> Vec<Result<Vec<u8>, HttpError>>;
 }
@@ -94,6 +94,8 @@ pub struct Post<'a> {
     pub url: &'a str,
     /// The route.
     pub path: &'a str,
+    /// The bodies' media type.
+    pub content_type: &'a str,
     /// With this PEM, only its authorities are trusted.
     pub authorities: Option<&'a [u8]>,
     /// How long to wait for each answer.

@@ -21,6 +21,7 @@ mod link;
 pub mod modules;
 mod order;
 mod stored;
+mod url;
 pub mod wallet;
 mod watch;
 
@@ -31,4 +32,5 @@ pub use self::client::{
 pub use self::host::{ArchiveLink, Files, Host, Post, Services, ValidatorLink};
 pub use self::link::{InvalidPayment, PaymentLink};
 pub use self::order::Order;
+pub use self::url::{is_local_url, is_private_url};
 pub use self::watch::{Standing, Watch, WatchError};

@@ -7,12 +7,14 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use tamandua_dictionary::{Access, Changes, Key, KeySet, Placed, Slot, SlotIndex, Witness, WitnessProof};
+use tamandua_dictionary::{
+    Access, Changes, Key, KeySet, Placed, Slot, SlotIndex, Value, Witness, WitnessProof,
+};
 use tamandua_error::{Code, Coded, Exit};
-use tamandua_ledger::modules::bank;
+use tamandua_ledger::modules::{bank, kv, log};
 use tamandua_ledger::{Address, Amount, ChainParams, Height, Transaction, TxId};
-use tamandua_primitives::PublicKey;
 use tamandua_primitives::vector::{Opening, Point, VectorCommitment};
+use tamandua_primitives::{PublicKey, codec};
 
 use crate::TxStatus;
 use crate::client::balance_of;
@@ -46,7 +48,9 @@ pub enum WatchError {
     OldRequest { made: Height, head: Height },
     #[error("the proof in the payment request does not verify; ask for a new one")]
     BadRequest,
-    #[error("a wallet watches at most {MAX_KEYS} addresses; drop some with `wallet watch --remove`")]
+    #[error(
+        "a wallet watches at most {MAX_KEYS} accounts and other keys; drop some with `wallet watch --remove`"
+    )]
     TooMany,
     #[error("the chain has a record that this version cannot read: upgrade Tamandua")]
     UnknownRecord,
@@ -112,7 +116,16 @@ fn address_of(key: &Key) -> Option<Address> {
 }
 
 fn name_of(key: &Key) -> String {
-    address_of(key).map_or_else(|| format!("the key {key:?}"), |address| address.to_string())
+    let tables = [log::tree_key, log::settings_key];
+    let label = codec::decode(key.get(2..).unwrap_or_default(), Key::MAX_LEN).ok();
+    match (address_of(key), label.filter(|log| tables.iter().any(|table| table(log) == *key))) {
+        (Some(address), _) => address.to_string(),
+        (_, Some(log)) => format!("the log `{log}`"),
+        _ if key.first() == Some(&kv::PREFIX) => {
+            format!("the value {:?}", String::from_utf8_lossy(kv::name_of(key)))
+        }
+        _ => format!("the key {key:?}"),
+    }
 }
 
 /// Carries the proof of `index` across a block. One that is no point stays as it is, and fails its check.
@@ -133,22 +146,49 @@ impl Watch {
         self.height
     }
 
-    /// The accounts that it keeps for good.
-    pub fn addresses(&self) -> Vec<Address> {
-        self.keys.iter().filter(|(_, end)| **end == FOREVER).filter_map(|(key, _)| address_of(key)).collect()
+    /// The keys that it keeps for good.
+    pub fn kept(&self) -> Vec<Key> {
+        self.keys.iter().filter(|(_, end)| **end == FOREVER).map(|(key, _)| key.clone()).collect()
     }
 
-    /// An account's balance, or `None` if it is absent. This needs no proof: the changes were verified.
+    /// The accounts among those.
+    pub fn addresses(&self) -> Vec<Address> {
+        self.kept().iter().filter_map(address_of).collect()
+    }
+
+    /// The others, each with its name for people.
+    #[doc(hidden)]
+    pub fn others(&self) -> Vec<(String, Key)> {
+        self.kept()
+            .into_iter()
+            .filter(|key| address_of(key).is_none())
+            .map(|key| (name_of(&key), key))
+            .collect()
+    }
+
+    /// A key's value, or `None` if it has none. This needs no proof: the changes were verified.
+    pub fn value(&self, key: &Key) -> Result<Option<&Value>, WatchError> {
+        Ok(self.find(key, Slot::covers)?.1.slot.value_of(key))
+    }
+
+    /// An account's balance, or `None` if it is absent.
     pub fn balance(&self, address: &Address) -> Result<Option<Amount>, WatchError> {
-        let key = bank::account_key(address);
-        let (_, held) = self.find(&key, Slot::covers)?;
-        balance_of(held.slot.value_of(&key)).map_err(|_| WatchError::UnknownRecord)
+        balance_of(self.value(&bank::account_key(address))?).map_err(|_| WatchError::UnknownRecord)
+    }
+
+    /// Whether it has every slot that a write or a deletion of `key` needs.
+    pub(crate) fn is_whole(&self, key: &Key) -> bool {
+        self.value(key).is_ok_and(|value| value.is_none() || self.find(key, Slot::precedes).is_ok())
     }
 
     /// How long `address` can pay and be paid.
     pub fn standing(&self, params: &ChainParams, address: &Address) -> Standing {
-        let key = bank::account_key(address);
-        let needed = self.slots.values().filter(|held| held.slot.covers(&key) || held.slot.precedes(&key));
+        self.standing_of(params, &bank::account_key(address))
+    }
+
+    /// How long `key` can be used in a transaction.
+    pub fn standing_of(&self, params: &ChainParams, key: &Key) -> Standing {
+        let needed = self.slots.values().filter(|held| held.slot.covers(key) || held.slot.precedes(key));
         needed.filter_map(|held| held.last_block(params)).min().map_or(Standing::Proved, Standing::Until)
     }
 

@@ -87,8 +87,16 @@ export interface TelemetryOptions {
   backend?: (request: string) => Promise<string>;
   /** In `tick`, a report waits a random time up to this. The default is ten minutes. */
   ditherMs?: number;
-  /** In `tick`, a fetch waits a random time up to this. The default is a minute. */
+  /** In `tick`, with no token left, a fetch waits a random time up to this. The default is a minute. */
   jitterMs?: number;
+  /** The way of uploads: the tenant's relays if it has any (the default), those or nothing, no relay, or a relay's URL. */
+  route?: "listed" | "relayed" | "direct" | `http${string}`;
+  /** The gateway key, in hex, that uploads must be sealed to. */
+  gatewayKey?: string;
+  /** A tenant whose pseudonyms last longer is refused. The default is 31 days. */
+  longestPseudonymMs?: number;
+  /** A tenant whose epochs are shorter is refused. The default is five minutes. */
+  shortestEpochMs?: number;
 }
 
 /** An app's tokens and queued reports for one tenant. */
@@ -112,6 +120,11 @@ export class Telemetry {
   /** Does one thing that is due, an upload or a fetch. Call it again after the milliseconds that it gives. */
   tick(): Promise<number> {
     return this.#call("telemetry.tick");
+  }
+
+  /** Gives all that is overdue a new random time. Call it once the page has made its first reads, before `tick`. */
+  async scatter(): Promise<void> {
+    await this.#call("telemetry.scatter");
   }
 
   /** Gets tokens now, and tells how many came. */

@@ -41,8 +41,8 @@ export function platform(storage: Storage, timeoutMs: number): object {
     random: (bytes: Uint8Array<ArrayBuffer>) => crypto.getRandomValues(bytes),
     // With no content type, a browser needs no preflight.
     exchange: (archive: string, request: Uint8Array<ArrayBuffer>, limit: number) => post(`${archive}/v1/protocol`, request, limit, timeoutMs, {}),
-    async post(url: string, body: Uint8Array<ArrayBuffer>, limit: number, serviceTimeoutMs: number, token?: string) {
-      const headers = new Headers({ "content-type": "application/json" });
+    async post(url: string, type: string, body: Uint8Array<ArrayBuffer>, limit: number, serviceTimeoutMs: number, token?: string) {
+      const headers = new Headers({ "content-type": type });
       if (token !== undefined) {
         const { protocol, hostname } = new URL(url);
         if (protocol !== "https:" && !LOCAL_HOST.test(hostname)) {

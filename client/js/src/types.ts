@@ -181,6 +181,8 @@ export interface Named {
   tenants: { name: string; version: number; master_key: Hex; settings: Hex };
   receivers: { name: string; owner: Address; kind: string; fingerprint: string; height: number };
   deposits: { id: Hex; owner: Address; receiver: string; label: string; kind: string; fingerprint: string; height: number };
+  /** Those of P-384, X25519 and AES-256 keys. */
+  "newer-deposits": Named["deposits"];
   vaults: { address: Address; members: Address[]; threshold: number; sequence: number };
   assets: Asset;
 }

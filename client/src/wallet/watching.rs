@@ -3,7 +3,9 @@
 use std::{fs::File, path::Path};
 
 use tamandua_client_core::wallet as core;
+use tamandua_dictionary::Key;
 use tamandua_dictionary::ReadProof;
+use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Action, Address, Height, Transaction};
 use tamandua_primitives::{Hash, SigningKey};
 
@@ -60,7 +62,12 @@ impl Wallet {
 
     /// Keeps the proofs of `address` from now on. The first come from an archive, unless its slots are held.
     pub fn watch(&mut self, address: &Address) -> Result<Synced, WalletError> {
-        block(self.core().watch(address))
+        self.watch_keys(&[bank::account_key(address)])
+    }
+
+    /// [`watch`](Self::watch) for any keys, such as a `kv` entry's or a log's.
+    pub fn watch_keys(&mut self, keys: &[Key]) -> Result<Synced, WalletError> {
+        block(self.core().watch(keys))
     }
 
     /// Keeps the proof in a payment request from now on.
@@ -70,7 +77,12 @@ impl Wallet {
 
     /// Stops keeping the proofs of `address`. Tells whether it did keep them.
     pub fn unwatch(&mut self, address: &Address) -> Result<bool, WalletError> {
-        block(self.folder().unwatch(address))
+        self.unwatch_keys(&[bank::account_key(address)])
+    }
+
+    /// [`unwatch`](Self::unwatch) for any keys.
+    pub fn unwatch_keys(&mut self, keys: &[Key]) -> Result<bool, WalletError> {
+        block(self.folder().unwatch(keys))
     }
 
     /// A request to pay `address`, which is watched from now on.

@@ -29,6 +29,7 @@ extern "C" {
     async fn post(
         this: &Platform,
         url: &str,
+        content_type: &str,
         body: Vec<u8>,
         limit: usize,
         timeout_ms: f64,
@@ -71,14 +72,16 @@ pub(crate) fn http_error(thrown: JsValue) -> HttpError {
 }
 
 impl Platform {
-    pub(crate) async fn post_json(
+    pub(crate) async fn post_one(
         &self,
         post: &Post<'_>,
         body: Vec<u8>,
         token: Option<&str>,
     ) -> Result<Vec<u8>, HttpError> {
         let url = [post.url.trim_end_matches('/'), post.path].concat();
-        let answer = self.post(&url, body, post.limit_bytes, post.timeout.as_millis() as f64, token).await;
+        let answer = self
+            .post(&url, post.content_type, body, post.limit_bytes, post.timeout.as_millis() as f64, token)
+            .await;
         answer.map(|answer| bytes(&answer)).map_err(http_error)
     }
 
@@ -162,8 +165,7 @@ impl Services for Platform {
     async fn post_each(&self, post: &Post<'_>, bodies: &[Vec<u8>]) -> Vec<Result<Vec<u8>, HttpError>> {
         let mut answers = Vec::new();
         for bodies in bodies.chunks(POSTS_AT_ONCE) {
-            answers
-                .extend(join_all(bodies.iter().map(|body| self.post_json(post, body.clone(), None))).await);
+            answers.extend(join_all(bodies.iter().map(|body| self.post_one(post, body.clone(), None))).await);
         }
         answers
     }

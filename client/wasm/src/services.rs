@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tamandua_client_core::Post;
 use tamandua_client_core::modules::directory::{Answer, Directory, MAX_ANSWER_BYTES, Query, Status};
 use tamandua_client_core::modules::telemetry::wire::{Fetch, Issued};
-use tamandua_client_core::modules::telemetry::{Credential, Policy, Reporter};
+use tamandua_client_core::modules::telemetry::{Credential, Policy, Reporter, Route};
 use tamandua_error::HttpError;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
@@ -25,13 +25,14 @@ pub(crate) async fn lookup(session: &Session, args: &Args) -> Result<Value> {
     let post = Post {
         url: &url,
         path: "/v1/lookup",
+        content_type: "application/json",
         authorities: None,
         timeout: TIMEOUT,
         limit_bytes: 3 * MAX_ANSWER_BYTES / 2,
     };
     let platform = client.host().clone();
     let operator = async |query: &Query| {
-        Answer::from_reply(&platform.post_json(&post, json!(query).to_string().into(), token).await?)
+        Answer::from_reply(&platform.post_one(&post, json!(query).to_string().into(), token).await?)
     };
     let account = directory.lookup(client, operator, &user, device.as_ref()).await?;
     let devices = account.devices.iter().map(|(device, key)| {
@@ -65,6 +66,16 @@ pub(crate) async fn telemetry(
     let (key, mut policy) = (args.key(0), Policy::default());
     policy.dither = args.number("ditherMs")?.map_or(policy.dither, Duration::from_millis);
     policy.jitter = args.number("jitterMs")?.map_or(policy.jitter, Duration::from_millis);
+    policy.longest_pseudonym =
+        args.number("longestPseudonymMs")?.map_or(policy.longest_pseudonym, Duration::from_millis);
+    policy.shortest_epoch = args.number("shortestEpochMs")?.map(Duration::from_millis);
+    policy.gateway_key = args.optional::<tamandua_primitives::Hash>("gatewayKey")?.map(|key| key.0);
+    policy.route = match args.text("route")? {
+        None | Some("listed") => Route::Listed,
+        Some("relayed") => Route::Relayed,
+        Some("direct") => Route::Direct,
+        Some(relay) => Route::Through(relay.into()),
+    };
     let backend = async |request: &Fetch| forward(backend.as_ref(), request).await;
     let credential = key.as_ref().map_or(Credential::Backend(backend), Credential::Key);
     let client = &mut *session.client.lock().await;
@@ -87,6 +98,7 @@ pub(crate) async fn telemetry(
                 "discarded": Value::from_iter(flushed.discarded.iter().map(ToString::to_string)),
             })
         }
+        "scatter" => json!(reporter.scatter().await?),
         "tick" => json!(reporter.tick(client, &credential).await?.as_millis() as u64),
         _ => return Err(Failure::no_method(method)),
     })

@@ -5,6 +5,7 @@ use curve25519_dalek::EdwardsPoint;
 use crate::curve::{Curve, Timing};
 use crate::frame::InTheHead;
 use crate::protocol::Protocol;
+use crate::relations::montgomery::{Montgomery, to_edwards};
 use crate::relations::{DiscreteLog, Exponent, Helium, Preimage, Robust};
 use crate::{Claim, Error, Family, PublicKey, Statement};
 
@@ -19,16 +20,22 @@ pub(crate) fn protocol_of(claim: &Claim, timing: Timing) -> Result<Box<dyn Proto
     }
 
     let (family, unfit) = (claim.scheme.family(), Error::WrongScheme(claim.scheme, claim.statement.kind()));
-    match &claim.statement {
+    match &claim.statement.proved() {
         statement if !claim.scheme.applies_to(statement.kind()) => Err(unfit),
         Statement::Key(PublicKey::Ed25519(point)) => on_curve::<EdwardsPoint>(point, family, timing),
         Statement::Key(PublicKey::P256(point)) => on_curve::<p256::ProjectivePoint>(point, family, timing),
         Statement::Key(PublicKey::Secp256k1(point)) => {
             on_curve::<k256::ProjectivePoint>(point, family, timing)
         }
+        Statement::Key(PublicKey::P384(point)) => on_curve::<p384::ProjectivePoint>(point, family, timing),
+        Statement::Key(PublicKey::X25519(u)) => {
+            Ok(Box::new(Montgomery(on_curve::<EdwardsPoint>(&to_edwards(u)?, family, timing)?)))
+        }
         Statement::Key(PublicKey::Rsa(key)) => Ok(Box::new(InTheHead(Exponent::new(key)?))),
-        Statement::Key(_) => Err(unfit),
+        Statement::Key(_) | Statement::Whole { .. } => Err(unfit),
         Statement::RsaPlaintext(key, block) => Ok(Box::new(InTheHead(Preimage::new(key, block)?))),
-        Statement::Aes128(blocks) => Ok(Box::new(InTheHead(Helium::new(claim, *blocks)))),
+        Statement::Aes128(blocks) | Statement::Aes256(blocks) => {
+            Ok(Box::new(InTheHead(Helium::new(claim, *blocks))))
+        }
     }
 }

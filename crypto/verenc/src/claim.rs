@@ -5,8 +5,9 @@ use std::io::{self, Read, Write};
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_primitives::codec;
 
+use crate::relations::helium;
 use crate::xof::{Digest, Xof};
-use crate::{Error, Fingerprint, Kind, PublicKey, RsaPublicKey, Scheme};
+use crate::{Error, Fingerprint, Form, Kind, PublicKey, RsaPublicKey, Scheme};
 
 const VERSION: u8 = 1;
 
@@ -68,22 +69,39 @@ pub enum Statement {
         RsaPublicKey,
         #[borsh(deserialize_with = "codec::bounded_bytes::<_, { RsaPublicKey::MAX_BYTES }>")] Vec<u8>,
     ),
+    /// The same for an AES-256 key. Finding two keys that agree on both blocks takes 2¹²⁸ tries.
+    Aes256([[u8; 16]; 2]),
+    /// As [`Key`](Self::Key), with what it takes to write the key's file again. That part is not proved.
+    Whole {
+        /// The key.
+        key: PublicKey,
+        /// The kind of file that it came in.
+        form: Form,
+        /// An Ed25519 key's seed, under a pad that is hashed from its scalar.
+        masked_seed: Option<[u8; 32]>,
+    },
 }
 
 impl Statement {
     /// The kind of the secret.
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Key(key) => key.kind(),
+            Self::Key(key) | Self::Whole { key, .. } => key.kind(),
+            Self::Aes256(_) => Kind::Aes256,
             Self::Aes128(_) => Kind::Aes128,
             Self::RsaPlaintext(..) => Kind::RsaPlaintext,
         }
     }
 
+    /// The part of it that a proof covers.
+    pub fn proved(&self) -> Self {
+        if let Self::Whole { key, .. } = self { Self::Key(key.clone()) } else { self.clone() }
+    }
+
     /// A key's own fingerprint, or a hash of any other statement.
     pub fn fingerprint(&self) -> Fingerprint {
         match self {
-            Self::Key(key) => key.fingerprint(),
+            Self::Key(key) | Self::Whole { key, .. } => key.fingerprint(),
             _ => Fingerprint(Xof::new("statement").put(codec::encode(self)).digest()),
         }
     }
@@ -103,6 +121,11 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// The two blocks whose encryptions pin an AES key. They are hashed from the rest, so nobody can choose them.
+    pub fn aes_blocks(&self) -> [[u8; 16]; 2] {
+        helium::plaintexts(&self.binding, &self.receiver)
+    }
+
     pub(crate) fn digest(&self) -> Digest {
         Xof::new("claim").put(codec::encode(self)).digest()
     }

@@ -46,12 +46,25 @@ pub enum Error {
     /// Some bytes are not the encoding of a backup.
     #[error(transparent)]
     Malformed(#[from] DecodeError),
+    /// A partial decryption's proof fails.
+    #[error("the partial decryption of share {0} is false, or is for another backup")]
+    FalseShare(u8),
+    /// Too few holders have taken part.
+    #[error("it takes true partial decryptions of {needed} different shares, and there are {given}")]
+    TooFewShares {
+        /// How many have.
+        given: usize,
+        /// The threshold.
+        needed: usize,
+    },
 }
 
 impl Coded for Error {
     fn error_code(&self) -> Code {
         match self {
             Self::InvalidProof => Code::BAD_PROOF,
+            Self::FalseShare(_) => Exit::Unproven.code("false_share"),
+            Self::TooFewShares { .. } => Exit::Refused.code("too_few_shares"),
             Self::WrongReceiver => Exit::Refused.code("wrong_receiver"),
             Self::Unrecoverable | Self::NotTwoPrimes => Exit::Refused.code("unrecoverable"),
             Self::InvalidKey(..)

@@ -32,18 +32,21 @@ mod files;
 mod frame;
 mod keys;
 mod protocol;
+mod quorum;
 mod relations;
 mod scheme;
 mod sealed;
 #[doc(hidden)]
 pub mod trial;
+mod whole;
 mod xof;
 
 pub use backup::Backup;
 pub use bounds::Keeping;
 pub use claim::{Binding, Claim, Statement};
 pub use error::Error;
-pub use files::{EscrowFile, KeyFileError};
+pub use files::{EscrowFile, Form, KeyFileError};
 pub use keys::{Fingerprint, Kind, PublicKey, RsaPublicKey, Secret};
+pub use quorum::{Partial, Quorum, Share};
 pub use scheme::{Family, Scheme};
 pub use sealed::{Sealed, Verified};

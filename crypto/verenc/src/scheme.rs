@@ -16,7 +16,7 @@ pub enum Family {
     Dkgith,
     /// Feldman's secret sharing in the head (§5.1.2), for curve keys.
     Robust,
-    /// Helium (§5.2), for AES-128 keys.
+    /// Helium (§5.2), for AES keys.
     Helium,
 }
 
@@ -64,9 +64,11 @@ impl Scheme {
     /// Whether it can seal this kind of secret.
     pub fn applies_to(self, kind: Kind) -> bool {
         match kind {
-            Kind::Ed25519 | Kind::P256 | Kind::Secp256k1 => self.family != Family::Helium,
+            Kind::Ed25519 | Kind::P256 | Kind::Secp256k1 | Kind::P384 | Kind::X25519 => {
+                self.family != Family::Helium
+            }
             Kind::Rsa | Kind::RsaPlaintext => self.family == Family::Dkgith,
-            Kind::Aes128 => self.family == Family::Helium,
+            Kind::Aes128 | Kind::Aes256 => self.family == Family::Helium,
             Kind::MlKem512 | Kind::MlKem768 | Kind::MlKem1024 => false,
         }
     }

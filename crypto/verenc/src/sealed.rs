@@ -36,6 +36,14 @@ impl Sealed {
         Self::prove(Claim { scheme, binding, statement, receiver }, secret, entropy, &[])
     }
 
+    /// [`new`](Self::new) for a claim whose statement is one of `secret`'s, such as its [whole](Secret::whole_statement) one.
+    pub fn of_claim(claim: Claim, secret: &Secret, entropy: &[u8; 32]) -> Result<Self, Error> {
+        if claim.statement.proved() != secret.statement(&claim.binding, &claim.receiver)? {
+            return Err(Error::InvalidKey("the claim is of another secret"));
+        }
+        Self::prove(claim, secret, entropy, &[])
+    }
+
     pub(crate) fn prove(
         claim: Claim,
         secret: &Secret,

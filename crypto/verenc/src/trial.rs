@@ -25,9 +25,19 @@ pub fn rsa_key(key: rsa::PrivateKey) -> Secret {
     Secret(crate::keys::Inner::Rsa(Box::new(key)))
 }
 
+/// An X25519 scalar that no file may have.
+pub fn unclamped(scalar: u8) -> Secret {
+    Secret(crate::keys::Inner::X25519(curve25519_dalek::Scalar::from(scalar).to_bytes()))
+}
+
 /// The inputs of the S-boxes that `claim`'s proof covers, those of the key schedule first.
 pub fn sbox_inputs(claim: &Claim, key: &[u8; 16]) -> Vec<u8> {
     helium::sbox_inputs(claim, key)
+}
+
+/// A partial decryption by `share`, whose first point is false and whose proof is made as if it were not.
+pub fn false_partial(share: &crate::Share, backup: &crate::Backup) -> Result<crate::Partial, Error> {
+    share.decrypt_with(backup, |points| points[0] += points[1])
 }
 
 /// The product of two elements of Helium's large field.

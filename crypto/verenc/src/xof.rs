@@ -1,8 +1,9 @@
 //! SHAKE256 over a tag and length-prefixed fields: the random oracle of every protocol here.
 
-use group::ff::FromUniformBytes;
 use shake::{ExtendableOutput, Shake256, Shake256Reader, Update, XofReader};
 use zeroize::Zeroizing;
+
+use crate::curve::Uniform;
 
 pub(crate) type Digest = [u8; 32];
 
@@ -55,8 +56,8 @@ impl Stream {
         bytes
     }
 
-    pub(crate) fn scalar<F: FromUniformBytes<64>>(&mut self) -> F {
-        F::from_uniform_bytes(&Zeroizing::new(self.array()))
+    pub(crate) fn scalar<F: Uniform>(&mut self) -> F {
+        F::reduced(&Zeroizing::new(self.array()))
     }
 
     /// A uniform number below `bound`, which is from 1 to 256.

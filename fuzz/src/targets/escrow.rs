@@ -11,7 +11,9 @@ pub fn cases() -> Vec<Case> {
     vaults.push(trial::rsa_key(keys::rsa(2048)));
     let (vaults, rsa) = (leak(vaults), trial::rsa_key(keys::rsa(1024)));
     let Ok(PublicKey::Rsa(modulus)) = rsa.public_key() else { unreachable!() };
-    let mut secrets = Vec::from_iter(CURVES.into_iter().chain([Kind::Aes128]).map(keys::secret));
+    let mut secrets = Vec::from_iter(
+        CURVES.into_iter().chain([Kind::Aes128, Kind::P384, Kind::X25519, Kind::Aes256]).map(keys::secret),
+    );
     secrets.extend([Secret::rsa_plaintext(&modulus, &[1; 128]).unwrap(), rsa]);
 
     // Each relation with each protocol that takes it, and with each kind of receiver in turn.
@@ -54,7 +56,31 @@ pub fn cases() -> Vec<Case> {
             Some(())
         }),
     ]);
+    cases.extend(split(&secrets[0], &vaults[0]));
     cases
+}
+
+fn split(secret: &Secret, vault: &Secret) -> [Case; 3] {
+    let sealed = Sealed::new(
+        secret,
+        vault.public_key().unwrap(),
+        trial::scheme(Family::Dkgith, 4, 2, 2),
+        Binding::default(),
+        &[0; 32],
+    );
+    let (backup, shares) =
+        (leak(sealed.unwrap().verify().unwrap().keep_all()), leak(vault.split(2, 2, &[0; 32]).unwrap()));
+    let (quorum, honest) = (shares[0].quorum(), leak(shares[0].decrypt(backup).unwrap()));
+    [
+        case([honest.to_pem().as_bytes()], move |input| {
+            let partial = shown(Partial::from_pem(input))?;
+            shown(partial.verify(quorum, backup)).map(|()| assert_eq!(partial, *honest))
+        }),
+        case([shares[0].to_pem().as_bytes()], move |input| {
+            shown(shown(Share::from_pem(input))?.decrypt(backup)).map(drop)
+        }),
+        case([quorum.to_pem()], move |input| shown(honest.verify(&shown(Quorum::from_pem(input))?, backup))),
+    ]
 }
 
 /// Verification and recovery under a `scheme` that is quick, and too weak to stop a forgery.
@@ -70,7 +96,7 @@ fn small(scheme: Scheme, secret: &Secret, vault: &'static Secret) -> [Case; 2] {
     };
     let recover = move |backup: Backup| {
         let (found, claim) = (shown(backup.recover(vault))?, backup.claim);
-        assert_eq!(found.statement(&claim.binding, &claim.receiver), Ok(claim.statement));
+        assert_eq!(found.statement(&claim.binding, &claim.receiver), Ok(claim.statement.proved()));
         Some(())
     };
     [

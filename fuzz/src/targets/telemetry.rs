@@ -1,8 +1,8 @@
-//! Master keys and their proofs, and the JSON of fetches, tokens, uploads and reports.
+//! Master keys and their proofs, and the JSON of fetches, tokens, uploads, reports and gateways, and sealed messages.
 
 use tamandua_client::modules::telemetry::Profile;
 use tamandua_client_core::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, RosterChange, Upload};
-use tamandua_client_core::modules::telemetry::{Order, Report};
+use tamandua_client_core::modules::telemetry::{Gateway, Order, Report};
 use tamandua_credentials::Element;
 use tamandua_credentials::attribute::{MasterKey, MasterSecret, Scheme};
 use tamandua_ledger::modules::telemetry::{Opening, attribute};
@@ -44,7 +44,24 @@ pub fn cases() -> Vec<Case> {
                 .map(|found| assert_eq!(found, *tokens))
         })
     };
+    let gateway = leak(tamandua_oblivious::Gateway::from_seed(&[6; 32]));
+    let listed = Gateway { key: gateway.public_key(), relays: vec!["https://relay.example".into()] };
+    let config = tamandua_oblivious::key_config(&listed.key);
     vec![
+        case([json(&listed)], |input| {
+            let Gateway { key, relays } = stable_json(input)?;
+            relays.iter().for_each(|relay| {
+                _ = tamandua_client_core::is_private_url(&Gateway::resource(relay, &name()))
+            });
+            shown(tamandua_oblivious::seal(&key, "/r", b"{}")).map(drop)
+        }),
+        // Anyone can seal anything, so the input is what lies inside.
+        case([b"\0\x04POST\x05https\x01a\x02/r\0\x02{}".to_vec()], move |input| {
+            assert!(gateway.open(input).is_err());
+            let (sealed, _) =
+                ohttp::ClientRequest::from_encoded_config(&config).unwrap().encapsulate(input).unwrap();
+            gateway.open(&sealed).unwrap().0.post_to("/r").map(drop)
+        }),
         finalize(None),
         finalize(Some(epoch.key)),
         case([master.public().to_bytes(), hashed.public().to_bytes()], |input| {

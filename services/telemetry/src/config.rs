@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tamandua_http::{IpNet, loopback};
 use tamandua_ledger::modules::telemetry::Tally;
 use tamandua_os::files;
@@ -13,6 +13,7 @@ use crate::Error;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: usize = 1 << 16;
+const MAX_AUTHORITIES_BYTES: usize = 1 << 20;
 
 /// Which of the two services.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,19 +66,22 @@ pub struct Config {
     /// The networks that may read `/metrics`.
     #[serde(default = "loopback", deserialize_with = "tamandua_http::networks")]
     pub metrics_from: Vec<IpNet>,
+    /// The networks of the relays that a collector serves. They limit their own callers, and are not limited as hosts.
+    #[serde(default, deserialize_with = "tamandua_http::networks", skip_serializing_if = "Vec::is_empty")]
+    pub relays: Vec<IpNet>,
     /// Its listener.
     pub http: tamandua_http::Config,
 }
 
-fn first_format() -> u32 {
+pub(crate) fn first_format() -> u32 {
     1
 }
 
-fn default_rate() -> NonZeroU32 {
+pub(crate) fn default_rate() -> NonZeroU32 {
     const { NonZeroU32::new(50).unwrap() }
 }
 
-fn default_connections() -> usize {
+pub(crate) fn default_connections() -> usize {
     8192
 }
 
@@ -92,23 +96,37 @@ impl Config {
             requests_per_second: default_rate(),
             connections: default_connections(),
             metrics_from: loopback(),
+            relays: Vec::new(),
             http: tamandua_http::Config::new(listen),
         }
     }
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let (text, invalid) = (files::read_text(path, MAX_FILE_BYTES)?, |error| Error::unusable(path, error));
-        match text.parse::<toml::Table>().map_err(invalid)?.get("format") {
-            Some(&toml::Value::Integer(format)) if format != i64::from(FORMAT) => {
-                Err(Error::other_format(path, format))
-            }
-            _ => toml::from_str(&text).map_err(invalid),
-        }
+        read(path)
     }
 
     /// Writes a file.
     pub fn write(&self, path: &Path) -> Result<(), Error> {
-        Ok(files::write_secret(path, toml::to_string(self).map_err(|error| Error::unusable(path, error))?)?)
+        write(path, self)
     }
+}
+
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let (text, invalid) = (files::read_text(path, MAX_FILE_BYTES)?, |error| Error::unusable(path, error));
+    match text.parse::<toml::Table>().map_err(invalid)?.get("format") {
+        Some(&toml::Value::Integer(format)) if format != i64::from(FORMAT) => {
+            Err(Error::other_format(path, format))
+        }
+        _ => toml::from_str(&text).map_err(invalid),
+    }
+}
+
+pub(crate) fn write(path: &Path, config: &impl Serialize) -> Result<(), Error> {
+    Ok(files::write_secret(path, toml::to_string(config).map_err(|error| Error::unusable(path, error))?)?)
+}
+
+/// The PEM file at `path` in the folder `base`, if one is named.
+pub(crate) fn read_authorities(base: &Path, path: Option<&Path>) -> Result<Option<Vec<u8>>, Error> {
+    Ok(path.map(|path| files::read_limited(base.join(path), MAX_AUTHORITIES_BYTES)).transpose()?)
 }

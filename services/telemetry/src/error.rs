@@ -27,6 +27,8 @@ pub enum Error {
         "the tenant `{name}` does not list {account} as one of its {role}s; add it with `telemetry update`"
     )]
     NotListed { name: Label, account: Address, role: &'static str },
+    #[error("the relay cannot start: {0}")]
+    Relay(String),
     #[error("the passphrase does not open the backup")]
     WrongPassphrase,
     #[error("the passphrase is empty")]
@@ -59,7 +61,7 @@ impl Coded for Error {
             Self::Telemetry(error) => error.error_code(),
             Self::Wallet(error) => error.error_code(),
             Self::File(error) => error.error_code(),
-            Self::Unusable { .. } | Self::EmptyPassphrase => Code::BAD_INPUT,
+            Self::Unusable { .. } | Self::Relay(..) | Self::EmptyPassphrase => Code::BAD_INPUT,
             Self::WrongPassphrase => Code::WRONG_PASSPHRASE,
             Self::WrongSecret(..)
             | Self::NotListed { .. }

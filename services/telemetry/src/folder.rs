@@ -1,7 +1,7 @@
 //! Where a home keeps all its telemetry for one chain.
 //!
 //! ```text
-//! HOME/telemetry/CHAIN/  issuer.toml, collector.toml
+//! HOME/telemetry/CHAIN/  issuer.toml, collector.toml, relay.toml
 //!                        issuer/, collector/            their stores
 //!                        tenants/NAME/master.key        the issuer serves each tenant that has this
 //!                                     collector.token   and the collector each that has this
@@ -44,6 +44,11 @@ impl Folder {
     /// A service's own configuration file.
     pub fn config_path(&self, role: Role) -> PathBuf {
         self.0.join(format!("{}.toml", role.name()))
+    }
+
+    /// The configuration file of the home's own relay.
+    pub fn relay_path(&self) -> PathBuf {
+        self.0.join("relay.toml")
     }
 
     /// The folder of a service's store, by its configuration if it has one.

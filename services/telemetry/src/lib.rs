@@ -2,6 +2,7 @@
 //!
 //! An [`issuer`] knows who a client is and never sees a report. A [`collector`] sees reports and never learns
 //! whose they are. Both count on chain, so any number of each enforce one quota and one limit on reuse. A
+//! [`relay`], which someone else runs, keeps clients' addresses from them. A
 //! [`Folder`] holds their settings, secrets and stores; [`Reports`] reads what was collected, and [`audit`]
 //! measures whether it could identify anyone.
 //!
@@ -17,6 +18,7 @@ mod folder;
 pub mod issuer;
 mod metrics;
 mod refusal;
+pub mod relay;
 mod reports;
 mod secrets;
 mod service;
@@ -29,5 +31,5 @@ pub use self::folder::Folder;
 pub use self::reports::{Reports, Stored};
 pub use self::service::{Service, Setup};
 
-/// Both services' HTTP interface, in OpenAPI 3.1. Each serves it at `/openapi.yaml`.
+/// The services' HTTP interface, in OpenAPI 3.1. Each serves it at `/openapi.yaml`.
 const OPENAPI: &str = include_str!("../openapi.yaml");

@@ -30,6 +30,8 @@ pub(crate) enum Refusal {
     ExpiredEpoch,
     #[error("the epoch has not begun")]
     FutureEpoch,
+    #[error("the request is not sealed to this gateway's key; the tenant may have to publish that again")]
+    WrongKey,
     #[error("the token is another tenant's")]
     WrongTenant,
     #[error("the token was not issued by this tenant")]
@@ -88,6 +90,7 @@ impl Refusal {
             Self::StaleChange => (StatusCode::CONFLICT, "stale_change"),
             Self::ExpiredEpoch => (StatusCode::GONE, "expired_epoch"),
             Self::FutureEpoch => (StatusCode::CONFLICT, "future_epoch"),
+            Self::WrongKey => (StatusCode::BAD_REQUEST, "wrong_key"),
             Self::WrongTenant => (StatusCode::FORBIDDEN, "wrong_tenant"),
             Self::ForgedToken => (StatusCode::FORBIDDEN, "forged_token"),
             Self::AlteredReport => (StatusCode::FORBIDDEN, "altered_report"),

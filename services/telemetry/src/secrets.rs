@@ -10,6 +10,7 @@ use tamandua_credentials::attribute::{MasterSecret, Scheme};
 use tamandua_ledger::blob_hash;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{Action, Founding, Settings};
+use tamandua_oblivious::Gateway;
 use tamandua_os::files;
 use tamandua_primitives::Hash;
 use zeroize::Zeroizing;
@@ -52,6 +53,21 @@ impl Folder {
         let token = self.secret(&profile.name, COLLECTOR_TOKEN)?;
         let is_ours = token.starts_with(&collector_prefix(profile.tenant.master_key));
         is_ours.then_some(token).ok_or_else(|| Error::WrongSecret(profile.name.clone()))
+    }
+
+    /// The public key of the tenant's gateway, which follows from its collectors' token.
+    pub fn gateway_key(&self, name: &Label) -> Result<[u8; 32], Error> {
+        self.gateway(name).map(|gateway| gateway.public_key())
+    }
+
+    pub(crate) fn gateway(&self, name: &Label) -> Result<Gateway, Error> {
+        match self.secret(name, COLLECTOR_TOKEN)?.as_str() {
+            "" => Err(Error::unusable(
+                self.secrets_path(name).join(COLLECTOR_TOKEN),
+                "it is missing, and the gateway's key follows from it",
+            )),
+            token => Ok(Gateway::from_seed(&Zeroizing::new(Hash::of("tamandua/telemetry/gateway", token).0))),
+        }
     }
 
     pub(crate) fn has_secret(&self, name: &Label, role: Role) -> bool {

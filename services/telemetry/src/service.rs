@@ -24,7 +24,7 @@ use crate::{Config, Error, Folder, OPENAPI, Role};
 /// Below the server's own limit, whose answer would say that nothing was counted.
 const ANSWER_WITHIN: Duration = Duration::from_secs(45);
 /// A host may make this many seconds' worth of requests at once.
-const BURST_SECONDS: NonZeroU32 = NonZeroU32::new(10).unwrap();
+pub(crate) const BURST_SECONDS: NonZeroU32 = NonZeroU32::new(10).unwrap();
 
 /// What a service is started with.
 #[derive(Clone, Debug)]
@@ -100,10 +100,17 @@ impl Service {
         let routes = routes.route("/metrics", get(metrics)).route("/health", get(health));
         let routes = routes.route("/openapi.yaml", get(async || OPENAPI));
         let is_public = |path: &str| {
-            ["/tokens", "/reports", "/health", "/openapi.yaml"].iter().any(|end| path.ends_with(end))
+            let resource =
+                path.strip_prefix("/v1/tenants/").map(|rest| rest.split_once('/').unwrap_or_default().1);
+            matches!(
+                resource.unwrap_or(path),
+                "" | "tokens" | "reports" | "gateway" | "/health" | "/openapi.yaml"
+            )
         };
         let limits = Limits { connections: config.connections, body_bytes, is_public, ..Limits::default() };
-        Ok(Self { server: Server::start(&config.http, folder.path(), limits, routes)?, _threads: threads })
+        let mut http = config.http.clone();
+        http.relays.clone_from(&config.relays);
+        Ok(Self { server: Server::start(&http, folder.path(), limits, routes)?, _threads: threads })
     }
 }
 
@@ -131,6 +138,9 @@ impl Shared {
 
     /// The only use that is made of a caller's address.
     pub(crate) fn admit(&self, caller: Caller) -> Result<(), Refusal> {
+        if caller.is_in(&self.setup.config.relays) {
+            return Ok(());
+        }
         self.rate.admit(caller).map_err(|_| Refusal::RateLimited)
     }
 

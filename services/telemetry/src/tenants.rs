@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 
 use tamandua_client::modules::telemetry::{Profile, TelemetryError};
 use tamandua_client::{Head, Wallet};
+use tamandua_client_core::modules::telemetry::Gateway;
 use tamandua_dictionary::Value;
 use tamandua_ledger::Amount;
 use tamandua_ledger::modules::telemetry::tenant_key;
 use tamandua_ledger::modules::{Label, bank};
 use tokio::sync::watch;
 
-use crate::Error;
 use crate::refusal::Refusal;
 use crate::service::{Setup, Shared, Threads};
+use crate::{Error, Role};
 
 /// Every read costs an archive a proof, so reading takes at most about a tenth of the time.
 const REST_FACTOR: u32 = 10;
@@ -29,6 +30,8 @@ pub(crate) type Load<T> = fn(&Setup, &Profile) -> Result<T, Error>;
 pub(crate) struct Served<T> {
     pub(crate) profile: Profile,
     pub(crate) own: Arc<T>,
+    /// Only an issuer reads it.
+    pub(crate) gateway: Option<Gateway>,
 }
 
 /// Each tenant that can be served, and `None` for one whose secrets here are not those of the name on chain.
@@ -148,7 +151,9 @@ impl<T> Reader<T> {
                 own
             }
         };
-        Ok(Served { profile, own })
+        let keys = if *role == Role::Issuer { Gateway::keys(name, &profile.settings) } else { Vec::new() };
+        let gateway = Gateway::of(self.wallet.client().values(head, &keys).map_err(TelemetryError::from)?);
+        Ok(Served { profile, own, gateway })
     }
 
     fn note(&mut self, subject: Option<Label>, fault: Option<Error>) {

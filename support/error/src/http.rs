@@ -24,3 +24,14 @@ pub enum HttpError {
         message: String,
     },
 }
+
+impl HttpError {
+    /// The refusal to send to `url` what others must not read.
+    #[doc(hidden)]
+    pub fn in_the_clear(url: &str) -> Self {
+        Self::BadUrl(format!(
+            "{} is neither HTTPS nor this computer, so nothing is sent there",
+            crate::printable(url)
+        ))
+    }
+}

@@ -17,12 +17,15 @@ pub struct Config {
     pub trusted_proxies: Vec<IpNet>,
     /// With this it speaks only HTTPS.
     pub tls: Option<Tls>,
+    /// Networks that speak for many callers and name none, and so have no host's share of the connections.
+    #[serde(skip)]
+    pub relays: Vec<IpNet>,
 }
 
 impl Config {
     /// Plain HTTP on `listen`, with no proxy.
     pub fn new(listen: SocketAddr) -> Self {
-        Self { listen, trusted_proxies: Vec::new(), tls: None }
+        Self { listen, trusted_proxies: Vec::new(), tls: None, relays: Vec::new() }
     }
 }
 

@@ -59,7 +59,7 @@ impl Server {
             .map_err(|cause| HttpError::Listen { address: config.listen, cause })?;
         let (address, is_tls) = (listener.local_addr().map_err(HttpError::Start)?, tls.is_some());
         let (routes, proxies) = (request::bounded(routes, limits), config.trusted_proxies.clone());
-        let places = Places::new(limits, proxies.clone());
+        let places = Places::new(limits, [&proxies[..], &config.relays].concat());
         runtime.spawn(accept(listener, Arc::new(Shared { routes, limits, proxies, tls, places })));
         Ok(Self { address, is_tls, _runtime: runtime })
     }

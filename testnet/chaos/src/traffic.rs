@@ -6,11 +6,10 @@ use std::{ops::Range, thread};
 
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 use tamandua_client::{Client, ClientError, Head, TxStatus};
 use tamandua_ledger::{Address, Transaction};
-use tamandua_testnet::account_key;
 
 use crate::cluster::{Cluster, RECOVERY};
 use crate::wait::{Running, Worker};
@@ -108,9 +107,10 @@ impl Payer {
 
     /// Some have a range so short that whether they land is a race.
     fn sign(&mut self, head: &Head) -> Result<Transaction> {
-        let key = account_key(self.rng.random_range(PAYERS));
-        let (signer, workload) = (Address(key.public_key()), self.rng.random_range(0..self.workloads.len()));
-        let actions = self.workloads[workload].actions(&mut self.rng, &signer);
+        let workload = self.workloads.choose_weighted(&mut self.rng, |workload| workload.share())?;
+        let key = workload.signer(&mut self.rng);
+        let signer = Address(key.public_key());
+        let actions = workload.actions(&mut self.rng, self.client.chain(), &signer);
         let mut body = self.client.body(head, signer, actions, self.rng.random());
         if self.rng.random_ratio(1, 10) {
             body.last = body.first.plus(self.rng.random_range(0..4));

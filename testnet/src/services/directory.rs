@@ -38,17 +38,21 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
     match wallet.client().record::<Record>(&head, &record_key(&name))? {
         None => {
             let anchors = tamandua_directory::create(&operator, chain, &name, std::iter::empty())?.into();
-            send(&mut wallet, &test_key(SPONSOR), bank::Action::Transfer { to: address, amount: ALLOWANCE })?;
+            send(
+                &mut wallet,
+                &test_key(SPONSOR),
+                [bank::Action::Transfer { to: address, amount: ALLOWANCE }],
+            )?;
             send(
                 &mut wallet,
                 &key,
-                Action::Create { name, url: url.clone(), period_ms: PERIOD_MS, anchors },
+                [Action::Create { name, url: url.clone(), period_ms: PERIOD_MS, anchors }],
             )?;
         }
         Some(record) if record.operator != address => {
             return Err(format!("{} has taken its name", record.operator).into());
         }
-        Some(record) if record.url != url => send(&mut wallet, &key, Action::Move(name, url.clone()))?,
+        Some(record) if record.url != url => send(&mut wallet, &key, [Action::Move(name, url.clone())])?,
         Some(_) => {}
     }
 

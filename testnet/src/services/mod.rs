@@ -71,8 +71,12 @@ impl Testnet {
     }
 }
 
-fn send(wallet: &mut Wallet, key: &SigningKey, action: impl Into<Action>) -> Result<(), Box<dyn Error>> {
-    let transaction = wallet.sign(key, vec![action.into()])?;
+fn send(
+    wallet: &mut Wallet,
+    key: &SigningKey,
+    actions: impl IntoIterator<Item: Into<Action>>,
+) -> Result<(), Box<dyn Error>> {
+    let transaction = wallet.sign(key, actions.into_iter().map(Into::into).collect())?;
     match wallet.deliver(&transaction)?.name() {
         "committed" => Ok(()),
         status => Err(format!("transaction {} ended as {status}", transaction.id()).into()),

@@ -6,11 +6,11 @@ use std::{error::Error, net::SocketAddr, num::NonZeroU32};
 
 use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::{Profile, TelemetryError};
-use tamandua_client_core::modules::telemetry::wire::ClientId;
+use tamandua_client_core::modules::telemetry::{Gateway, wire::ClientId};
 use tamandua_ledger::Address;
-use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{Action, Field, FieldType, Settings, Site};
-use tamandua_telemetry::{Config, Folder, Role, issuer};
+use tamandua_ledger::modules::{Label, kv};
+use tamandua_telemetry::{Config, Folder, Role, issuer, relay};
 
 use super::{Service, send};
 use crate::{TEST_KEYS, Testnet, keep_key, test_key};
@@ -18,6 +18,7 @@ use crate::{TEST_KEYS, Testnet, keep_key, test_key};
 pub(super) const SERVICES: &[Service] = &[
     Service { name: "issuer", command: &["telemetry", "issuer"] },
     Service { name: "collector", command: &["telemetry", "collector"] },
+    Service { name: "relay", command: &["telemetry", "relay"] },
 ];
 
 /// The wallet's name for the key that pays.
@@ -32,6 +33,7 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
     keep_key(&dir, PAYER, &payer)?;
     let issuers = configure(&folder, Role::Issuer, addresses[0])?;
     configure(&folder, Role::Collector, addresses[1])?;
+    configure_relay(&folder, addresses[2], addresses[1])?;
     let clients = TEST_KEYS.map(|name| ClientId::Key(Address(test_key(name).public_key())));
     issuer::enrol(&folder.store_path(Role::Issuer, Some(&issuers)), &name, &clients)?;
 
@@ -41,15 +43,17 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
         account: Address(payer.public_key()),
         url: format!("http://{}", addresses[place]),
     });
+    let entry = kv::entry_key(&issuer.account, &Gateway::entry(&name));
+    let published = Gateway::of(wallet.client().values(&head, &[entry])?);
+    let mut actions: Vec<tamandua_ledger::Action> = Vec::new();
     match Profile::read(wallet.client(), &head, &name, None) {
         Ok(profile) => {
             // The ports may have moved.
             let mut settings = profile.settings.clone();
             (settings.issuers[0], settings.collectors[0]) = (issuer, collector);
-            if settings == profile.settings {
-                return Ok(());
+            if settings != profile.settings {
+                send(&mut wallet, &owner, [Action::Update(name.clone(), profile.tenant.version, settings)])?;
             }
-            send(&mut wallet, &owner, Action::Update(name, profile.tenant.version, settings))
         }
         Err(TelemetryError::NoSuchTenant(_)) => {
             let fields = [("app", FieldType::Text), ("event", FieldType::Text), ("ms", FieldType::Int)];
@@ -63,10 +67,16 @@ pub(super) fn prepare(testnet: &Testnet, addresses: &[SocketAddr]) -> Result<(),
                 issuers: vec![issuer],
                 collectors: vec![collector],
             };
-            send(&mut wallet, &payer, folder.found(&name, false, settings)?)
+            actions.push(folder.found(&name, false, settings)?.into());
         }
-        Err(error) => Err(error.into()),
+        Err(error) => return Err(error.into()),
     }
+    let gateway =
+        Gateway { key: folder.gateway_key(&name)?, relays: vec![format!("http://{}", addresses[2])] };
+    if published.as_ref() != Some(&gateway) {
+        actions.extend(gateway.publish(&name).map(Into::into));
+    }
+    if actions.is_empty() { Ok(()) } else { send(&mut wallet, &payer, actions) }
 }
 
 /// Sets a service's address, and keeps whatever else was changed in its file.
@@ -79,4 +89,14 @@ fn configure(folder: &Folder, role: Role, listen: SocketAddr) -> Result<Config, 
     }
     config.write(&path)?;
     Ok(config)
+}
+
+fn configure_relay(folder: &Folder, listen: SocketAddr, collector: SocketAddr) -> Result<(), Box<dyn Error>> {
+    let (path, mut config) = (folder.relay_path(), relay::Config::default());
+    config.requests_per_second = REQUESTS_PER_SECOND;
+    if path.exists() {
+        config = relay::Config::read(&path)?;
+    }
+    (config.http.listen, config.collectors) = (listen, vec![format!("http://{collector}")]);
+    Ok(config.write(&path)?)
 }

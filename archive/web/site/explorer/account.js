@@ -39,7 +39,7 @@ export async function account(asked = "", before = "") {
         terms && ["Members", lines(...terms.members.map(accountLink)), proved],
         terms && ["Proposals run", count(terms.sequence), proved],
         ["As of block", blockLink(height), proved],
-        ["Records", row(link(route("records", "values", "owner", address), "Values"), "·", link(route("records", "deposits", "owner", address), "Deposits"))],
+        ["Records", row(link(route("records", "values", "owner", address), "Values"), "·", link(route("records", "deposits", "owner", address), "Deposits"), "·", link(route("records", "newer-deposits", "owner", address), "More deposits"))],
       ])),
       card(
         "Transactions",

@@ -28,6 +28,15 @@ async function leaves(name, size, before) {
   return card("Leaves", proved, table(["Index", "Leaf"], rows, "The log is empty."), pages);
 }
 
+/** @type {(f: Named["deposits"]) => Details} */
+const deposit = (f) => ({
+  heading: text(f.label),
+  rows: [
+    ["Id", whole(f.id)], ["Owner", accountLink(f.owner)], ["Receiver", named("receivers", f.receiver)], ["Kind of key", text(f.kind)],
+    ["Fingerprint", whole(f.fingerprint)], ["Made in block", blockLink(f.height)],
+  ],
+});
+
 /** @type {{[K in Exclude<keyof Named, "accounts" | "vaults" | "writers">]: [string, (fields: Named[K], rest: string) => Promise<Details> | Details]}} */
 export const PAGES = {
   logs: ["Log", async ({ name, size, root }, before) => {
@@ -64,16 +73,12 @@ export const PAGES = {
     heading: text(f.name),
     rows: [
       ["Owner", accountLink(f.owner)], ["Kind of key", text(f.kind)], ["Fingerprint", whole(f.fingerprint)], ["Since block", blockLink(f.height)],
-      ["Deposits", link(route("records", "deposits", "receiver", f.name), "All that were made to it")],
+      ["Deposits", link(route("records", "deposits", "receiver", f.name), "Those of most keys")],
+      ["More deposits", link(route("records", "newer-deposits", "receiver", f.name), "Those of P-384, X25519 and AES-256 keys")],
     ],
   })],
-  deposits: ["Deposit", (f) => ({
-    heading: text(f.label),
-    rows: [
-      ["Id", whole(f.id)], ["Owner", accountLink(f.owner)], ["Receiver", named("receivers", f.receiver)], ["Kind of key", text(f.kind)],
-      ["Fingerprint", whole(f.fingerprint)], ["Made in block", blockLink(f.height)],
-    ],
-  })],
+  deposits: ["Deposit", deposit],
+  "newer-deposits": ["Deposit", deposit],
   assets: ["Asset", (f) => ({
     heading: text(f.symbol),
     rows: [

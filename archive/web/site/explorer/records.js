@@ -28,6 +28,13 @@ export const named = (kind, name) => link(route("record", kind, name), text(name
 /** @type {(kind: string, id: string) => HTMLElement} */
 const identified = (kind, id) => short(id, route("record", kind, id));
 
+/** @type {(kind: string, name: string, about: string) => Listing<"deposits" | "newer-deposits">} */
+const deposits = (kind, name, about) => ({
+  name, about, headings: ["Id", "Owner", "Receiver", "Label", "Kind"],
+  cells: (f) => [identified(kind, f.id), accountLink(f.owner), named("receivers", f.receiver), text(f.label), text(f.kind)],
+  check: (f) => ["escrow", "list", "--owner", f.owner],
+});
+
 /** @type {{[K in Exclude<keyof Kinds, "writers">]: Listing<K>}} */
 export const KINDS = {
   accounts: {
@@ -66,11 +73,8 @@ export const KINDS = {
     name: "Receivers", about: "Those to whom keys can be backed up.", headings: ["Name", "Owner", "Kind"],
     cells: (f) => [named("receivers", f.name), accountLink(f.owner), text(f.kind)], check: (f) => ["escrow", "list", "--receiver", f.name],
   },
-  deposits: {
-    name: "Deposits", about: "Backups of keys, each with a proof that it will open.", headings: ["Id", "Owner", "Receiver", "Label", "Kind"],
-    cells: (f) => [identified("deposits", f.id), accountLink(f.owner), named("receivers", f.receiver), text(f.label), text(f.kind)],
-    check: (f) => ["escrow", "list", "--owner", f.owner],
-  },
+  deposits: deposits("deposits", "Deposits", "Backups of keys, each with a proof that it will open."),
+  "newer-deposits": deposits("newer-deposits", "More deposits", "Backups of P-384, X25519 and AES-256 keys."),
   ballots: {
     name: "Ballots", about: "What validators have voted for, and has not passed.", headings: ["Proposal"],
     cells: (f) => [text(f.proposal)], check: () => ["validator", "vote", "list"],

@@ -29,7 +29,7 @@ export async function search(typed = "") {
   if (!query) return redirect("#/");
   if (/^#?\d[\d,]{0,18}$/.test(query)) return redirect(route("block", query.replace(/\D/g, "")));
   if (/^[0-9a-f]{64}$/.test(query)) {
-    const [kind] = await having(["deposits", "assets"], query);
+    const [kind] = await having(["deposits", "newer-deposits", "assets"], query);
     return redirect(kind ? route("record", kind, query) : route("tx", query));
   }
   const name = typed.trim().toLowerCase();

@@ -1,6 +1,5 @@
 //! The flags that give an operator its second copy.
 
-use std::net::IpAddr;
 use std::path::PathBuf;
 
 use tamandua_directory::{Config, Folder, Mirror};
@@ -32,11 +31,4 @@ impl SecondCopy {
         }
         Ok(())
     }
-}
-
-/// Whether only this computer can reach `url`. Such a directory is a trial, and needs no second copy.
-pub(super) fn is_trial(url: &str) -> bool {
-    let uri = url.parse::<axum::http::Uri>().ok();
-    let host = uri.as_ref().and_then(|uri| uri.host()).unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

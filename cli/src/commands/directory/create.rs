@@ -4,11 +4,12 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::{path::PathBuf, time::Duration};
 
 use serde_json::json;
+use tamandua_client_core::is_local_url;
 use tamandua_directory::{Config, Folder, Mirror, TokenKind, check_second_copy};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::directory::{Action, MIN_PERIOD_MS, Record, Url, record_key};
 
-use super::copy::{SecondCopy, is_trial};
+use super::copy::SecondCopy;
 use super::target::open;
 use crate::commands::send::Sender;
 use crate::context::Context;
@@ -61,7 +62,8 @@ impl Create {
         let mut config = Config::new(
             listen.or_else(|| own_address(&url)).unwrap_or((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into()),
         );
-        (config.key, config.allow_one_disk) = (Some(sender.from.clone()), Some(is_trial(url.as_str())));
+        // One that only this computer can reach is a trial, and needs no second copy.
+        (config.key, config.allow_one_disk) = (Some(sender.from.clone()), Some(is_local_url(url.as_str())));
         second_copy.apply(&folder, &mut config, &sender.passphrase)?;
         check_second_copy(&folder, &config)?;
         let anchors = tamandua_directory::create(&folder, chain, &name, file.users())?;

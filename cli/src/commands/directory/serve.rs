@@ -4,11 +4,12 @@ use std::net::SocketAddr;
 use std::path::{self, PathBuf};
 
 use serde_json::json;
+use tamandua_client_core::is_local_url;
 use tamandua_directory::{Config, Folder, Running, ServiceError, Source, TokenKind};
 use tamandua_ledger::modules::Label;
 use tamandua_os::files;
 
-use super::copy::{SecondCopy, is_trial};
+use super::copy::SecondCopy;
 use super::target::{chain, open};
 use crate::context::{Context, stop_flag};
 use crate::failure::{Failure, Result};
@@ -97,7 +98,7 @@ impl Replica {
             None => open(context, name)?.1.record().url.to_string(),
         };
         if saved.is_none() {
-            config.allow_one_disk = Some(is_trial(&url));
+            config.allow_one_disk = Some(is_local_url(&url));
         }
         config.operator =
             Some(Source { url, ca: self.ca_file.map(path::absolute).transpose()?.or(ca.flatten()) });

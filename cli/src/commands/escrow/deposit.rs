@@ -3,19 +3,20 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use tamandua_client::modules::escrow::{self, Escrow};
+use tamandua_client::modules::escrow::{self, Escrow, EscrowError};
 use tamandua_ledger::Address;
 use tamandua_ledger::modules::Label;
-use tamandua_ledger::modules::escrow::{Action, DepositId, Receiver};
+use tamandua_ledger::modules::escrow::{Action, DepositId, deposit_weight};
 use tamandua_os::files;
-use tamandua_verenc::{Binding, EscrowFile, Fingerprint, Sealed};
+use tamandua_verenc::{Binding, EscrowFile, Sealed};
 
+use super::naming::Expected;
 use super::source::Source;
 use super::{claim_fields, claim_text, receiver};
 use crate::commands::outcome;
 use crate::commands::send::{self, Route};
 use crate::context::{Context, check_free};
-use crate::failure::{Exit, Failure, Result};
+use crate::failure::Result;
 use crate::input::{confirm::confirm, passphrase::Passphrase};
 use crate::output;
 
@@ -32,9 +33,8 @@ pub(crate) struct Deposit {
     #[arg(long, value_name = "NAME")]
     receiver: Label,
 
-    /// Stop unless the receiver's key has this fingerprint. Anyone can register any name
-    #[arg(long, value_name = "HEX")]
-    receiver_fingerprint: Option<Fingerprint>,
+    #[command(flatten)]
+    expected: Expected,
 
     #[command(flatten)]
     source: Source,
@@ -54,6 +54,9 @@ pub(crate) struct Seal {
     receiver: String,
 
     #[command(flatten)]
+    expected: Expected,
+
+    #[command(flatten)]
     source: Source,
 
     /// Where to write the sealed key
@@ -69,11 +72,16 @@ impl Deposit {
         let (name, mut wallet) = (&self.receiver, context.wallet()?);
         let (owner, head) = (Address(context.keystore().info(&self.from)?.public_key), wallet.head()?);
         let receiver = Escrow::new(wallet.client(), &head).receiver(name)?;
-        self.check_expected(context, &receiver)?;
+        self.expected.check_registered(context, &receiver)?;
         let key = Escrow::new(wallet.client(), &head).key(&receiver)?;
-        let (secret, scheme) = self.source.read(context, &self.passphrase)?;
-        let sealed =
-            escrow::deposit(wallet.client().chain(), &owner, &secret, key, scheme, &self.source.label)?;
+        let (loaded, chain) = (self.source.read(context, &self.passphrase)?, wallet.client().chain().hash);
+        let claim = loaded.claim(
+            Binding::new(&self.source.label)?.on_chain(chain.0, owner.0.0),
+            key,
+            head.summary().version >= 2,
+        )?;
+        deposit_weight(&claim).map_err(EscrowError::OfflineOnly)?;
+        let sealed = Sealed::of_claim(claim, &loaded.secret, &*escrow::entropy()?)?;
         let (id, claim) = (DepositId::of(name, &sealed), sealed.claim.clone());
         let actions = vec![Action::Deposit { receiver: name.clone(), sealed: Box::new(sealed) }.into()];
 
@@ -102,31 +110,17 @@ impl Deposit {
             )
         })
     }
-
-    /// A name goes to whoever asks first, so it is held against all that this home knows of the key.
-    fn check_expected(&self, context: &Context, receiver: &Receiver) -> Result<()> {
-        let Receiver { name, fingerprint, .. } = receiver;
-        let own = receiver::keys(context).public_key(name)?.map(|key| key.fingerprint());
-        let message = match self.receiver_fingerprint.or(own).filter(|expected| expected != fingerprint) {
-            None => return Ok(()),
-            Some(expected) => format!(
-                "on the chain `{name}` has the fingerprint {fingerprint}, not {expected}; nothing was sent"
-            ),
-        };
-        Err(Failure::new(Exit::Refused, "wrong_receiver", message))
-    }
 }
 
 impl Seal {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         check_free(&self.out)?;
-        let key = receiver::public_key(context, &self.receiver)?;
-        let (secret, scheme) = self.source.read(context, &self.passphrase)?;
-        let sealed = {
-            let _spinner = output::spinner("proving");
-            Sealed::new(&secret, key, scheme, Binding::new(&self.source.label)?, &*escrow::entropy()?)?
-        };
-        let claim = sealed.claim.clone();
+        let key = self.expected.public_key(context, &self.receiver)?;
+        let loaded = self.source.read(context, &self.passphrase)?;
+        let claim = loaded.claim(Binding::new(&self.source.label)?, key, true)?;
+        let spinner = output::spinner("proving");
+        let sealed = Sealed::of_claim(claim.clone(), &loaded.secret, &*escrow::entropy()?)?;
+        drop(spinner);
         files::create_secret(&self.out, EscrowFile::Sealed(sealed).to_pem())?;
         context.print(&claim_fields(&claim, json!({ "path": self.out.to_string_lossy() })), || {
             format!("Sealed to {}:\n{}", self.out.display(), claim_text(&claim))

@@ -3,6 +3,8 @@
 mod deposit;
 mod files;
 mod list;
+mod naming;
+mod quorum;
 mod receiver;
 mod recover;
 mod source;
@@ -24,12 +26,18 @@ pub(crate) enum Command {
     Import(receiver::Import),
     /// Publish a receiver's key on the chain under its name, for good
     Register(receiver::Register),
+    /// Split a receiver's key, so that it takes several holders to open a backup
+    Split(quorum::Split),
     /// Back a key up on the chain, for good. Validators check that the receiver can recover it
     Deposit(deposit::Deposit),
     /// Prove the complete list of receivers and deposits
     List(list::List),
     /// Tell whether a deposit or a sealed file holds the secret of a public key, without opening it
     Verify(verify::Verify),
+    /// Print the two blocks with which a device shows that it has a backup's AES key
+    Challenge(verify::Challenge),
+    /// Do one holder's part in opening a backup to a split key
+    Partial(quorum::Decrypt),
     /// Fetch a deposit from an archive, check it against the chain, and write its key to a file
     Recover(recover::Recover),
     /// Back a key up to a file, with a proof that anyone can verify
@@ -52,6 +60,9 @@ impl Command {
             Self::Recover(command) => command.run(context),
             Self::Seal(command) => command.run(context),
             Self::Open(command) => command.run(context),
+            Self::Split(command) => command.run(context),
+            Self::Challenge(command) => command.run(context),
+            Self::Partial(command) => command.run(context),
             Self::Sign(command) => command.run(context),
         }
     }

@@ -1,19 +1,19 @@
-//! `escrow keygen`, `import` and `register`, and finding the receiver that a command names.
+//! `escrow keygen`, `import` and `register`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
+use tamandua_client::Wallet;
 use tamandua_client::modules::escrow::{self, Escrow, EscrowError, ReceiverKeys};
-use tamandua_client::{Wallet, WalletError};
 use tamandua_ledger::modules::Label;
 use tamandua_os::files;
-use tamandua_verenc::{Kind, PublicKey, Secret};
+use tamandua_verenc::{Kind, Secret};
 
-use super::files::{read_public_key, read_secret, unlock};
+use super::files::{read_secret, unlock};
 use crate::commands::send::Sender;
 use crate::context::{Context, check_free};
 use crate::failure::{Exit, Failure, Result};
-use crate::input::passphrase::{Passphrase, Protection};
+use crate::input::passphrase::Protection;
 
 pub(super) const NOT_HELD: &str = "An ML-KEM key cannot prove that anyone holds its secret.";
 
@@ -134,35 +134,5 @@ impl Register {
             let sentence = format!("Registered {name} with the fingerprint\n  {fingerprint}\n{possession}");
             (json!({ "name": name, "fingerprint": fingerprint, "possession_proved": is_held }), sentence)
         })
-    }
-}
-
-/// The key of this home that has the name `who`, or else the file at `who`, or else the chain's receiver.
-pub(super) fn public_key(context: &Context, who: &str) -> Result<PublicKey> {
-    let name = who.parse::<Label>().ok();
-    if let Some(key) = name.as_ref().map(|name| keys(context).public_key(name)).transpose()?.flatten() {
-        return Ok(key);
-    }
-    let Some(name) = name.filter(|_| !Path::new(who).is_file()) else { return read_public_key(who.as_ref()) };
-    let mut wallet = Wallet::open(&Wallet::dir(&context.home)).map_err(|error| match error {
-        WalletError::NotConnected(_) => Failure::usage(format!(
-            "`{name}` is neither a receiver's key of this home nor a file, and there is no chain to ask"
-        )),
-        error => error.into(),
-    })?;
-    let head = wallet.head()?;
-    let mut escrow = Escrow::new(wallet.client(), &head);
-    let receiver = escrow.receiver(&name)?;
-    Ok(escrow.key(&receiver)?)
-}
-
-/// The key of this home that has the name `who`, or else the file at `who`.
-pub(super) fn secret_key(context: &Context, who: &str, passphrase: &Passphrase) -> Result<Secret> {
-    let keys = keys(context);
-    match who.parse::<Label>() {
-        Ok(name) if keys.path(&name).exists() || !Path::new(who).is_file() => {
-            unlock(passphrase, |passphrase| keys.unlock(&name, passphrase))
-        }
-        _ => read_secret(who.as_ref(), passphrase),
     }
 }

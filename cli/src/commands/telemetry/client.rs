@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tamandua_client::Wallet;
-use tamandua_client::modules::telemetry::{Credential, Flushed, Policy, Reporter, TelemetryError};
-use tamandua_error::{Code, Coded};
+use tamandua_client::modules::telemetry::{Credential, Flushed, Reporter, TelemetryError};
+use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::modules::Label;
 use tamandua_telemetry::Folder;
 
 use super::open;
+use super::policy::{Limits, Way};
 use crate::context::{Context, stop_flag};
 use crate::failure::{Failure, Result};
-use crate::input::{credentials::Authorities, passphrase::Passphrase, reports::Reports};
+use crate::input::{passphrase::Passphrase, reports::Reports};
 use crate::output::{self, counted};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -32,7 +33,7 @@ pub(crate) struct Fetch {
     #[command(flatten)]
     passphrase: Passphrase,
     #[command(flatten)]
-    authorities: Authorities,
+    limits: Limits,
 }
 
 #[derive(clap::Args)]
@@ -45,7 +46,9 @@ pub(crate) struct Report {
     #[arg(long)]
     later: bool,
     #[command(flatten)]
-    authorities: Authorities,
+    limits: Limits,
+    #[command(flatten)]
+    way: Way,
 }
 
 #[derive(clap::Args)]
@@ -61,13 +64,9 @@ pub(crate) struct Flush {
     #[command(flatten)]
     passphrase: Passphrase,
     #[command(flatten)]
-    authorities: Authorities,
-}
-
-fn reporter(folder: &Folder, name: &Label, authorities: &Authorities) -> Result<Reporter> {
-    let mut policy = Policy::default();
-    policy.authorities = authorities.read()?;
-    Ok(Reporter::new(&folder.clients_path(), name.clone()).with_policy(policy))
+    limits: Limits,
+    #[command(flatten)]
+    way: Way,
 }
 
 /// Opens the wallet, and moves its saved trust on if the chain answers. A reporter can do without it.
@@ -81,8 +80,10 @@ impl Fetch {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let ((mut wallet, folder), key) =
             (open_and_follow(context)?, self.passphrase.unlock(&context.keystore(), &self.from)?);
-        let (reporter, spinner) =
-            (reporter(&folder, &self.name, &self.authorities)?, output::spinner("waiting for the tokens"));
+        let (reporter, spinner) = (
+            self.limits.reporter(&folder, &self.name, &Way::default())?,
+            output::spinner("waiting for the tokens"),
+        );
         let fetched = reporter.fetch(wallet.client(), &Credential::Key(&key), self.count as usize)?;
         drop(spinner);
         let tokens = reporter.stock()?.tokens;
@@ -98,13 +99,17 @@ impl Fetch {
 impl Report {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (reports, (mut wallet, folder)) = (Reports::read(&self.file)?, open_and_follow(context)?);
-        let reporter = reporter(&folder, &self.name, &self.authorities)?;
+        let reporter = self.limits.reporter(&folder, &self.name, &self.way)?;
         match reporter.refresh(wallet.client()) {
             Err(TelemetryError::Client(error)) if error.is_of_archives() => {}
             profile => reports.check(&profile?.settings.fields)?,
         }
+        if !self.later {
+            reporter.check().map_err(|error| Failure::advised(&error, "Nothing was queued."))?;
+        }
         reporter.report_all(&reports.into_values())?;
-        upload(context, &mut wallet, &[reporter], !self.later)
+        // Whoever takes this for a failure and runs it again has the reports stored twice.
+        upload(context, &mut wallet, &[reporter], !self.later, Some(Exit::Unknown))
     }
 }
 
@@ -117,10 +122,10 @@ impl Flush {
         let (mut wallet, folder) = open_and_follow(context)?;
         let Some(name) = &self.name else {
             let reporters =
-                folder.clients().into_iter().map(|name| reporter(&folder, &name, &self.authorities));
-            return upload(context, &mut wallet, &reporters.collect::<Result<Vec<_>>>()?, true);
+                folder.clients().into_iter().map(|name| self.limits.reporter(&folder, &name, &self.way));
+            return upload(context, &mut wallet, &reporters.collect::<Result<Vec<_>>>()?, true, None);
         };
-        let reporter = reporter(&folder, name, &self.authorities)?;
+        let reporter = self.limits.reporter(&folder, name, &self.way)?;
         if let Err(error @ TelemetryError::NoSuchTenant(_)) = reporter.refresh(wallet.client()) {
             return Err(error.into());
         }
@@ -129,10 +134,10 @@ impl Flush {
             tracing::info!(
                 "fetching tokens and uploading reports for `{name}` at random times, until interrupted"
             );
+            reporter.scatter()?;
             let mut next = Instant::now();
             while !stop.load(Ordering::Relaxed) {
                 if next <= Instant::now() {
-                    wallet.head().ok();
                     next = Instant::now() + reporter.tick(wallet.client(), &Credential::Key(&key))?;
                 }
                 std::thread::sleep(POLL);
@@ -144,12 +149,19 @@ impl Flush {
                     format!("Stopped. Queued: {}. Unused tokens: {}.", stock.queued, stock.tokens)
                 });
         }
-        upload(context, &mut wallet, &[reporter], true)
+        upload(context, &mut wallet, &[reporter], true, None)
     }
 }
 
-/// Tells what the reporters hold, after uploading their queues if `is_now`.
-fn upload(context: &Context, wallet: &mut Wallet, reporters: &[Reporter], is_now: bool) -> Result<()> {
+/// Tells what the reporters hold, after uploading their queues if `is_now`. If a failure leaves reports queued, it ends
+/// with the exit code `if_queued`, or else with the failure's own.
+fn upload(
+    context: &Context,
+    wallet: &mut Wallet,
+    reporters: &[Reporter],
+    is_now: bool,
+    if_queued: Option<Exit>,
+) -> Result<()> {
     let (mut all, mut queued, mut tokens) = (Flushed::default(), 0, 0);
     for reporter in reporters {
         if is_now && reporter.stock()?.queued > 0 {
@@ -166,14 +178,16 @@ fn upload(context: &Context, wallet: &mut Wallet, reporters: &[Reporter], is_now
         let stock = reporter.stock()?;
         (queued, tokens) = (queued + stock.queued, tokens + stock.tokens);
     }
-    let fields = json!({ "accepted": all.accepted, "queued": queued, "discarded": all.discarded.len(), "tokens": tokens });
+    let mut fields = json!({ "accepted": all.accepted, "queued": queued, "discarded": all.discarded.len(), "tokens": tokens });
     let summary = format!("Accepted: {}. Queued: {queued}. Unused tokens: {tokens}.", all.accepted);
     let failure = match (&all.discarded[..], &all.obstacle) {
         ([], None) => return context.print(&fields, || summary),
         ([], Some(error)) => unsent(error, format!("{summary} `telemetry flush` sends what is queued.")),
         ([error, ..], _) => unsent(error, format!("Discarded: {}. {summary}", all.discarded.len())),
     };
-    Err(failure.with_fields(fields))
+    let Code { exit, word } = failure.code();
+    fields["obstacle"] = json!(word);
+    Err(Failure::new(if_queued.filter(|_| queued > 0).unwrap_or(exit), word, failure).with_fields(fields))
 }
 
 /// The reports are safe in the queue by now, so neither a file nor the chain makes them bad input.

@@ -4,6 +4,8 @@ mod audit;
 mod backup;
 mod client;
 mod export;
+mod policy;
+mod relay;
 mod roster;
 mod serve;
 mod settings;
@@ -36,6 +38,8 @@ pub(crate) enum Command {
     Issuer(serve::Serve),
     /// Run a collector for the tenants of this home, until it is interrupted
     Collector(serve::Serve),
+    /// Run a relay, which keeps clients' addresses from a collector, until it is interrupted
+    Relay(relay::Relay),
     /// Get tokens, as an enrolled client
     Fetch(client::Fetch),
     /// Queue a file's reports, and upload them
@@ -56,7 +60,7 @@ impl Command {
     pub(super) fn is_daemon(&self) -> bool {
         match self {
             Self::Flush(command) => command.follows(),
-            other => matches!(other, Self::Issuer(_) | Self::Collector(_)),
+            other => matches!(other, Self::Issuer(_) | Self::Collector(_) | Self::Relay(_)),
         }
     }
 
@@ -69,6 +73,7 @@ impl Command {
             Self::Revoke(command) => command.run(context, false),
             Self::Issuer(command) => command.run(context, Role::Issuer),
             Self::Collector(command) => command.run(context, Role::Collector),
+            Self::Relay(command) => command.run(context),
             Self::Fetch(command) => command.run(context),
             Self::Report(command) => command.run(context),
             Self::Flush(command) => command.run(context),

@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde_json::json;
 use tamandua_client::modules::telemetry::TelemetryError;
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::is_private_url;
 use tamandua_client_core::modules::telemetry::wire::{self, ClientId, Hex, MAX_BATCH, RosterChange};
-use tamandua_fetch::Http;
+use tamandua_fetch::{Http, HttpError};
 use tamandua_ledger::modules::Label;
 
 use super::profile;
@@ -68,6 +69,9 @@ impl Change {
         );
         // One issuer's silence must not keep a revocation from the others.
         let tell = |url: &str| {
+            if !is_private_url(url) {
+                return Err(HttpError::in_the_clear(url));
+            }
             let http = Http::new(url, authorities.as_deref(), TIMEOUT)?;
             changes.iter().try_for_each(|change| {
                 http.post(&path, "application/json", change, MAX_ANSWER_BYTES).map(drop)

@@ -1,6 +1,6 @@
 //! Running an issuer or a collector.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{net::SocketAddr, path::PathBuf, thread, time::Duration};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -49,7 +49,7 @@ impl Serve {
         let mut config = config.ok_or_else(missing)?;
         config.account = self.from.unwrap_or(config.account);
         config.http.listen = self.listen.unwrap_or(config.http.listen);
-        config.connections = room_for(config.connections);
+        config.connections = room_for(config.connections, 1);
 
         let (key, path) =
             (self.passphrase.unlock(&context.keystore(), &config.account)?, folder.path().to_owned());
@@ -61,17 +61,22 @@ impl Serve {
             service.url(),
             path.display()
         );
-        while !stop.load(Ordering::Relaxed) {
-            thread::sleep(POLL);
-        }
-        drop(service);
-        context.print(&json!({ "running": false }), String::new)
+        run_until(context, &stop, service)
     }
 }
 
+pub(super) fn run_until<T>(context: &Context, stop: &AtomicBool, service: T) -> Result<()> {
+    while !stop.load(Ordering::Relaxed) {
+        thread::sleep(POLL);
+    }
+    drop(service);
+    context.print(&json!({ "running": false }), String::new)
+}
+
 /// As many of `connections` as the system gives files for, so that a flood cannot leave the store without one.
-fn room_for(connections: usize) -> usize {
-    let (limit, wanted) = (getrlimit(Resource::Nofile), (connections as u64).saturating_add(OTHER_FILES));
+pub(super) fn room_for(connections: usize, files_each: u64) -> usize {
+    let wanted = (connections as u64).saturating_mul(files_each).saturating_add(OTHER_FILES);
+    let limit = getrlimit(Resource::Nofile);
     if limit.current.is_some_and(|current| current < wanted) {
         setrlimit(
             Resource::Nofile,
@@ -80,7 +85,8 @@ fn room_for(connections: usize) -> usize {
         .ok();
     }
     let files = getrlimit(Resource::Nofile).current.unwrap_or(wanted).min(wanted);
-    let room = files.saturating_sub(OTHER_FILES).max(files / 4).min(connections as u64) as usize;
+    let room =
+        (files.saturating_sub(OTHER_FILES).max(files / 4) / files_each).min(connections as u64) as usize;
     if room < connections {
         tracing::warn!("the limit on open files leaves room for only {room} connections");
     }

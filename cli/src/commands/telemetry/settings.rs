@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use tamandua_client_core::is_private_url;
+use tamandua_fetch::Http;
 use tamandua_ledger::modules::telemetry::{Field, FieldType, Settings, Site};
 
 use crate::context::Context;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, ensure};
 
 const TYPES: [(&str, FieldType); 4] = [
     ("text", FieldType::Text),
@@ -37,6 +39,9 @@ pub(super) struct Changes {
     /// All the collectors, likewise
     #[arg(long, value_name = "WHO=URL", num_args = 1..)]
     collector: Vec<String>,
+    /// All the relays that carry uploads, which others should run [a new tenant's: this home's, if it has one]
+    #[arg(long, value_name = "URL", num_args = 1..=4)]
+    relay: Vec<String>,
     /// Who may change the tenant from now on [a new tenant's: the signer]
     #[arg(long, value_name = "WHO")]
     owner: Option<String>,
@@ -65,6 +70,22 @@ impl Changes {
         }
         Ok(())
     }
+
+    /// The relays that were given, if any. Their entry is the signer's, so that must be the owner.
+    pub(super) fn relays(&self, is_signers: bool) -> Result<Option<Vec<String>>> {
+        ensure!(
+            is_signers || self.relay.is_empty(),
+            Failure::usage("only the new owner can give --relay, with `telemetry update`")
+        );
+        let relays = self.relay.iter().map(|url| private(url.trim())).collect::<Result<Vec<_>>>()?;
+        Ok(Some(relays).filter(|relays| !relays.is_empty()))
+    }
+}
+
+fn private(url: &str) -> Result<String> {
+    Http::new(url, None, Duration::ZERO).map_err(Failure::usage)?;
+    let advice = || format!("{url} is neither HTTPS nor this computer, so clients would send nothing there");
+    is_private_url(url).then(|| url.into()).ok_or_else(|| Failure::usage(advice()))
 }
 
 pub(super) fn type_name(kind: FieldType) -> &'static str {
@@ -87,5 +108,5 @@ fn site(context: &Context, text: &str) -> Result<Site> {
     let mistake =
         || Failure::usage(format!("`{text}` is not WHO=URL, such as alice=https://tokens.example.org"));
     let (who, url) = text.split_once('=').ok_or_else(mistake)?;
-    Ok(Site { account: context.who(who)?, url: url.trim().trim_end_matches('/').into() })
+    Ok(Site { account: context.who(who)?, url: private(url.trim().trim_end_matches('/'))? })
 }

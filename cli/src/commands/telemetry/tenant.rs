@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tamandua_client::Wallet;
 use tamandua_client::modules::telemetry::Profile;
+use tamandua_client_core::modules::telemetry::Gateway;
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{Action, Epoch, FieldType, Settings, Site, epoch_key, tenant_key};
-use tamandua_telemetry::{Config, Folder, Role};
+use tamandua_telemetry::{Config, Folder, Role, relay};
 
 use super::settings::{Changes, type_name};
 use super::{open, own_config, profile};
@@ -66,7 +68,11 @@ impl Create {
             collectors,
         };
         self.changes.apply(context, &mut settings)?;
-        let mut new_configs = Vec::new();
+        let (is_signers, mut new_configs) = (settings.owner == owner, Vec::new());
+        let relays = match self.changes.relays(is_signers)? {
+            None if is_signers && settings.collectors.is_empty() => own_relay(&folder)?.map(|url| vec![url]),
+            given => given,
+        };
         for (role, sites) in
             [(Role::Issuer, &mut settings.issuers), (Role::Collector, &mut settings.collectors)]
         {
@@ -90,12 +96,45 @@ impl Create {
         }
 
         // Before the transaction, so that no tenant is ever on chain without its secrets.
-        let action = folder.found(name, self.hashed, settings.clone())?;
+        let mut actions = vec![folder.found(name, self.hashed, settings.clone())?.into()];
+        let gateway = relays.map(|relays| gateway(&folder, name, relays)).transpose()?;
+        actions.extend(gateway.as_ref().map(|gateway| publish(name, gateway)).transpose()?);
         new_configs.iter().try_for_each(|(path, config)| config.write(path))?;
-        let details =
-            (json!({ "name": name, "settings": settings, "folder": folder.path() }), created(&folder, name));
-        self.sender.send(context, vec![action.into()], |_| details)
+        let mut sentence = created(&folder, name);
+        if gateway.is_none() {
+            sentence += "\nIts collectors will see clients' addresses until `telemetry update --relay URL` lists a relay.";
+        }
+        let fields =
+            json!({ "name": name, "settings": settings, "folder": folder.path(), "gateway": gateway });
+        self.sender.send(context, actions, |_| (fields, sentence))
     }
+}
+
+fn gateway(folder: &Folder, name: &Label, relays: Vec<String>) -> Result<Gateway> {
+    Ok(Gateway { key: folder.gateway_key(name)?, relays })
+}
+
+fn publish(name: &Label, gateway: &Gateway) -> Result<tamandua_ledger::Action> {
+    let action = gateway
+        .publish(name)
+        .ok_or_else(|| Failure::usage("the relays' addresses have over 900 bytes in all"))?;
+    Ok(action.into())
+}
+
+fn published(wallet: &mut Wallet, profile: &Profile) -> Result<Option<Gateway>> {
+    let head = wallet.head()?;
+    Ok(Gateway::of(wallet.client().values(&head, &Gateway::keys(&profile.name, &profile.settings))?))
+}
+
+/// A relay that only this computer can reach, as a testnet's is.
+fn own_relay(folder: &Folder) -> Result<Option<String>> {
+    let config =
+        folder.relay_path().exists().then(|| relay::Config::read(&folder.relay_path())).transpose()?;
+    Ok(config.and_then(|config| own_url(&config.http)))
+}
+
+fn own_url(http: &tamandua_http::Config) -> Option<String> {
+    (http.tls.is_none() && http.listen.ip().is_loopback()).then(|| format!("http://{}", http.listen))
 }
 
 fn created(folder: &Folder, name: &Label) -> String {
@@ -109,17 +148,17 @@ fn created(folder: &Folder, name: &Label) -> String {
 
 /// The service that this home runs, as clients would reach it.
 fn own_site(context: &Context, role: Role, config: &Config) -> Result<Site> {
-    let is_plain = config.http.tls.is_none() && !config.http.listen.ip().is_unspecified();
-    ensure!(
-        is_plain,
-        Failure::usage(format!("say where clients reach the {0}, with --{0} WHO=URL", role.name()))
-    );
-    Ok(Site { account: context.who(&config.account)?, url: format!("http://{}", config.http.listen) })
+    let unknown =
+        || Failure::usage(format!("say where clients reach the {0}, with --{0} WHO=URL", role.name()));
+    Ok(Site { account: context.who(&config.account)?, url: own_url(&config.http).ok_or_else(unknown)? })
 }
 
 impl Update {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let Profile { name, tenant, settings: before, .. } = profile(&mut context.wallet()?, &self.name)?;
+        let (mut wallet, folder) = open(context)?;
+        let profile = profile(&mut wallet, &self.name)?;
+        let listed = published(&mut wallet, &profile)?;
+        let Profile { name, tenant, settings: before, .. } = profile;
         if context.who(&self.sender.from)? != before.owner {
             return Err(Failure::new(
                 Exit::Refused,
@@ -135,19 +174,31 @@ impl Update {
                 FieldType::Dropped;
         }
         settings.check().map_err(Failure::usage)?;
-        let fields = json!({ "name": name, "settings": settings });
-        if settings == before {
+        let relays = self.changes.relays(settings.owner == before.owner)?;
+        let gateway = relays.map(|relays| gateway(&folder, &name, relays)).transpose()?.or(listed.clone());
+        let fields = json!({ "name": name, "settings": settings, "gateway": gateway });
+        let mut sentence = format!("Updated `{name}`.");
+        if (settings.quota, settings.reuse) != (before.quota, before.reuse) {
+            sentence += " An epoch that is open keeps its limits.";
+        }
+        if listed.is_some() && settings.collectors != before.collectors {
+            sentence +=
+                " Tell the relays' operators: a relay sends only to the collectors in its own settings.";
+        }
+        if listed.is_some() && settings.owner != before.owner {
+            sentence += " The relays are listed under the old owner: clients hold their reports until the new one runs `telemetry update --relay`.";
+        }
+        let mut actions = Vec::from_iter(
+            gateway.filter(|new| Some(new) != listed.as_ref()).map(|new| publish(&name, &new)).transpose()?,
+        );
+        if settings != before {
+            actions.insert(0, Action::Update(name.clone(), tenant.version, settings).into());
+        }
+        if actions.is_empty() {
             return context
                 .print(&fields, || format!("`{name}` has those settings already; nothing was sent."));
         }
-        let later = (settings.quota, settings.reuse) != (before.quota, before.reuse);
-        let sentence = format!(
-            "Updated `{name}`.{}",
-            if later { " An epoch that is open keeps its limits." } else { "" }
-        );
-        self.sender.send(context, vec![Action::Update(name, tenant.version, settings).into()], |_| {
-            (fields, sentence)
-        })
+        self.sender.send(context, actions, |_| (fields, sentence))
     }
 }
 
@@ -169,6 +220,14 @@ impl Show {
         for (role, sites) in [("issuer", &settings.issuers), ("collector", &settings.collectors)] {
             rows.extend(sites.iter().map(|site| [role.into(), format!("{}  {}", site.url, site.account)]));
         }
+        let gateway = published(&mut wallet, &profile)?;
+        match &gateway {
+            Some(Gateway { key, relays }) => {
+                rows.push(["gateway key".into(), hex::encode(key)]);
+                rows.extend(relays.iter().map(|url| ["relay".into(), url.clone()]));
+            }
+            None => rows.push(["relay".into(), "none, so the collectors see clients' addresses".into()]),
+        }
         let mut epochs = Vec::new();
         for epoch in now.saturating_sub(1).max(1)..=now {
             if let Some(Epoch { key, issued, used, .. }) =
@@ -181,7 +240,8 @@ impl Show {
         }
         let master_key = hex::encode(&profile.master_key);
         let fields = json!({
-            "name": name, "settings": settings, "master_key": master_key, "epoch": now, "epochs": epochs, "height": height.0
+            "name": name, "settings": settings, "master_key": master_key, "epoch": now, "epochs": epochs,
+            "gateway": gateway, "height": height.0
         });
         context.print(&fields, || format!("{}\n(proved at height {height})", output::table(rows)))
     }

@@ -51,7 +51,7 @@ pub(crate) enum Command {
     Sign(offline::Sign),
     /// Send a signed file once its range has begun
     Submit(offline::Submit),
-    /// Keep an account's proofs, so as to read and pay with no archive
+    /// Keep the proofs of an account, of values or of a log, so as to use them with no archive
     Watch(watch::Watch),
     /// Bring the watched proofs up to date from a validator
     Sync(sync::Sync),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tamandua_dictionary::{ReadProof, Slot};
+use tamandua_dictionary::{Key, ReadProof, Slot};
 use tamandua_ledger::modules::bank;
 use tamandua_ledger::{Action, Address, Body, Transaction};
 use tamandua_primitives::SigningKey;
@@ -51,11 +51,11 @@ impl<H: Host> Folder<'_, H> {
         Ok(self.host.try_lock(&self.watch_path(".follower")).await?)
     }
 
-    /// Stops keeping the proofs of `address`. Tells whether it did keep them.
-    pub async fn unwatch(&mut self, address: &Address) -> Result<bool, WalletError> {
+    /// Stops keeping the proofs of `keys`. Tells whether it did keep any.
+    pub async fn unwatch(&mut self, keys: &[Key]) -> Result<bool, WalletError> {
         let _lock = self.lock_watch().await?;
         let mut watch = self.saved_watch().await?;
-        let was_watched = watch.keys.remove(&bank::account_key(address)).is_some();
+        let was_watched = keys.iter().filter_map(|key| watch.keys.remove(key)).count() > 0;
         watch.prune();
         self.save_watch(&watch).await.map(|()| was_watched)
     }
@@ -108,12 +108,9 @@ impl<H: Host> Wallet<'_, H> {
     pub async fn mend(&mut self) -> Result<Synced, WalletError> {
         self.with_watch(async |wallet, synced| {
             let (params, Synced { head, watch, used_archive }) = (wallet.client.chain().params, &mut *synced);
-            for address in watch.addresses() {
-                let key = bank::account_key(&address);
+            for key in watch.kept() {
                 // An address that came in a payment request has no predecessor, so it cannot pay yet.
-                let lacks_predecessor =
-                    watch.balance(&address)?.is_some() && watch.find(&key, Slot::precedes).is_err();
-                if lacks_predecessor || watch.standing(&params, &address) != Standing::Proved {
+                if !watch.is_whole(&key) || watch.standing_of(&params, &key) != Standing::Proved {
                     if wallet.client.open_from_archive(head, watch, &key).await.is_err() {
                         break;
                     }
@@ -125,17 +122,16 @@ impl<H: Host> Wallet<'_, H> {
         .await
     }
 
-    /// Keeps the proofs of `address` from now on. The first come from an archive, unless its slots are held.
-    pub async fn watch(&mut self, address: &Address) -> Result<Synced, WalletError> {
+    /// Keeps the proofs of `keys` from now on. The first come from an archive, unless their slots are held.
+    pub async fn watch(&mut self, keys: &[Key]) -> Result<Synced, WalletError> {
         self.with_watch(async |wallet, synced| {
-            let (key, mut watch) = (bank::account_key(address), synced.watch.clone());
-            watch.want(key.clone(), FOREVER)?;
-            if !watch
-                .balance(address)
-                .is_ok_and(|held| held.is_none() || watch.find(&key, Slot::precedes).is_ok())
-            {
-                wallet.client.open_from_archive(&synced.head, &mut watch, &key).await?;
-                synced.used_archive = true;
+            let mut watch = synced.watch.clone();
+            for key in keys {
+                watch.want(key.clone(), FOREVER)?;
+                if !watch.is_whole(key) {
+                    wallet.client.open_from_archive(&synced.head, &mut watch, key).await?;
+                    synced.used_archive = true;
+                }
             }
             synced.watch = watch;
             Ok(synced.clone())
@@ -155,7 +151,7 @@ impl<H: Host> Wallet<'_, H> {
 
     /// A request to pay `address`, which is watched from now on.
     pub async fn request(&mut self, address: &Address) -> Result<PaymentRequest, WalletError> {
-        let (watch, chain) = (self.watch(address).await?.watch, self.client.chain());
+        let (watch, chain) = (self.watch(&[bank::account_key(address)]).await?.watch, self.client.chain());
         let witness = watch.handover(&chain.params, &bank::account_key(address))?;
         Ok(PaymentRequest { chain: chain.hash, address: *address, witness })
     }

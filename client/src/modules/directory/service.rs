@@ -1,6 +1,5 @@
 //! An operator's HTTP API, from the caller's side.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -9,7 +8,6 @@ use tamandua_client_core::modules::directory::MAX_ANSWER_BYTES;
 use tamandua_fetch::Http;
 use tamandua_ledger::modules::{Label, directory::State};
 use tamandua_primitives::Hash;
-use ureq::http::Uri;
 
 use super::{Answer, DirectoryError, Query, Update, UpdateResult};
 
@@ -62,15 +60,9 @@ impl Service {
 
     /// Sends `token` with every call, unless it would cross a network in the clear.
     pub fn with_token(self, token: &str) -> Result<Self, DirectoryError> {
-        let is_local = |host: &str| {
-            host == "localhost"
-                || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-        };
-        match self.url.parse::<Uri>() {
-            Ok(uri) if uri.scheme_str() == Some("https") || uri.host().is_some_and(is_local) => {
-                Ok(Self { http: self.http.with_token(token), ..self })
-            }
-            _ => Err(DirectoryError::Insecure(self.url)),
+        match tamandua_client_core::is_private_url(&self.url) {
+            true => Ok(Self { http: self.http.with_token(token), ..self }),
+            false => Err(DirectoryError::Insecure(self.url)),
         }
     }
 

@@ -11,6 +11,7 @@
 //! let key = Wallet::keystore("wallet".as_ref()).unlock("app", None)?;
 //! let reporter = Reporter::new("telemetry".as_ref(), "demo".parse()?);
 //! reporter.report(&serde_json::json!({ "event": "start", "ms": 412 }))?;
+//! reporter.scatter()?;
 //! loop {
 //!     let wait = reporter.tick(wallet.client(), &Credential::Key(&key))?;
 //!     std::thread::sleep(wait);
@@ -23,7 +24,7 @@ mod reporter;
 
 pub use tamandua_client_core::modules::telemetry::wire::{Fetch, Issued};
 pub use tamandua_client_core::modules::telemetry::{
-    Flushed, InvalidReport, MAX_REPORT_BYTES, Policy, Stock, TelemetryError,
+    Flushed, InvalidReport, MAX_REPORT_BYTES, Policy, Route, Stock, TelemetryError,
 };
 #[doc(hidden)]
 pub use tamandua_client_core::modules::telemetry::{Order, Report, Token, wire};

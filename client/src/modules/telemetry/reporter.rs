@@ -65,17 +65,28 @@ impl Reporter {
         block(self.0.stock())
     }
 
+    /// Refuses what would keep every report in the queue now: the policy, or the lack of a token.
+    pub fn check(&self) -> Result<(), TelemetryError> {
+        block(self.0.check())
+    }
+
     /// Reads the tenant from the chain. If no archive can help, it gives the tenant as it was last read.
     pub fn refresh(&self, client: &mut Client) -> Result<Profile, TelemetryError> {
         block(self.0.refresh(&mut client.0)).map(Profile::of_core)
     }
 
-    /// Does one thing that is due, an upload or a prefetch, and gives the time until the next may be. All else
+    /// Does one thing that is due (a read, a prefetch or an upload), and gives the time until the next may be. All else
     /// that is due by then gets a new random time: after a pause it would go in one burst, which a fetch would sign.
     ///
     /// Being offline or refused is no error here. It is logged, and tried again at a random later time.
     pub fn tick(&self, client: &mut Client, credential: &Credential<'_>) -> Result<Duration, TelemetryError> {
         block(self.0.tick(&mut client.0, &credential.to_core()))
+    }
+
+    /// Gives all that is overdue a new random time. Call it after whatever else has just shown an archive that this client
+    /// is awake, such as an app's start, so that the next [`tick`](Self::tick) does not upload at once.
+    pub fn scatter(&self) -> Result<(), TelemetryError> {
+        block(self.0.scatter())
     }
 
     /// Fetches `count` tokens now, or as many as the cache has room for, and tells how many came. A fetch

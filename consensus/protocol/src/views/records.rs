@@ -26,6 +26,7 @@ static KINDS: &[Kind] = &[
     Kind { name: "tenants", prefix: &[telemetry::PREFIX, 0], fields: fields::tenant },
     Kind { name: "receivers", prefix: &[escrow::PREFIX, 0], fields: fields::receiver },
     Kind { name: "deposits", prefix: &[escrow::PREFIX, 1], fields: fields::deposit },
+    Kind { name: "newer-deposits", prefix: &[escrow::PREFIX, 4], fields: fields::deposit },
     Kind { name: "vaults", prefix: &[vault::PREFIX], fields: fields::vault },
     Kind { name: "assets", prefix: &[asset::PREFIX, 0], fields: fields::asset },
     Kind { name: "holdings", prefix: &[asset::PREFIX, 1], fields: fields::holding },
@@ -54,6 +55,7 @@ impl Kind {
             "tenants" => telemetry::tenant_key(&parse("id", id)?),
             "receivers" => escrow::receiver_key(&parse("id", id)?),
             "deposits" => escrow::deposit_key(parse("id", id)?),
+            "newer-deposits" => escrow::of_newer_kinds(&escrow::deposit_key(parse("id", id)?)),
             "vaults" => vault::record_key(&parse("id", id)?),
             "assets" => asset::record_key(&parse("id", id)?),
             other => return Err(format!("{other} have no ids; list them")),
@@ -68,6 +70,9 @@ impl Kind {
             ("values", [("owner", owner)]) => kv::entry_key(&parse("owner", owner)?, &kv::Name::default()),
             ("deposits", [("owner", owner)]) => escrow::deposits_by(&parse("owner", owner)?),
             ("deposits", [("receiver", name)]) => escrow::deposits_to(&parse("receiver", name)?),
+            ("newer-deposits", _) => {
+                escrow::of_newer_kinds(&Self::named("deposits").expect("it is listed").prefix(filters)?)
+            }
             _ => {
                 return Err(
                     "give at most one of: a `holder` of holdings, an `owner` of values or deposits, and a \

@@ -1,4 +1,4 @@
-//! The three prime-order groups, behind one trait.
+//! The four prime-order groups, behind one trait.
 
 mod table;
 
@@ -15,14 +15,39 @@ pub(crate) use self::table::{Table, Timing};
 use crate::keys::Inner;
 use crate::{Error, Secret};
 
-pub(crate) const SCALAR_LEN: usize = 32;
-
 /// A generator's table is built once, and serves every proof.
 const GENERATOR_USES: usize = 1 << 20;
 
-pub(crate) trait Curve:
-    Group<Scalar: FromUniformBytes<64> + Zeroize> + ConditionallySelectable
-{
+/// A scalar with at most 384 bits, so that 512 uniform ones give it with a bias of 2⁻¹²⁸ at most.
+pub(crate) trait Uniform {
+    fn reduced(bytes: &[u8; 64]) -> Self;
+}
+
+macro_rules! uniform {
+    ($($scalar:ty),*) => {$(
+        impl Uniform for $scalar {
+            fn reduced(bytes: &[u8; 64]) -> Self {
+                Self::from_uniform_bytes(bytes)
+            }
+        }
+    )*};
+}
+
+uniform!(curve25519_dalek::Scalar, p256::Scalar, k256::Scalar);
+
+impl Uniform for p384::Scalar {
+    fn reduced(bytes: &[u8; 64]) -> Self {
+        let radix = Self::from(u64::MAX) + Self::ONE;
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .fold(Self::ZERO, |sum, word| sum * radix + Self::from(u64::from_be_bytes(*word)))
+    }
+}
+
+pub(crate) trait Curve: Group<Scalar: Uniform + Zeroize> + ConditionallySelectable {
+    const SCALAR_LEN: usize;
     const POINT_LEN: usize;
     const IS_BIG_ENDIAN: bool;
 
@@ -47,12 +72,12 @@ pub(crate) trait Curve:
 
     fn decode_scalar(bytes: &[u8]) -> Option<Self::Scalar> {
         let mut repr = <Self::Scalar as PrimeField>::Repr::default();
-        repr.as_mut().copy_from_slice(<&[u8; SCALAR_LEN]>::try_from(bytes).ok()?);
+        repr.as_mut().copy_from_slice(Some(bytes).filter(|bytes| bytes.len() == Self::SCALAR_LEN)?);
         Self::Scalar::from_repr(repr).into()
     }
 
-    fn encode_scalar(scalar: &Self::Scalar) -> [u8; SCALAR_LEN] {
-        scalar.to_repr().as_ref().try_into().expect("each curve's scalars have 32 bytes")
+    fn encode_scalar(scalar: &Self::Scalar) -> Vec<u8> {
+        scalar.to_repr().as_ref().into()
     }
 }
 
@@ -72,6 +97,7 @@ macro_rules! generator_table {
 }
 
 impl Curve for EdwardsPoint {
+    const SCALAR_LEN: usize = 32;
     const POINT_LEN: usize = 32;
     const IS_BIG_ENDIAN: bool = false;
 
@@ -104,9 +130,10 @@ impl Curve for EdwardsPoint {
 }
 
 macro_rules! weierstrass {
-    ($library:ident, $variant:ident) => {
+    ($library:ident, $variant:ident, $bytes:literal) => {
         impl Curve for $library::ProjectivePoint {
-            const POINT_LEN: usize = 33;
+            const SCALAR_LEN: usize = $bytes;
+            const POINT_LEN: usize = 1 + $bytes;
             const IS_BIG_ENDIAN: bool = true;
 
             generator_table!($library::ProjectivePoint);
@@ -138,5 +165,6 @@ macro_rules! weierstrass {
     };
 }
 
-weierstrass!(p256, P256);
-weierstrass!(k256, Secp256k1);
+weierstrass!(p256, P256, 32);
+weierstrass!(k256, Secp256k1, 32);
+weierstrass!(p384, P384, 48);

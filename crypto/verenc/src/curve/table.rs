@@ -3,7 +3,7 @@
 use subtle::{Choice, ConstantTimeEq};
 use zeroize::Zeroizing;
 
-use super::{Curve, SCALAR_LEN};
+use super::Curve;
 
 /// A constant-time look-up reads a whole row, so rows are short.
 const CONSTANT_TIME_WINDOW: usize = 5;
@@ -32,13 +32,13 @@ impl<C: Curve> Table<C> {
 
     /// With the window at which building it and using it this many times cost least together.
     pub(crate) fn variable_time(base: C, uses: usize) -> Self {
-        let additions = |window: &usize| (8 * SCALAR_LEN / window + 1) * ((1 << (window - 1)) + uses);
+        let additions = |window: &usize| (8 * C::SCALAR_LEN / window + 1) * ((1 << (window - 1)) + uses);
         Self::new(base, Timing::Variable, (2..=MAX_WINDOW).min_by_key(additions).unwrap_or(MAX_WINDOW))
     }
 
     fn new(mut base: C, timing: Timing, window: usize) -> Self {
         // The last row takes the carry out of the top bit.
-        let rows = (0..=8 * SCALAR_LEN / window).map(|_| {
+        let rows = (0..=8 * C::SCALAR_LEN / window).map(|_| {
             let multiples = std::iter::successors(Some(base), |last| Some(*last + base));
             let row: Vec<C> = multiples.take(1 << (window - 1)).collect();
             base = row[row.len() - 1].double();

@@ -46,6 +46,6 @@ pub(super) fn decapsulate<C: Curve>(secret: &C::Scalar, capsule: &[u8]) -> Optio
     Some(shared(capsule, &Zeroizing::new(C::encode_all(&[C::decode(capsule)? * secret]))))
 }
 
-fn shared(capsule: &[u8], point: &[u8]) -> Shared {
+pub(crate) fn shared(capsule: &[u8], point: &[u8]) -> Shared {
     Shared::new(Xof::new("elgamal/key").put(capsule).put(point).digest())
 }

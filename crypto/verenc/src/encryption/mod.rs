@@ -3,7 +3,7 @@
 //! A capsule's secret is hashed into a pad. Added to a scalar, the pad gives hashed ElGamal, or its analogue
 //! for the other two; so all three let a verifier add to a plaintext, which compression needs.
 
-mod elgamal;
+pub(crate) mod elgamal;
 pub(crate) mod lattice;
 mod oaep;
 
@@ -37,7 +37,8 @@ impl PublicKey {
     /// The length of the part of an entry that is encrypted to this key.
     pub(crate) fn capsule_len(&self) -> usize {
         match self {
-            Self::Ed25519(point) => point.len(),
+            Self::Ed25519(point) | Self::X25519(point) => point.len(),
+            Self::P384(point) => point.len(),
             Self::P256(point) | Self::Secp256k1(point) => point.len(),
             Self::Rsa(key) => key.modulus.len(),
             Self::MlKem512(_) => 768,
@@ -56,6 +57,9 @@ impl PublicKey {
             Self::MlKem512(key) => lattice::ml_kem_512::kem(&key[..])?,
             Self::MlKem768(key) => lattice::ml_kem_768::kem(&key[..])?,
             Self::MlKem1024(key) => lattice::ml_kem_1024::kem(&key[..])?,
+            Self::P384(_) | Self::X25519(_) => {
+                return Err(Error::Unable { kind: self.kind(), action: "receive" });
+            }
         })
     }
 }
@@ -70,7 +74,11 @@ impl Secret {
             Inner::MlKem512(seed) => lattice::ml_kem_512::decapsulate(seed, capsule),
             Inner::MlKem768(seed) => lattice::ml_kem_768::decapsulate(seed, capsule),
             Inner::MlKem1024(seed) => lattice::ml_kem_1024::decapsulate(seed, capsule),
-            Inner::Aes128(_) | Inner::RsaPlaintext(..) => None,
+            Inner::Aes128(_)
+            | Inner::Aes256(_)
+            | Inner::RsaPlaintext(..)
+            | Inner::P384(_)
+            | Inner::X25519(_) => None,
         }
     }
 }

@@ -30,10 +30,11 @@ pub enum KeyFileError {
     Invalid(#[from] crate::Error),
 }
 
-pub(super) const OTHER_ALGORITHM: KeyFileError =
-    KeyFileError::Unsupported("its algorithm is none of Ed25519, P-256, secp256k1, RSA and ML-KEM");
+pub(super) const OTHER_ALGORITHM: KeyFileError = KeyFileError::Unsupported(
+    "its algorithm is none of Ed25519, X25519, P-256, P-384, secp256k1, RSA and ML-KEM; DSA and DH keys cannot be backed up",
+);
 pub(super) const OTHER_CURVE: KeyFileError =
-    KeyFileError::Unsupported("its curve is not named as P-256 (prime256v1) or secp256k1");
+    KeyFileError::Unsupported("its curve is none of P-256 (prime256v1), P-384 and secp256k1");
 pub(super) const MALFORMED: KeyFileError = KeyFileError::Damaged("the key in it is malformed");
 
 pub(super) fn malformed<E>(_: E) -> KeyFileError {

@@ -5,7 +5,7 @@ use pkcs8::ObjectIdentifier;
 use rsa::traits::PrivateKeyParts;
 
 use super::error::{OTHER_CURVE, malformed};
-use super::{KeyFileError, P256, SECP256K1};
+use super::{KeyFileError, P256, P384, SECP256K1};
 use crate::keys::Inner;
 use crate::{PublicKey, Secret};
 
@@ -21,6 +21,10 @@ pub(super) fn point(curve: ObjectIdentifier, bytes: &[u8]) -> Result<PublicKey, 
             let key = k256::PublicKey::from_sec1_bytes(bytes).map_err(malformed)?;
             compressed(key.to_sec1_point(true).as_bytes()).map(PublicKey::Secp256k1)
         }
+        P384 => {
+            let key = p384::PublicKey::from_sec1_bytes(bytes).map_err(malformed)?;
+            key.to_sec1_point(true).as_bytes().try_into().map_err(malformed).map(PublicKey::P384)
+        }
         _ => Err(OTHER_CURVE),
     }
 }
@@ -31,6 +35,7 @@ pub(super) fn scalar(curve: ObjectIdentifier, bytes: &[u8]) -> Result<Secret, Ke
         SECP256K1 => {
             Inner::Secp256k1(*k256::SecretKey::from_slice(bytes).map_err(malformed)?.to_nonzero_scalar())
         }
+        P384 => Inner::P384(*p384::SecretKey::from_slice(bytes).map_err(malformed)?.to_nonzero_scalar()),
         _ => return Err(OTHER_CURVE),
     }))
 }

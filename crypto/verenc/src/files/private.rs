@@ -1,20 +1,20 @@
-//! Reading secrets: PKCS#8, SEC 1 and PKCS#1 in PEM or DER, OpenSSH's format, and AES keys raw or in hex.
+//! Reading secrets: PKCS#8, SEC 1 and PKCS#1 in PEM or DER, OpenSSH's and `age`'s formats, and AES-128 keys.
 
+use curve25519_dalek::scalar::clamp_integer;
 use pkcs8::{EncryptedPrivateKeyInfoRef, ObjectIdentifier, PrivateKeyInfoRef};
 use rsa::pkcs1::DecodeRsaPrivateKey;
 use sec1::EcPrivateKey;
 use tamandua_primitives::SigningKey;
-use zeroize::Zeroizing;
 
-use super::error::{MALFORMED, OTHER_ALGORITHM, OTHER_CURVE, malformed};
+use super::error::{MALFORMED, OTHER_ALGORITHM, malformed};
 use super::parts::{self, BAD_RSA, matching, rsa, scalar};
-use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, RSA};
-use super::{SCALAR, SCALAR_VERSION, encrypted, openssh, pem};
+use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, RSA, X25519};
+use super::{SCALAR, SCALAR_VERSION, age, bare, encrypted, explicit, foreign, openssh, pem};
 use crate::keys::Inner;
 use crate::{PublicKey, Secret};
 
 const UNRECOGNISED: KeyFileError = KeyFileError::Unrecognised(
-    "a private key (PKCS#8, SEC1 or PKCS#1 in PEM or DER, or OpenSSH) or an AES-128 key (16 bytes, or 32 hex digits)",
+    "a private key (PKCS#8, SEC1 or PKCS#1 in PEM or DER, OpenSSH or age) or a bare one (16 or 32 bytes, raw or in hex)",
 );
 
 impl Secret {
@@ -25,10 +25,13 @@ impl Secret {
     pub fn from_file(file: &[u8], passphrase: Option<&str>) -> Result<Self, KeyFileError> {
         let secret = match pem::find(file, |label| label.ends_with("PRIVATE KEY") || label == SCALAR)? {
             Some(block) => from_block(&block, passphrase)?,
-            None => match from_der(file, passphrase) {
+            None => match from_der(file, passphrase).or_else(|| age::secret(pem::text(file))) {
                 Some(secret) => secret?,
                 None if PublicKey::from_file(file).is_ok() => return Err(KeyFileError::Public),
-                None => return aes(file),
+                None => {
+                    return bare::guess(file)
+                        .unwrap_or_else(|| Err(foreign::advice(file).unwrap_or(UNRECOGNISED)));
+                }
             },
         };
         secret.public_key()?;
@@ -63,8 +66,8 @@ fn from_der(der: &[u8], passphrase: Option<&str>) -> Option<Result<Secret, KeyFi
                 &PrivateKeyInfoRef::try_from(der.as_bytes()).map_err(|_| KeyFileError::WrongPassphrase)?,
             )
         }))
-    } else if let Ok(key) = EcPrivateKey::try_from(der) {
-        Some(from_sec1(&key, key.parameters.and_then(|parameters| parameters.named_curve())))
+    } else if let Some((key, parameters)) = explicit::sec1(der) {
+        Some(explicit::curve(parameters).and_then(|curve| from_sec1(&key, curve)))
     } else {
         rsa::PrivateKey::from_pkcs1_der(der).ok().map(rsa)
     }
@@ -85,10 +88,12 @@ fn from_pkcs8(info: &PrivateKeyInfoRef<'_>) -> Result<Secret, KeyFileError> {
                 info.public_key.and_then(|key| key.raw_bytes().try_into().ok()).map(PublicKey::Ed25519);
             matching(Secret::from(&SigningKey::from_seed(seed.try_into().map_err(malformed)?)), stated)
         }
-        (ED25519, _) => Err(MALFORMED),
+        (X25519, [0x04, 32, key @ ..]) => {
+            Ok(Secret(Inner::X25519(clamp_integer(key.try_into().map_err(malformed)?))))
+        }
+        (ED25519 | X25519, _) => Err(MALFORMED),
         (ELLIPTIC, _) => {
-            let curve = info.algorithm.parameters_oid().map_err(|_| OTHER_CURVE)?;
-            from_sec1(&EcPrivateKey::try_from(key).map_err(malformed)?, Some(curve))
+            from_sec1(&explicit::sec1(key).ok_or(MALFORMED)?.0, explicit::curve(info.algorithm.parameters)?)
         }
         (RSA, _) => rsa(rsa::PrivateKey::from_pkcs1_der(key).map_err(|_| BAD_RSA)?),
         (ML_KEM_512, _) => Ok(Secret(Inner::MlKem512(lattice_seed()?))),
@@ -98,8 +103,7 @@ fn from_pkcs8(info: &PrivateKeyInfoRef<'_>) -> Result<Secret, KeyFileError> {
     }
 }
 
-fn from_sec1(key: &EcPrivateKey<'_>, curve: Option<ObjectIdentifier>) -> Result<Secret, KeyFileError> {
-    let curve = curve.ok_or(OTHER_CURVE)?;
+fn from_sec1(key: &EcPrivateKey<'_>, curve: ObjectIdentifier) -> Result<Secret, KeyFileError> {
     matching(
         scalar(curve, key.private_key)?,
         key.public_key.map(|point| parts::point(curve, point)).transpose()?,
@@ -116,23 +120,3 @@ fn ed25519_scalar(bytes: &[u8]) -> Result<Secret, KeyFileError> {
         Some(PublicKey::Ed25519(*public_key)),
     )
 }
-
-fn aes(file: &[u8]) -> Result<Secret, KeyFileError> {
-    if let Ok(key) = file.try_into() {
-        return Ok(Secret::aes128(key));
-    }
-    let text = pem::text(file);
-    let mut digits = Zeroizing::new(String::with_capacity(text.len()));
-    digits.extend(text.strip_prefix("0x").unwrap_or(text).split([' ', ':']));
-    let decoded = hex::decode(&*digits).ok().filter(|bytes| !bytes.is_empty()).map(Zeroizing::new);
-    match decoded.as_ref().map(|bytes| bytes.as_slice().try_into().map_err(|_| bytes.len())) {
-        Some(Ok(key)) => Ok(Secret::aes128(key)),
-        Some(Err(24 | 32)) => Err(LONG_AES),
-        None if matches!(file.len(), 24 | 32) => Err(LONG_AES),
-        _ => Err(UNRECOGNISED),
-    }
-}
-
-const LONG_AES: KeyFileError = KeyFileError::Unsupported(
-    "it has the length of an AES-192 or AES-256 key, or of a bare scalar; of bare keys only AES-128 can be backed up",
-);

@@ -1,4 +1,4 @@
-//! Public keys: SubjectPublicKeyInfo and PKCS#1 in PEM or DER, and OpenSSH's line.
+//! Public keys: SubjectPublicKeyInfo and PKCS#1 in PEM or DER, and OpenSSH's or `age`'s line.
 
 use p256::elliptic_curve::sec1::ToSec1Point;
 use pkcs8::der::Encode;
@@ -6,9 +6,11 @@ use pkcs8::der::asn1::{AnyRef, BitStringRef, UintRef};
 use pkcs8::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
 use rsa::pkcs1::{self, DecodeRsaPublicKey};
 
-use super::error::{MALFORMED, OTHER_ALGORITHM, OTHER_CURVE, malformed};
-use super::{ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, P256, RSA, SECP256K1};
-use super::{openssh, parts::point, pem};
+use super::error::{MALFORMED, OTHER_ALGORITHM, malformed};
+use super::{
+    ED25519, ELLIPTIC, KeyFileError, ML_KEM_512, ML_KEM_768, ML_KEM_1024, P256, P384, RSA, SECP256K1, X25519,
+};
+use super::{age, explicit, openssh, parts::point, pem};
 use crate::{PublicKey, RsaPublicKey};
 
 const SHORT: &str = "a key is far below DER's limit of length";
@@ -16,7 +18,8 @@ const SHORT: &str = "a key is far below DER's limit of length";
 impl PublicKey {
     /// Reads a public key in any form that `openssl` or `ssh-keygen` writes by default.
     pub fn from_file(file: &[u8]) -> Result<Self, KeyFileError> {
-        if let Some(key) = openssh::public_line(pem::text(file)) {
+        if let Some(key) = openssh::public_line(pem::text(file)).or_else(|| age::public_key(pem::text(file)))
+        {
             return key;
         }
         let block = pem::find(file, |label| label.ends_with("PUBLIC KEY"))?;
@@ -48,6 +51,12 @@ impl PublicKey {
                     k256::PublicKey::from_sec1_bytes(point).map(|key| key.to_sec1_point(false).to_bytes());
                 (ELLIPTIC, Some((&SECP256K1).into()), full.map_or(point.to_vec(), Vec::from))
             }
+            Self::P384(point) => {
+                let full =
+                    p384::PublicKey::from_sec1_bytes(point).map(|key| key.to_sec1_point(false).to_bytes());
+                (ELLIPTIC, Some((&P384).into()), full.map_or(point.to_vec(), Vec::from))
+            }
+            Self::X25519(point) => (X25519, None, point.to_vec()),
             Self::Rsa(key) => {
                 let exponent = key.exponent.to_be_bytes();
                 let [modulus, public_exponent] =
@@ -72,7 +81,8 @@ fn from_info(info: &SubjectPublicKeyInfoRef<'_>) -> Result<PublicKey, KeyFileErr
     let key = info.subject_public_key.as_bytes().ok_or(MALFORMED)?;
     Ok(match info.algorithm.oid {
         ED25519 => PublicKey::Ed25519(key.try_into().map_err(malformed)?),
-        ELLIPTIC => point(info.algorithm.parameters_oid().map_err(|_| OTHER_CURVE)?, key)?,
+        X25519 => PublicKey::X25519(key.try_into().map_err(malformed)?),
+        ELLIPTIC => point(explicit::curve(info.algorithm.parameters)?, key)?,
         RSA => PublicKey::Rsa(RsaPublicKey::of(&rsa::PublicKey::from_pkcs1_der(key).map_err(malformed)?)?),
         ML_KEM_512 => PublicKey::MlKem512(key.to_vec().try_into().map_err(malformed)?),
         ML_KEM_768 => PublicKey::MlKem768(key.to_vec().try_into().map_err(malformed)?),

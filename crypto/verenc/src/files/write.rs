@@ -1,10 +1,11 @@
 //! Writing secrets, in the forms that `openssl` reads wherever there is one.
 
+use curve25519_dalek::scalar::clamp_integer;
 use pkcs8::der::asn1::OctetStringRef;
 use pkcs8::{AlgorithmIdentifierRef, EncodePrivateKey, ObjectIdentifier, PrivateKeyInfoRef, SecretDocument};
 use zeroize::Zeroizing;
 
-use super::{ED25519, ML_KEM_512, ML_KEM_768, ML_KEM_1024, SCALAR, SCALAR_VERSION, encrypted, pem};
+use super::{ED25519, ML_KEM_512, ML_KEM_768, ML_KEM_1024, SCALAR, SCALAR_VERSION, X25519, encrypted, pem};
 use crate::keys::Inner;
 use crate::{Error, Secret};
 
@@ -14,13 +15,18 @@ impl Secret {
     pub fn to_file(&self) -> Result<Zeroizing<Vec<u8>>, Error> {
         let text = match &self.0 {
             Inner::RsaPlaintext(_, block) => return Ok(Zeroizing::new(block.clone())),
-            Inner::Aes128(key) => Zeroizing::new([&Zeroizing::new(hex::encode(key)), "\n"].concat()),
+            Inner::Aes128(_) | Inner::Aes256(_) => {
+                Zeroizing::new([&Zeroizing::new(hex::encode(self.material())), "\n"].concat())
+            }
             Inner::Ed25519(scalar, None) => {
                 let public_key = curve25519_dalek::EdwardsPoint::mul_base(scalar).compress().0;
                 pem::encode(
                     SCALAR,
                     &Zeroizing::new([&[SCALAR_VERSION][..], scalar.as_bytes(), &public_key].concat()),
                 )
+            }
+            Inner::X25519(key) if clamp_integer(*key) != *key => {
+                pem::encode("TAMANDUA UNCLAMPED X25519 SCALAR", key)
             }
             _ => pem::encode("PRIVATE KEY", self.to_pkcs8().ok_or(self.no_pkcs8())?.as_bytes()),
         };
@@ -47,11 +53,13 @@ impl Secret {
             Inner::Secp256k1(scalar) => {
                 k256::SecretKey::from_scalar(*scalar).into_option()?.to_pkcs8_der().ok()
             }
+            Inner::P384(scalar) => p384::SecretKey::from_scalar(*scalar).into_option()?.to_pkcs8_der().ok(),
+            Inner::X25519(key) => seeded(X25519, 0x04, key).filter(|_| clamp_integer(*key) == *key),
             Inner::Rsa(key) => key.to_pkcs8_der().ok(),
             Inner::MlKem512(seed) => seeded(ML_KEM_512, 0x80, seed),
             Inner::MlKem768(seed) => seeded(ML_KEM_768, 0x80, seed),
             Inner::MlKem1024(seed) => seeded(ML_KEM_1024, 0x80, seed),
-            Inner::Aes128(_) | Inner::RsaPlaintext(..) => None,
+            Inner::Aes128(_) | Inner::Aes256(_) | Inner::RsaPlaintext(..) => None,
         }
     }
 

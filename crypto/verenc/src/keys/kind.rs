@@ -8,7 +8,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub enum Kind {
-    /// It can be backed up, as its signing scalar, and can receive.
+    /// It can be backed up, and can receive.
     Ed25519,
     /// It can be backed up, and can receive.
     P256,
@@ -26,6 +26,12 @@ pub enum Kind {
     Aes128,
     /// It can only be backed up.
     RsaPlaintext,
+    /// It can only be backed up.
+    P384,
+    /// It can only be backed up.
+    X25519,
+    /// It can only be backed up.
+    Aes256,
 }
 
 impl Kind {
@@ -45,6 +51,9 @@ impl Kind {
             Self::MlKem1024 => ("ml-kem-1024", "an ML-KEM-1024 key"),
             Self::Aes128 => ("aes128", "an AES-128 key"),
             Self::RsaPlaintext => ("rsa-plaintext", "an RSA plaintext"),
+            Self::P384 => ("p384", "a P-384 key"),
+            Self::X25519 => ("x25519", "an X25519 key"),
+            Self::Aes256 => ("aes256", "an AES-256 key"),
         }
     }
 }

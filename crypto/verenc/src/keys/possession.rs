@@ -12,7 +12,7 @@ use zeroize::Zeroizing;
 
 use super::{Inner, PublicKey, Secret};
 use crate::Error;
-use crate::curve::{Curve, SCALAR_LEN};
+use crate::curve::Curve;
 use crate::xof::{Digest, Xof};
 
 fn message(key: &PublicKey, context: &[u8]) -> Digest {
@@ -34,7 +34,7 @@ fn prove<C: Curve>(secret: &C::Scalar, message: &Digest, rng: &mut impl Rng) -> 
 }
 
 fn holds<C: Curve>(key: &[u8], message: &Digest, proof: &[u8]) -> Option<bool> {
-    let (commitment, response) = proof.split_last_chunk::<SCALAR_LEN>()?;
+    let (commitment, response) = proof.split_at_checked(C::POINT_LEN)?;
     let terms = [
         (C::generator(), C::decode_scalar(response)?),
         (C::decode(key)?, -challenge::<C>(message, commitment)),
@@ -82,6 +82,7 @@ impl PublicKey {
                 key.ok().map(|key| key.pss_verify::<Sha256>(&message, proof).is_ok())
             }
             Self::MlKem512(_) | Self::MlKem768(_) | Self::MlKem1024(_) => Some(proof.is_empty()),
+            Self::P384(_) | Self::X25519(_) => None,
         };
         (holds == Some(true)).then_some(()).ok_or(Error::InvalidProof)
     }

@@ -25,6 +25,10 @@ pub enum PublicKey {
     MlKem768(Box<[u8; 1184]>),
     /// An encapsulation key of FIPS 203.
     MlKem1024(Box<[u8; 1568]>),
+    /// A compressed SEC 1 point.
+    P384([u8; 49]),
+    /// As in RFC 7748.
+    X25519([u8; 32]),
 }
 
 impl PublicKey {
@@ -38,6 +42,8 @@ impl PublicKey {
             Self::MlKem512(_) => Kind::MlKem512,
             Self::MlKem768(_) => Kind::MlKem768,
             Self::MlKem1024(_) => Kind::MlKem1024,
+            Self::P384(_) => Kind::P384,
+            Self::X25519(_) => Kind::X25519,
         }
     }
 

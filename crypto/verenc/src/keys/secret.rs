@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use curve25519_dalek::EdwardsPoint;
+use curve25519_dalek::{EdwardsPoint, MontgomeryPoint, scalar::clamp_integer};
 use group::ff::Field;
 use rand_chacha::{ChaCha20Rng, rand_core::SeedableRng};
 use rsa::traits::PrivateKeyParts;
@@ -20,7 +20,7 @@ use crate::{Binding, Error, Statement};
 pub struct Secret(pub(crate) Inner);
 
 pub(crate) enum Inner {
-    /// The signing scalar, and the seed if it is known. A backup holds only the scalar.
+    /// The signing scalar, and the seed if it is known. A proof covers only the scalar.
     Ed25519(curve25519_dalek::Scalar, Option<[u8; 32]>),
     P256(p256::Scalar),
     Secp256k1(k256::Scalar),
@@ -30,6 +30,11 @@ pub(crate) enum Inner {
     MlKem1024([u8; 64]),
     Aes128([u8; 16]),
     RsaPlaintext(RsaPublicKey, Vec<u8>),
+    P384(p384::Scalar),
+    /// Clamped.
+    /// Clamped, unless no clamped key has its public key.
+    X25519([u8; 32]),
+    Aes256([u8; 32]),
 }
 
 impl Secret {
@@ -44,6 +49,9 @@ impl Secret {
             Kind::MlKem768 => Inner::MlKem768(stream.array()),
             Kind::MlKem1024 => Inner::MlKem1024(stream.array()),
             Kind::Aes128 => Inner::Aes128(stream.array()),
+            Kind::P384 => Inner::P384(stream.scalar()),
+            Kind::X25519 => Inner::X25519(clamp_integer(stream.array())),
+            Kind::Aes256 => Inner::Aes256(stream.array()),
             Kind::Rsa | Kind::RsaPlaintext => {
                 return Err(Error::Unable { kind, action: "be generated here" });
             }
@@ -53,6 +61,11 @@ impl Secret {
     /// An AES-128 key.
     pub fn aes128(key: &[u8; 16]) -> Self {
         Self(Inner::Aes128(*key))
+    }
+
+    /// An AES-256 key.
+    pub fn aes256(key: &[u8; 32]) -> Self {
+        Self(Inner::Aes256(*key))
     }
 
     /// A block that raw RSA takes under `key`: a padded message, or a signature. Its ciphertext becomes public,
@@ -79,6 +92,9 @@ impl Secret {
             Inner::MlKem1024(_) => Kind::MlKem1024,
             Inner::Aes128(_) => Kind::Aes128,
             Inner::RsaPlaintext(..) => Kind::RsaPlaintext,
+            Inner::P384(_) => Kind::P384,
+            Inner::X25519(_) => Kind::X25519,
+            Inner::Aes256(_) => Kind::Aes256,
         }
     }
 
@@ -98,7 +114,11 @@ impl Secret {
             Inner::MlKem512(seed) => PublicKey::MlKem512(ml_kem_512::public_key(seed)),
             Inner::MlKem768(seed) => PublicKey::MlKem768(ml_kem_768::public_key(seed)),
             Inner::MlKem1024(seed) => PublicKey::MlKem1024(ml_kem_1024::public_key(seed)),
-            Inner::Aes128(_) | Inner::RsaPlaintext(..) => {
+            Inner::P384(scalar) => PublicKey::P384(point::<p384::ProjectivePoint, _>(scalar)?),
+            Inner::X25519(key) => PublicKey::X25519(
+                MontgomeryPoint::mul_base(&curve25519_dalek::Scalar::from_bytes_mod_order(*key)).0,
+            ),
+            Inner::Aes128(_) | Inner::Aes256(_) | Inner::RsaPlaintext(..) => {
                 return Err(Error::Unable { kind: self.kind(), action: "serve here: it has no public key" });
             }
         })
@@ -107,7 +127,12 @@ impl Secret {
     /// What pins it in a claim. Only an AES key's depends on the binding and the receiver.
     pub fn statement(&self, binding: &Binding, receiver: &PublicKey) -> Result<Statement, Error> {
         Ok(match &self.0 {
-            Inner::Aes128(key) => Statement::Aes128(helium::ciphertexts(key, binding, receiver)),
+            Inner::Aes128(key) => {
+                Statement::Aes128(helium::ciphertexts::<aes::Aes128>(key.into(), binding, receiver))
+            }
+            Inner::Aes256(key) => {
+                Statement::Aes256(helium::ciphertexts::<aes::Aes256>(key.into(), binding, receiver))
+            }
             Inner::RsaPlaintext(key, block) => {
                 let ring = key.ring()?;
                 let block = Zeroizing::new(ring.decode(block).expect("it was decoded when it was made"));
@@ -135,6 +160,8 @@ impl Secret {
             Inner::Rsa(key) => key.d().to_be_bytes().into(),
             Inner::MlKem512(seed) | Inner::MlKem768(seed) | Inner::MlKem1024(seed) => seed.to_vec(),
             Inner::Aes128(key) => key.to_vec(),
+            Inner::P384(scalar) => scalar.to_bytes().to_vec(),
+            Inner::X25519(key) | Inner::Aes256(key) => key.to_vec(),
             Inner::RsaPlaintext(_, block) => block.clone(),
         })
     }
@@ -165,6 +192,8 @@ impl Drop for Secret {
             Inner::Rsa(_) => {}
             Inner::MlKem512(seed) | Inner::MlKem768(seed) | Inner::MlKem1024(seed) => seed.zeroize(),
             Inner::Aes128(key) => key.zeroize(),
+            Inner::P384(scalar) => scalar.zeroize(),
+            Inner::X25519(key) | Inner::Aes256(key) => key.zeroize(),
             Inner::RsaPlaintext(_, block) => block.zeroize(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod discrete_log;
 pub(crate) mod helium;
+pub(crate) mod montgomery;
 mod robust;
 mod rsa;
 

@@ -21,10 +21,15 @@ fn a_wrong_secret_is_refused() {
 
 #[test]
 fn an_aes_key_that_fits_only_one_block_is_refused() {
-    let key = secret(Kind::Aes128, 0);
-    for (block, byte) in [(0, 0), (0, 15), (1, 0), (1, 15)] {
+    for (kind, (block, byte)) in [Kind::Aes128, Kind::Aes256]
+        .into_iter()
+        .flat_map(|kind| [(0, 0), (0, 15), (1, 0), (1, 15)].map(|at| (kind, at)))
+    {
+        let key = secret(kind, 0);
         let mut claim = claim(trial::scheme(Family::Helium, 2, 1, 1), &key, &vault(Kind::Ed25519, 0));
-        let Statement::Aes128(blocks) = &mut claim.statement else { unreachable!() };
+        let (Statement::Aes128(blocks) | Statement::Aes256(blocks)) = &mut claim.statement else {
+            unreachable!()
+        };
         blocks[block][byte] ^= 1;
         assert!(refused(&trial::prove(claim, &key, &[0; 32], &[]).unwrap()));
     }
@@ -66,7 +71,7 @@ fn a_proof_holds_for_no_other_statement_receiver_owner_chain_or_label() {
 fn any_flipped_byte_of_a_proof_is_refused() {
     for (scheme, kind) in cases(3, 1) {
         // An RSA key's verification takes milliseconds even here, and all that is its own is the offset.
-        let step = if kind == Kind::Rsa { 5 } else { 1 };
+        let step = if matches!(kind, Kind::Rsa | Kind::P384 | Kind::Aes256) { 5 } else { 1 };
         let (secret, vault) = (secret(kind, 0), vault(Kind::MlKem512, 0));
         let vault =
             if matches!(kind, Kind::P256 | Kind::Secp256k1) { vault } else { self::vault(Kind::Ed25519, 0) };

@@ -170,8 +170,12 @@ fn an_aes_key_is_raw_or_hex() {
 fn a_key_that_cannot_be_used_is_refused_with_the_cause() {
     let folder = Folder::new();
     for (make, cause) in [
-        ("openssl genpkey -algorithm x25519", "its algorithm"),
-        ("openssl ecparam -genkey -name secp384r1", "its curve"),
+        ("openssl genpkey -algorithm x448", "its algorithm"),
+        ("openssl ecparam -genkey -name brainpoolP256r1 -param_enc explicit", "its curve"),
+        ("echo 'my password 123'", "--allow-text"),
+        ("openssl genrsa 1024 | openssl pkcs12 -export -nocerts -passout pass:x", "openssl pkcs12 -in"),
+        ("yes abandon | head -n 24", "wallet import"),
+        ("openssl ecparam -genkey -name secp521r1", "its curve"),
         ("openssl genrsa -primes 3 1024", "two primes"),
         ("openssl genrsa 512", "1,024 to 4,096"),
         ("openssl rand -hex 32", "AES-256"),
@@ -180,7 +184,7 @@ fn a_key_that_cannot_be_used_is_refused_with_the_cause() {
             "openssl genpkey -algorithm ed25519 | openssl pkcs8 -topk8 -v1 PBE-SHA1-3DES -passout pass:x",
             "converts it",
         ),
-        ("ssh-keygen -q -t ecdsa -b 384 -N '' -f wide; cat wide", "its curve"),
+        ("ssh-keygen -q -t ecdsa -b 521 -N '' -f wide; cat wide", "its curve"),
         ("true", "not a private key"),
     ] {
         let error = Secret::from_file(&folder.run(make), Some("x")).unwrap_err().to_string();

@@ -5,6 +5,8 @@ mod cheating;
 mod fields;
 mod files;
 mod mistakes;
+mod quorum;
 mod receivers;
 mod recovery;
 mod support;
+mod whole;

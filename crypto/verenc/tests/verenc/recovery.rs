@@ -112,18 +112,22 @@ fn proofs_and_backups_keep_their_bytes() {
     receivers.extend(
         RECEIVERS.iter().filter(|kind| **kind != Kind::Rsa).map(|kind| vault(*kind, 0).public_key().unwrap()),
     );
-    let mut all = Vec::new();
+    let mut all = [Vec::new(), Vec::new()];
     for (scheme, kind) in
         cases(3, 2).into_iter().filter(|(_, kind)| !matches!(kind, Kind::Rsa | Kind::RsaPlaintext))
     {
         for receiver in &receivers {
             let sealed =
                 Sealed::new(&secret(kind, 0), receiver.clone(), scheme, binding(), &[7; 32]).unwrap();
-            all.push(codec::encode(&(&sealed, sealed.verify().unwrap().keep_all())));
+            let is_newer = matches!(kind, Kind::P384 | Kind::X25519 | Kind::Aes256);
+            all[usize::from(is_newer)].push(codec::encode(&(&sealed, sealed.verify().unwrap().keep_all())));
         }
     }
     assert_eq!(
-        Hash::of("test", &all).to_string(),
-        "83298002e6015b5588df1978294d8c95d805cfc5d5f4b95e84112b3e06b92979"
+        all.map(|all| Hash::of("test", &all).to_string()),
+        [
+            "83298002e6015b5588df1978294d8c95d805cfc5d5f4b95e84112b3e06b92979",
+            "e604a239ef539bd97984cc2cd5b90192144ace9fa4a2e654fefc211bbc1de234"
+        ]
     );
 }

@@ -92,9 +92,14 @@ pub(crate) fn seal(scheme: Scheme, secret: &Secret, vault: &Secret) -> Sealed {
 pub(crate) fn cases(parties: u16, count: u16) -> Vec<(Scheme, Kind)> {
     let repeated = |family| trial::scheme(family, parties, count, count);
     let robust = trial::scheme(Family::Robust, 2 * count, count, count);
-    let mut cases = vec![(repeated(Family::Helium), Kind::Aes128)];
+    let mut cases = Vec::from([Kind::Aes128, Kind::Aes256].map(|kind| (repeated(Family::Helium), kind)));
     cases.extend([Kind::Rsa, Kind::RsaPlaintext].map(|kind| (repeated(Family::Dkgith), kind)));
-    cases.extend(CURVES.into_iter().flat_map(|kind| [(repeated(Family::Dkgith), kind), (robust, kind)]));
+    cases.extend(
+        CURVES
+            .into_iter()
+            .chain([Kind::P384, Kind::X25519])
+            .flat_map(|kind| [(repeated(Family::Dkgith), kind), (robust, kind)]),
+    );
     cases
 }
 

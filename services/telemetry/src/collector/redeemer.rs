@@ -6,12 +6,14 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{iter, thread, time::Duration};
 
 use tamandua_client::modules::telemetry::Profile;
+use tamandua_client_core::is_private_url;
 use tamandua_client_core::modules::telemetry::wire::{self, MAX_BATCH, Shown};
 use tamandua_fetch::{Http, HttpError};
-use tamandua_os::files;
 use tokio::sync::oneshot;
 use zeroize::Zeroizing;
 
+use super::Own;
+use crate::config::read_authorities;
 use crate::issuer::redemptions::{Real, Redeemed, Redemptions};
 use crate::refusal::Refusal;
 
@@ -25,10 +27,9 @@ const LINGER: Duration = Duration::from_millis(10);
 /// Above the time that an issuer which has just started takes to read the tenant.
 const TIMEOUT: Duration = Duration::from_secs(12);
 const MAX_ANSWER_BYTES: usize = 256 * MAX_BATCH;
-const MAX_AUTHORITIES_BYTES: usize = 1 << 20;
 
 struct Request {
-    served: Arc<Served<Redeemer>>,
+    served: Arc<Served<Own>>,
     token: Shown,
     reply: oneshot::Sender<Result<Real, Refusal>>,
 }
@@ -46,9 +47,8 @@ struct Link {
 
 impl Redeemer {
     pub(super) fn start(Setup { folder, config, .. }: &Setup, profile: &Profile) -> Result<Self, Error> {
-        let read = |path| files::read_limited(folder.path().join(path), MAX_AUTHORITIES_BYTES);
-        let (token, authorities) =
-            (folder.collector_token(profile)?, config.authorities.as_ref().map(read).transpose()?);
+        let token = folder.collector_token(profile)?;
+        let authorities = read_authorities(folder.path(), config.authorities.as_deref())?;
         let (sender, requests) = mpsc::sync_channel(MAX_WAITING);
         spawn("redeemer", move || {
             Link { token, authorities, current: None, is_failing: false }.run(&requests)
@@ -56,7 +56,7 @@ impl Redeemer {
         Ok(Self(sender))
     }
 
-    pub(super) async fn redeem(&self, served: Arc<Served<Self>>, token: Shown) -> Result<Real, Refusal> {
+    pub(super) async fn redeem(&self, served: Arc<Served<Own>>, token: Shown) -> Result<Real, Refusal> {
         let (reply, real) = oneshot::channel();
         self.0.try_send(Request { served, token, reply }).map_err(|_| Refusal::Busy)?;
         real.await.unwrap_or(Err(Refusal::Unavailable("no issuer of the tenant answers")))
@@ -110,6 +110,7 @@ impl Link {
     ) -> Result<Vec<Option<Real>>, HttpError> {
         let http = match self.current.take().filter(|(current, _)| current == url) {
             Some((_, http)) => http,
+            None if !is_private_url(url) => return Err(HttpError::in_the_clear(url)),
             None => {
                 Http::new(url, self.authorities.as_deref(), TIMEOUT)?.with_token(&self.token).keep_alive()
             }

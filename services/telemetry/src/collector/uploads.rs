@@ -27,12 +27,13 @@ pub(super) async fn handle(
     let admitted = collector.shared.admit(caller);
     let work = async {
         admitted?;
-        take(&collector, &name, parse(&body)?).await.map(|()| json!({ "accepted": true }))
+        take(&collector, &name, &body).await
     };
     collector.shared.answer("reports", work).await
 }
 
-async fn take(collector: &Collector, name: &str, upload: Upload) -> Result<(), Refusal> {
+pub(super) async fn take(collector: &Collector, name: &str, body: &[u8]) -> Result<Value, Refusal> {
+    let upload: Upload = parse(body)?;
     let served = collector.tenants.get(&collector.shared, name).await?;
     let (profile, epoch) = (&served.profile, upload.token.epoch);
     if upload.token.tenant != profile.name {
@@ -42,7 +43,7 @@ async fn take(collector: &Collector, name: &str, upload: Upload) -> Result<(), R
         return Err(Refusal::ExpiredEpoch);
     }
     let report = Report::parse(&upload.report)?;
-    let real = served.own.redeem(served.clone(), upload.token.clone()).await?;
+    let real = served.own.redeemer.redeem(served.clone(), upload.token.clone()).await?;
     if !upload.is_signed(&Output::from_bytes(real.key.0)) {
         return Err(Refusal::AlteredReport);
     }
@@ -62,7 +63,7 @@ async fn take(collector: &Collector, name: &str, upload: Upload) -> Result<(), R
         row: Some(reports::row(&profile.name, (epoch, place), pseudonym, &report)),
     };
     match collector.counting.count(job).await? {
-        Verdict::Counted | Verdict::Repeated => Ok(()),
+        Verdict::Counted | Verdict::Repeated => Ok(json!({ "accepted": true })),
         Verdict::OverLimit => Err(Refusal::TokenSpent),
         Verdict::OverTotal => Err(Refusal::OverTotal),
     }

@@ -3,6 +3,7 @@
 //! It knows who fetches, and sees only blinded tokens then. It later sees each token when a collector asks
 //! for its key, but not who shows it, nor with what report.
 
+mod description;
 mod keys;
 pub(crate) mod redemptions;
 pub(crate) mod roster;
@@ -11,7 +12,7 @@ mod tokens;
 
 use std::sync::Arc;
 
-use axum::{Router, routing::post};
+use axum::{Router, routing::get, routing::post};
 use parking_lot::Mutex;
 
 use self::keys::Keys;
@@ -39,6 +40,7 @@ pub fn start(setup: Setup) -> Result<Service, Error> {
     let counting = Counting::start(&shared, &mut threads)?;
     sweep::start(&shared, tenants.clone())?;
     let routes = Router::new()
+        .route("/v1/tenants/{name}", get(description::handle))
         .route("/v1/tenants/{name}/tokens", post(tokens::handle))
         .route("/v1/tenants/{name}/roster", post(roster::handle))
         .route("/v1/tenants/{name}/redemptions", post(redemptions::handle))

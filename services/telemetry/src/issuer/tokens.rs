@@ -55,7 +55,7 @@ fn check(
     is_backend: bool,
     fetch: Fetch,
 ) -> Result<(Job, Vec<Element>), Refusal> {
-    let (Served { profile, own: keys }, epoch) = (served, fetch.epoch);
+    let (Served { profile, own: keys, .. }, epoch) = (served, fetch.epoch);
     if !(1..=MAX_BATCH).contains(&fetch.blinded.len()) {
         return Err(Refusal::BadRequest(format!("a fetch has from 1 to {MAX_BATCH} blinded elements")));
     }

@@ -16,7 +16,7 @@ use tamandua_client::{Client, Clock, SystemClock, TxStatus};
 use tamandua_client_core::modules::telemetry::wire::{
     self, ClientId, Fetch, Hex, Issued, RosterChange, Upload,
 };
-use tamandua_client_core::modules::telemetry::{Order, Token};
+use tamandua_client_core::modules::telemetry::{Gateway, Order, Token};
 use tamandua_fetch::{Http, HttpError};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::telemetry::{
@@ -200,7 +200,15 @@ impl Network {
         self.collectors[place].as_ref().unwrap().url()
     }
 
-    pub(crate) fn send(&self, action: Action) {
+    /// Publishes the gateway of `app`, with the collectors' own key unless another is given.
+    pub(crate) fn list_relays(&self, relays: &[&str], key: Option<[u8; 32]>) {
+        let key = key.unwrap_or_else(|| self.folder(ISSUER).gateway_key(&app()).unwrap());
+        self.send(
+            Gateway { key, relays: relays.iter().map(|&url| url.into()).collect() }.publish(&app()).unwrap(),
+        );
+    }
+
+    pub(crate) fn send(&self, action: impl Into<tamandua_ledger::Action>) {
         let mut client = self.reader.lock();
         let head = client.head().unwrap();
         let body = client.body(&head, address(OWNER), vec![action.into()], fresh());

@@ -3,8 +3,10 @@
 mod access;
 mod audit;
 mod counting;
+mod crowd;
 mod fixture;
 mod operation;
 mod privacy;
 mod refusals;
+mod relay;
 mod reporter;

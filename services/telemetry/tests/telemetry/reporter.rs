@@ -9,6 +9,7 @@ use rand::SeedableRng;
 use serde_json::json;
 use tamandua_client::modules::telemetry::{Credential, InvalidReport, Policy, Reporter, TelemetryError};
 use tamandua_client::{Clock, SystemClock};
+use tamandua_client_core::modules::telemetry::Order;
 use tamandua_client_core::modules::telemetry::wire::{ClientId, Fetch, Hex, Issued, Upload};
 use tamandua_credentials::Element;
 use tamandua_credentials::attribute::{MasterSecret, Scheme};
@@ -188,11 +189,11 @@ fn ticks_prefetch_within_the_quota_and_upload_each_report_at_a_time_of_its_own()
         stock(&reporter)
     };
     assert_eq!(tick(), (0, 0), "the first fetch is only planned");
-    assert_eq!((0..3).map(|_| tick()).last(), Some((8, 0)));
+    assert_eq!((0..12).map(|_| tick()).last(), Some((8, 0)));
 
     reporter.report_all(&(0..6).map(|ms| json!({ "ms": ms })).collect::<Vec<_>>()).unwrap();
     clock.sleep(Duration::from_secs(600));
-    assert_eq!(tick(), (7, 5), "after a pause, overdue reports do not go in a burst");
+    assert!(matches!(tick(), (7, 5) | (8, 6)), "after a pause, one report or one read is due, and no burst");
     let stocks: Vec<_> = (0..40).map(|_| tick()).collect();
     assert_eq!(stocks.last(), Some(&(2 + 4, 0)), "the second prefetch takes what is left of the quota");
     let is_one_step =
@@ -201,6 +202,74 @@ fn ticks_prefetch_within_the_quota_and_upload_each_report_at_a_time_of_its_own()
     let stored = (0..2).flat_map(|collector| network.stored_as_of(collector, &network.profile(&app())));
     let pseudonyms: Vec<_> = stored.map(|report| report.pseudonym.unwrap()).collect();
     assert_eq!(pseudonyms, [pseudonyms[0]; 6]);
+}
+
+#[test]
+fn settings_that_would_mark_a_client_get_neither_a_fetch_nor_an_upload() {
+    let network = Network::new();
+    let (client, key) = (&mut network.chain.client(), key(CLIENT));
+    reporter(&network).fetch(client, &Credential::Key(&key), 1).unwrap();
+    reporter(&network).report(&json!({ "ms": 412.0 })).unwrap();
+    let mut refusals = |policy: Policy| {
+        let reporter = reporter(&network).with_policy(policy);
+        [reporter.fetch(client, &Credential::Key(&key), 1).unwrap_err(), reporter.flush(client).unwrap_err()]
+    };
+    let mut strict = Policy::default();
+    strict.shortest_epoch = Some(Duration::from_secs(3601));
+    assert!(refusals(strict).iter().all(|error| matches!(error, TelemetryError::ShortEpochs { .. })));
+    network.update(|settings| settings.pseudonym_epochs = 31 * 24 + 1);
+    assert!(
+        refusals(Policy::default())
+            .iter()
+            .all(|error| matches!(error, TelemetryError::LongPseudonyms { .. }))
+    );
+    assert_eq!((network.epoch().unwrap().issued, stock(&reporter(&network))), (1, (1, 1)));
+
+    network.update(|settings| settings.pseudonym_epochs -= 1);
+    assert_eq!((reporter(&network).flush(client).unwrap().accepted, network.stored_ms()), (1, vec![412]));
+    for ms in [412.5, 1e16] {
+        assert!(matches!(reporter(&network).report(&json!({ "ms": ms })), Err(TelemetryError::Report(_))));
+    }
+}
+
+#[test]
+fn nothing_is_sent_over_a_network_in_the_clear() {
+    let network = Network::new();
+    let (reporter, client, key) = (reporter(&network), &mut network.chain.client(), key(CLIENT));
+    reporter.fetch(client, &Credential::Key(&key), 1).unwrap();
+    let token = network.tokens(1).remove(0);
+    // This leads to the test's own services, but is not a name of loopback.
+    let elsewhere = |url: &mut String| *url = url.replace("127.0.0.1", "0.0.0.0");
+    network.update(|settings| {
+        settings.issuers.iter_mut().chain(&mut settings.collectors).for_each(|site| elsewhere(&mut site.url))
+    });
+    reporter.report(&json!({ "ms": 1 })).unwrap();
+    for error in
+        [reporter.fetch(client, &Credential::Key(&key), 1).err(), reporter.flush(client).unwrap().obstacle]
+    {
+        assert!(matches!(error, Some(TelemetryError::Http(HttpError::BadUrl(_)))), "{error:?}");
+    }
+    assert_eq!(
+        network.submit(0, &upload(&token, json!({}))),
+        refused("unavailable"),
+        "nor is a collector's secret"
+    );
+}
+
+#[test]
+fn a_backend_has_its_users_counted_without_naming_them() {
+    let network = Network::new();
+    let issuer = http(&network.issuer_url()).with_token(&network.secret(&app(), "backend.token"));
+    let request =
+        |id, epoch| Order::new(epoch, QUOTA as usize, fresh()).request(&app()).for_user(&[7; 32], id);
+    let ask = |id| post(&issuer, &app(), "tokens", &request(id, 1)).map(drop);
+    assert_eq!([ask("ann"), ask("ann"), ask("ben")], [Ok(()), refused("over_quota"), Ok(())]);
+    // HMAC-SHA256 of 00000001 and "ann" under 32 bytes of 7, by another implementation.
+    assert_eq!(
+        request("ann", 1).client.unwrap().to_string(),
+        "user:cf49ad01c52326625db100e7c6e90d2c77e3d7c60aec142bc126a078aa8e3410"
+    );
+    assert_ne!(request("ann", 1).client, request("ann", 2).client);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use tamandua_client::{Client, Head, Landed};
 use tamandua_dictionary::Key;
 use tamandua_ledger::modules::bank::{self, account_key};
-use tamandua_ledger::{Action, Address, Amount, Height, Transaction};
+use tamandua_ledger::{Action, Address, Amount, Chain, Height, Transaction};
 use tamandua_primitives::PublicKey;
 
 use super::Workload;
@@ -27,7 +27,7 @@ fn balances(client: &mut Client, head: &Head, height: Height) -> Result<BTreeMap
 }
 
 impl Workload for Bank {
-    fn actions(&self, rng: &mut ChaCha8Rng, _: &Address) -> Vec<Action> {
+    fn actions(&self, rng: &mut ChaCha8Rng, _: &Chain, _: &Address) -> Vec<Action> {
         let old = tamandua_testnet::account_key(rng.random_range(PAYERS)).public_key();
         let to = Address(if rng.random_ratio(1, 4) { PublicKey(rng.random()) } else { old });
         vec![bank::Action::Transfer { to, amount: Amount(rng.random_range(1..1_000_000)) }.into()]

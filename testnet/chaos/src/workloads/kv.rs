@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use tamandua_client::{Client, Head, Landed};
 use tamandua_dictionary::{Key, Value};
 use tamandua_ledger::modules::kv::{self, Name, entry_key};
-use tamandua_ledger::{Action, Address, Outcome, Transaction};
+use tamandua_ledger::{Action, Address, Chain, Outcome, Transaction};
 use tamandua_primitives::PublicKey;
 
 use super::Workload;
@@ -16,7 +16,7 @@ use super::Workload;
 pub(super) struct Kv;
 
 impl Workload for Kv {
-    fn actions(&self, rng: &mut ChaCha8Rng, _: &Address) -> Vec<Action> {
+    fn actions(&self, rng: &mut ChaCha8Rng, _: &Chain, _: &Address) -> Vec<Action> {
         let put = |_| {
             let name = Name::new(&rng.random::<[u8; 8]>()).expect("eight bytes fit");
             kv::Action::Put(name, Value::from(rng.random::<u64>())).into()

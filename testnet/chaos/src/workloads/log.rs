@@ -7,21 +7,16 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use tamandua_client::modules::log::Log as Reader;
 use tamandua_client::{Client, Head, Landed};
-use tamandua_ledger::modules::Label;
 use tamandua_ledger::modules::log::{self, Appended, Step};
-use tamandua_ledger::{Action, Address, Outcome, Transaction};
+use tamandua_ledger::{Action, Address, Chain, Outcome, Transaction};
 
-use super::Workload;
+use super::{Workload, name};
 
 pub(super) struct Log;
 
-fn name(owner: &Address) -> Label {
-    owner.to_string()[..Label::MAX_LEN].parse().expect("an address is in lower case")
-}
-
 impl Workload for Log {
     /// It does not know whether the log is there yet, so many of these fail.
-    fn actions(&self, rng: &mut ChaCha8Rng, signer: &Address) -> Vec<Action> {
+    fn actions(&self, rng: &mut ChaCha8Rng, _: &Chain, signer: &Address) -> Vec<Action> {
         let create = rng.random_bool(0.3).then(|| Step::Create { writers: Vec::new() });
         let leaves = (0..rng.random_range(1..=9)).map(|_| rng.random::<[u8; 8]>().to_vec()).collect();
         let steps = create.into_iter().chain([Step::Append { leaves }]);

@@ -38,7 +38,12 @@ impl<'a, H: Host> Escrow<'a, H> {
 
     /// The deposit with this id.
     pub async fn deposit(&mut self, id: DepositId) -> Result<Deposit, EscrowError> {
-        self.client.record(self.head, &escrow::deposit_key(id)).await?.ok_or(EscrowError::NoSuchDeposit(id))
+        for key in [escrow::deposit_key(id), escrow::of_newer_kinds(&escrow::deposit_key(id))] {
+            if let Some(deposit) = self.client.record(self.head, &key).await? {
+                return Ok(deposit);
+            }
+        }
+        Err(EscrowError::NoSuchDeposit(id))
     }
 
     /// The ciphertext that the validators made of a deposit's proof, with its claim.
@@ -60,7 +65,9 @@ impl<'a, H: Host> Escrow<'a, H> {
         receiver: Option<&Label>,
     ) -> Result<Vec<Deposit>, EscrowError> {
         let prefix = owner.map(escrow::deposits_by).or(receiver.map(escrow::deposits_to));
-        let mut deposits: Vec<Deposit> = self.list(&prefix.unwrap_or_else(escrow::deposits_prefix)).await?;
+        let prefix = prefix.unwrap_or_else(escrow::deposits_prefix);
+        let mut deposits: Vec<Deposit> = self.list(&prefix).await?;
+        deposits.extend(self.list(&escrow::of_newer_kinds(&prefix)).await?);
         deposits.retain(|deposit| receiver.is_none_or(|receiver| *receiver == deposit.receiver));
         deposits.sort_by_key(|deposit| deposit.height);
         Ok(deposits)

@@ -40,6 +40,18 @@ pub enum TelemetryError {
         "the issuer did not prove that it used the epoch's key; its tokens could mark you, so none was kept"
     )]
     UnprovedEvaluation,
+    #[error(
+        "the tenant's epochs last {seconds} seconds, and this client's least is {least}; so few clients fetch in one that a token could mark you"
+    )]
+    ShortEpochs { seconds: u64, least: u64 },
+    #[error(
+        "the tenant's pseudonyms last {seconds} seconds, and this client's most is {most}; one could mark you"
+    )]
+    LongPseudonyms { seconds: u64, most: u64 },
+    #[error("the tenant shows no gateway with a relay, and a direct upload would show your address")]
+    NoRelay,
+    #[error("the tenant's gateway key is not the one that this client was given; another could mark you")]
+    OtherGateway,
     #[error("the service's answer cannot be read")]
     Unreadable,
     #[error("there is no token to send it with; fetch some")]
@@ -74,6 +86,10 @@ impl Coded for TelemetryError {
             Self::NoSuchTenant(..) => Exit::Refused.code("no_such_tenant"),
             Self::UnderivedKey(..) => Exit::Unproven.code("underived_key"),
             Self::UnprovedEvaluation => Code::BAD_PROOF,
+            Self::OtherGateway | Self::ShortEpochs { .. } | Self::LongPseudonyms { .. } => {
+                Exit::Refused.code("marking_settings")
+            }
+            Self::NoRelay => Exit::Refused.code("no_relay"),
             Self::NoTokens => Exit::Refused.code("no_tokens"),
             Self::QueueFull(..) => Exit::Refused.code("queue_full"),
             Self::Unreadable | Self::Abandoned | Self::Damaged { .. } | Self::Randomness(..) => Code::FAILED,

@@ -7,7 +7,7 @@ use tamandua_ledger::modules::telemetry::{Epoch, epoch_key};
 use tamandua_primitives::SigningKey;
 
 use super::state::{Cached, MAX_TOKENS};
-use super::wire::{ClientId, Fetch, Hex, Issued};
+use super::wire::{self, ClientId, Fetch, Hex, Issued, JSON};
 use super::{Order, Profile, Reporter, TelemetryError};
 use crate::{Client, Host};
 use tamandua_error::HttpError;
@@ -48,6 +48,7 @@ impl<H: Host> Reporter<H> {
         credential: &Credential<'_, impl Backend>,
         count: usize,
     ) -> Result<usize, TelemetryError> {
+        self.update(|state| self.policy.admit(profile, state.reading.gateway.as_ref())).await?;
         let count = count.min(self.update(|state| Ok(MAX_TOKENS.saturating_sub(state.tokens.len()))).await?);
         let mut fetched = 0;
         while fetched < count {
@@ -75,8 +76,9 @@ impl<H: Host> Reporter<H> {
         request.signature = Some(Hex(key.sign(&request.digest(profile.chain, &profile.name).0).0));
         let (mut issuers, mut answer) = (profile.settings.issuers.clone(), Err(TelemetryError::Unreadable));
         issuers.shuffle(&mut self.rng()?);
+        let (path, body) = (wire::path(&self.name, "tokens"), [wire::json(&request)]);
         for issuer in issuers {
-            let posted = self.post_each(&issuer.url, "tokens", [&request], MAX_ANSWER_BYTES).await.pop();
+            let posted = self.post_each((&issuer.url, &path), JSON, &body, MAX_ANSWER_BYTES).await.pop();
             answer = posted.ok_or(TelemetryError::Unreadable)?.map_err(TelemetryError::from);
             if answer.as_ref().err().is_none_or(is_final) {
                 break;

@@ -49,7 +49,7 @@ impl Report {
     /// The report without its nulls and dropped fields, if all the rest are among `fields` and of their types.
     pub fn allowed(self, fields: &[Field]) -> Result<Self, InvalidReport> {
         let mut kept = Map::new();
-        for (name, value) in self.0 {
+        for (name, mut value) in self.0 {
             let Some(field) = fields.iter().find(|field| field.name == name) else {
                 return Err(InvalidReport::UnknownField(name));
             };
@@ -57,7 +57,13 @@ impl Report {
                 _ if value.is_null() => continue,
                 FieldType::Dropped => continue,
                 FieldType::Text => (value.is_string(), "text"),
-                FieldType::Int => (value.is_i64(), "a whole number within 64 bits"),
+                FieldType::Int => {
+                    value = whole(&value).map_or(value, Value::from);
+                    (
+                        value.is_i64(),
+                        "a whole number within 64 bits, or up to 2^53 if it is written with a point",
+                    )
+                }
                 FieldType::Float => (value.is_number(), "a number"),
                 FieldType::Bool => (value.is_boolean(), "true or false"),
                 _ => (false, "a type that this version does not know"),
@@ -75,4 +81,10 @@ impl Report {
         let sorted: std::collections::BTreeMap<_, _> = self.0.iter().collect();
         serde_json::to_string(&sorted).expect("it came from JSON")
     }
+}
+
+/// `412.0` as 412. Above 2⁵³ a float may have been rounded.
+fn whole(value: &Value) -> Option<i64> {
+    let float = value.as_f64().filter(|_| value.is_f64())?;
+    (float.fract() == 0.0 && float.abs() <= (1u64 << 53) as f64).then_some(float as i64)
 }

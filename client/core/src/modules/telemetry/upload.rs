@@ -7,14 +7,17 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha20Rng;
 
+use super::policy::Way;
 use super::state::{Queued, State};
-use super::wire::Upload;
+use super::wire::{self, JSON, Upload};
 use super::{Profile, Report, Reporter, TelemetryError};
 use crate::{Client, Host};
-use tamandua_error::HttpError;
+use tamandua_error::{HttpError, printable};
+use tamandua_oblivious::{MAX_ANSWER_BYTES, Pending, REQUEST_TYPE};
 
 /// A collector that refused token after token could follow a client through them by the report's text.
 const MAX_BAD_TOKENS: u8 = 3;
+const USELESS_TOKEN: [&str; 3] = ["token_spent", "forged_token", "expired_epoch"];
 
 /// What came of some uploads.
 #[derive(Debug, Default)]
@@ -48,10 +51,18 @@ impl<H: Host> Reporter<H> {
         only: Option<[u8; 16]>,
     ) -> Result<Flushed, TelemetryError> {
         let (mut flushed, rng) = (Flushed::default(), &mut self.rng()?);
-        let mut uploads = self.update(|state| Ok(seal_all(state, profile, only, rng, &mut flushed))).await?;
+        let (way, mut uploads) = self
+            .update(|state| {
+                let way = self.policy.way(profile, state.reading.gateway.as_ref())?;
+                state.limit_pseudonym(profile.time_ms, self.policy.longest_pseudonym);
+                let uploads = seal_all(state, profile, only, rng, &mut flushed);
+                // A new one's age counts from here.
+                state.limit_pseudonym(profile.time_ms, self.policy.longest_pseudonym);
+                Ok((way, uploads))
+            })
+            .await?;
         uploads.shuffle(rng);
-        let first = rng.random_range(..profile.settings.collectors.len().max(1));
-        let tried = self.send(profile, first, &uploads).await;
+        let tried = self.send(&way, rng.random_range(..way.urls.len().max(1)), &uploads).await;
         self.update(|state| {
             uploads.iter().zip(tried).for_each(|(upload, tried)| settle(state, upload, tried, &mut flushed));
             Ok(())
@@ -60,17 +71,55 @@ impl<H: Host> Reporter<H> {
         Ok(flushed)
     }
 
-    /// Tries the collectors in turn, from the one at `first`. Each gets the uploads that those before it left open.
-    async fn send(&self, profile: &Profile, first: usize, uploads: &[Upload]) -> Vec<Tried> {
+    /// Tries the addresses in turn, from the one at `first`. Each gets the uploads that those before it left open.
+    async fn send(&self, way: &Way, first: usize, uploads: &[Upload]) -> Vec<Tried> {
         let untried = |_| Tried { result: Err(TelemetryError::Unreadable), may_have_counted: false };
-        let (mut tried, sites) = (Vec::from_iter(uploads.iter().map(untried)), &profile.settings.collectors);
-        for site in sites.iter().cycle().skip(first).take(sites.len()) {
+        let mut tried = Vec::from_iter(uploads.iter().map(untried));
+        for url in way.urls.iter().cycle().skip(first).take(way.urls.len()) {
             let open: Vec<_> = uploads.iter().zip(&mut tried).filter(|(_, tried)| tried.is_open()).collect();
-            let answers =
-                self.post_each(&site.url, "reports", open.iter().map(|(upload, _)| upload), 1024).await;
+            let bodies = Vec::from_iter(open.iter().map(|(upload, _)| wire::json(upload)));
+            let answers = self.post_uploads(url, way.key, &bodies).await;
             open.into_iter().zip(answers).for_each(|((_, tried), answer)| tried.hear(answer));
         }
         tried
+    }
+
+    async fn post_uploads(&self, url: &str, key: Option<[u8; 32]>, bodies: &[Vec<u8>]) -> Vec<Answer> {
+        let path = wire::path(&self.name, "reports");
+        let Some(key) = key else { return self.post_each((url, &path), JSON, bodies, 1024).await };
+        let sealed: Result<(Vec<_>, Vec<_>), _> =
+            bodies.iter().map(|body| tamandua_oblivious::seal(&key, &path, body)).collect();
+        match sealed {
+            Ok((requests, pending)) => {
+                let answers = self.post_each((url, ""), REQUEST_TYPE, &requests, MAX_ANSWER_BYTES).await;
+                pending.into_iter().zip(answers).map(|(pending, answer)| unseal(pending, answer)).collect()
+            }
+            Err(error) => vec![Err(HttpError::BadUrl(error.to_string())); bodies.len()],
+        }
+    }
+}
+
+type Answer = Result<Vec<u8>, HttpError>;
+
+/// The collector's answer within a relay's. Only a sealed one may speak of a token, or a relay could have it thrown away.
+fn unseal(pending: Pending, answer: Answer) -> Answer {
+    let sealed = answer.map_err(|error| match error {
+        HttpError::Refused { status, code, message } if USELESS_TOKEN.contains(&code.as_str()) => {
+            HttpError::NoAnswer(format!("the relay said {status}: {message}"))
+        }
+        error => error,
+    })?;
+    match pending
+        .open(&sealed)
+        .map_err(|error| HttpError::NoAnswer(format!("the relay's answer is false: {error}")))?
+    {
+        (200..300, body) => Ok(body),
+        (status, body) => {
+            let body: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
+            let [code, message] =
+                ["code", "message"].map(|field| printable(body["error"][field].as_str().unwrap_or_default()));
+            Err(HttpError::Refused { status, code, message })
+        }
     }
 }
 
@@ -80,7 +129,7 @@ impl Tried {
         self.result.as_ref().is_err_and(|error| !is_token_useless(error))
     }
 
-    fn hear(&mut self, answer: Result<Vec<u8>, HttpError>) {
+    fn hear(&mut self, answer: Answer) {
         // A portal that answers every request with a page of its own has accepted nothing.
         self.result = answer.map_err(TelemetryError::from).and_then(|answer| {
             let answer: serde_json::Value = serde_json::from_slice(&answer).unwrap_or_default();
@@ -101,7 +150,7 @@ fn may_have_counted(error: &TelemetryError) -> bool {
 }
 
 fn is_token_useless(error: &TelemetryError) -> bool {
-    matches!(error.refusal(), Some("token_spent" | "forged_token" | "expired_epoch"))
+    error.refusal().is_some_and(|code| USELESS_TOKEN.contains(&code))
 }
 
 /// Gives each report, or `only` one, a token, and notes that it is about to leave.

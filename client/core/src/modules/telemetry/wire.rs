@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use borsh::BorshSerialize;
+use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use tamandua_credentials::voprf::Output;
 use tamandua_ledger::Address;
@@ -12,6 +13,7 @@ use tamandua_primitives::Hash;
 /// The most tokens in one fetch, and the most clients in one change of the roster.
 pub const MAX_BATCH: usize = 1000;
 
+pub(super) const JSON: &str = "application/json";
 const MAX_USER_BYTES: usize = 200;
 const PROOF_DOMAIN: &str = "tamandua/telemetry/token";
 const REPORT_DOMAIN: &str = "tamandua/telemetry/report";
@@ -90,6 +92,10 @@ pub fn path(name: &Label, resource: &str) -> String {
     format!("/v1/tenants/{name}/{resource}")
 }
 
+pub(super) fn json(message: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(message).expect("it has a JSON form")
+}
+
 /// A client's request for tokens. An app sends its JSON form to the tenant's backend.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -111,6 +117,14 @@ pub struct Fetch {
 }
 
 impl Fetch {
+    /// For a tenant's backend: this request in the name of its user `id`. The issuer sees only a hash of the id and the
+    /// epoch, under a `secret` that it must not have. So it counts a user's quota, and can neither name nor follow one.
+    pub fn for_user(self, secret: &[u8; 32], id: &str) -> Self {
+        let mac = Hmac::<sha2::Sha256>::new_from_slice(secret).expect("HMAC takes any key");
+        let hash = mac.chain_update(self.epoch.to_be_bytes()).chain_update(id).finalize().into_bytes();
+        Self { client: Some(ClientId::User(hex::encode(hash))), signature: None, ..self }
+    }
+
     /// What a client signs.
     #[doc(hidden)]
     pub fn digest(&self, chain: Hash, tenant: &Label) -> Hash {

@@ -3,7 +3,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{Access, Key, Value};
 use tamandua_primitives::{Hash, codec};
-use tamandua_verenc::{self as verenc, PublicKey, Sealed};
+use tamandua_verenc::{self as verenc, PublicKey, Sealed, Statement};
 
 use super::{Deposit, DepositId, Receiver, keys, terms};
 use crate::modules::{Context, Effects, Failure, Handler, Label, View, blob_hash, read_record};
@@ -101,11 +101,28 @@ impl Handler for Action {
         match self {
             Self::Register { name, .. } => vec![(keys::receiver_key(name), Access::Write)],
             Self::Deposit { receiver, sealed } => {
-                let written = keys::all_of(DepositId::of(receiver, sealed), signer, receiver);
+                let written = keys::all_of(
+                    DepositId::of(receiver, sealed),
+                    sealed.claim.statement.kind(),
+                    signer,
+                    receiver,
+                );
                 let written = written.into_iter().map(|key| (key, Access::Write));
                 written.chain([(keys::receiver_key(receiver), Access::Read)]).collect()
             }
         }
+    }
+
+    fn since(&self) -> u32 {
+        let is_newer = match self {
+            Self::Register { key, .. } => keys::is_newer(key.kind()),
+            Self::Deposit { sealed, .. } => {
+                let (statement, receiver) = (&sealed.claim.statement, &sealed.claim.receiver);
+                matches!(statement, Statement::Whole { .. })
+                    || [statement.kind(), receiver.kind()].into_iter().any(keys::is_newer)
+            }
+        };
+        if is_newer { 2 } else { 1 }
     }
 
     fn weight(&self) -> Weight {
@@ -122,7 +139,9 @@ impl Handler for Action {
     fn blobs_of(key: &Key, value: &Value) -> Vec<Hash> {
         Vec::from_iter(match key.get(1) {
             Some(&keys::RECEIVERS) => read_record(value).map(|receiver: Receiver| receiver.key),
-            Some(&keys::DEPOSITS) => read_record(value).map(|deposit: Deposit| deposit.backup),
+            Some(&(keys::DEPOSITS | keys::NEWER_DEPOSITS)) => {
+                read_record(value).map(|deposit: Deposit| deposit.backup)
+            }
             _ => None,
         })
     }
@@ -164,9 +183,10 @@ impl Handler for Action {
                 let receiver: Receiver =
                     view.record(&keys::receiver_key(&record.receiver))?.ok_or(NO_SUCH_RECEIVER)?;
                 (receiver.key == *sealed_to).then_some(()).ok_or(WRONG_RECEIVER_KEY)?;
-                view.get(&keys::deposit_key(record.id))?.is_none().then_some(()).ok_or(ALREADY_DEPOSITED)?;
+                let keys = keys::all_of(record.id, record.kind, &record.owner, &record.receiver);
+                view.get(&keys[0])?.is_none().then_some(()).ok_or(ALREADY_DEPOSITED)?;
                 let record = Deposit { height: context.height, ..record.clone() };
-                for key in keys::all_of(record.id, &record.owner, &record.receiver) {
+                for key in keys {
                     view.put_record(&key, &record)?;
                 }
                 backup

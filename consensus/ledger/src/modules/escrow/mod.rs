@@ -13,7 +13,9 @@ pub use action::{
     ALREADY_DEPOSITED, Action, INVALID_KEY, INVALID_PROOF, NAME_TAKEN, NO_SUCH_RECEIVER, OFFLINE_ONLY,
     WRONG_BINDING, WRONG_RECEIVER_KEY, possession_context,
 };
-pub use keys::{deposit_key, deposits_by, deposits_prefix, deposits_to, receiver_key, receivers_prefix};
+pub use keys::{
+    deposit_key, deposits_by, deposits_prefix, deposits_to, of_newer_kinds, receiver_key, receivers_prefix,
+};
 pub use records::{Deposit, DepositId, Receiver};
 pub use terms::{OfflineOnly, SCHEMES, deposit_weight};
 

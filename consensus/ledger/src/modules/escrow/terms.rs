@@ -62,10 +62,15 @@ fn relation(claim: &Claim) -> Cost {
     let (opened, hidden) = match (&claim.statement, claim.scheme.family()) {
         (Statement::RsaPlaintext(key, _), _) => (8 + rsa(key), rsa(key) + words(key).pow(2) / 3),
         (Statement::Aes128(_), _) => (35, 500),
+        (Statement::Aes256(_), _) => (52, 600),
+        (statement, Family::Robust) if statement.kind() == Kind::P384 => {
+            (250 + claim.scheme.opened() as u64 / 2, claim.scheme.opened() as u64)
+        }
         // The opened shares' checks and the interpolation are both quadratic.
         (_, Family::Robust) => (70 + claim.scheme.opened() as u64 / 4, claim.scheme.opened() as u64 / 3),
         (statement, _) => match statement.kind() {
-            Kind::Ed25519 => (12, 30),
+            Kind::Ed25519 | Kind::X25519 => (12, 30),
+            Kind::P384 => (170, 300),
             Kind::Secp256k1 => (25, 50),
             _ => (45, 80),
         },

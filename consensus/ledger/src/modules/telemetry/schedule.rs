@@ -21,8 +21,7 @@ impl Schedule {
     /// The current epoch keeps its end, unless the new length brings that nearer.
     pub(super) fn with_length(self, now_ms: u64, length_seconds: u32) -> Self {
         let (epoch, fresh) = (self.epoch_at(now_ms), Self::new(now_ms, length_seconds));
-        let later_ms = u64::from(epoch - self.epoch).saturating_mul(self.length_ms);
-        Self { epoch, ends_ms: self.ends_ms.saturating_add(later_ms).min(fresh.ends_ms), ..fresh }
+        Self { epoch, ends_ms: self.end_after(now_ms).min(fresh.ends_ms), ..fresh }
     }
 
     /// The epoch at `time_ms`, which is no earlier than the settings' last change.
@@ -31,6 +30,12 @@ impl Schedule {
             .checked_sub(self.ends_ms)
             .map_or(0, |since| (since / self.length_ms.max(1)).saturating_add(1));
         self.epoch.saturating_add(ended.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// When that epoch ends, unless its length is changed first.
+    pub fn end_after(&self, time_ms: u64) -> u64 {
+        self.ends_ms
+            .saturating_add(u64::from(self.epoch_at(time_ms) - self.epoch).saturating_mul(self.length_ms))
     }
 
     /// Whether the tokens of `epoch` are past use. They last through the next epoch, so that one fetched

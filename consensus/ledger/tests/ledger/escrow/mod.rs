@@ -221,3 +221,19 @@ fn a_dearer_rsa_receiver_weighs_more() {
     let weights = [rsa(0, 0), rsa(256, 3), rsa(256, 65537), rsa(256, u32::MAX), rsa(512, 65537)].map(weight);
     assert!(weights.is_sorted_by(|a, b| a < b), "{weights:?}");
 }
+
+#[test]
+fn newer_kinds_need_protocol_2_and_stay_out_of_release_1s_listings() {
+    let mut fixture = crate::protocol2::upgraded(crate::votes::council(&[1]));
+    let chain = fixture.genesis.chain().clone();
+    assert_eq!(failure(&mut fixture, 1, register(&chain, 1, "vault", &vault())), None);
+    for kind in [Kind::P384, Kind::X25519, Kind::Aes256] {
+        let sealed = seal(&chain, &secret(kind, 0), &vault());
+        assert!(Protocol::of(1).has_actions(&[deposit("vault", &sealed).into()]).is_err());
+        assert_eq!(failure(&mut fixture, 2, deposit("vault", &sealed)), None);
+        assert_eq!(failure(&mut fixture, 2, deposit("vault", &sealed)), Some(escrow::ALREADY_DEPOSITED));
+        let older = escrow::deposit_key(DepositId::of(&label("vault"), &sealed));
+        let newer = escrow::of_newer_kinds(&older);
+        assert_eq!((fixture.get(&older), blobs_of(&newer, &fixture.get(&newer).unwrap()).len()), (None, 1));
+    }
+}

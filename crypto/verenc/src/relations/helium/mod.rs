@@ -1,12 +1,12 @@
-//! An AES-128 key, by Helium (§5.2): the parties run AES on shares, and then check all its inversions at once.
+//! An AES key, by Helium (§5.2): the parties run AES on shares, and then check all its inversions at once.
 //!
 //! A batch of triples defines polynomials X and Y, and the prover shares their product P. The first challenge
 //! is a point R, and the second has an ε for each batch; with them the parties test P(R) = X(R) · Y(R) and
 //! reveal nothing else. The third hides a party.
 //!
 //! ```text
-//! offsets  = key ‖ 328 inverses ‖ 6 × 119 products
-//! response = the hidden party's 6 αs ‖ the offset of c
+//! offsets  = key ‖ 328 inverses ‖ 6 × 119 products; for AES-256, 468 and 9
+//! response = the hidden party's α of each batch ‖ the offset of c
 //! ```
 
 mod circuit;
@@ -14,7 +14,7 @@ mod fields;
 mod party;
 mod polynomials;
 
-use aes::cipher::{BlockCipherEncrypt, KeyInit};
+use aes::cipher::{BlockCipherEncrypt, Key, KeyInit, consts::U16};
 use rayon::prelude::*;
 use tamandua_primitives::codec;
 use zeroize::Zeroizing;
@@ -22,7 +22,7 @@ use zeroize::Zeroizing;
 use self::circuit::{Block, Blocks};
 use self::fields::WIDE_LEN;
 pub(crate) use self::fields::{FIELD_BITS, Wide};
-use self::party::{BATCHES, Evaluated, KEY_LEN, Share, VALUES_LEN, Values};
+use self::party::{Evaluated, Share};
 pub(crate) use self::polynomials::PRODUCT_NODES;
 use self::polynomials::Weights;
 use crate::curve::Timing;
@@ -30,24 +30,29 @@ use crate::frame::{Dealt, Inferred, Lengths, Opened, Relation};
 use crate::keys::Inner;
 use crate::protocol::{Candidate, Run};
 use crate::xof::{Digest, Stream, Xof, xor_into};
-use crate::{Binding, Claim, PublicKey, Secret};
+use crate::{Binding, Claim, Kind, PublicKey, Secret};
 
-type Alphas = [Wide; BATCHES];
+type Alphas = Vec<Wide>;
 
-fn plaintexts(binding: &Binding, receiver: &PublicKey) -> [Block; 2] {
+pub(crate) fn plaintexts(binding: &Binding, receiver: &PublicKey) -> [Block; 2] {
     let mut stream = Xof::new("aes/blocks").put(codec::encode(&(binding, receiver))).stream();
     [stream.array(), stream.array()]
 }
 
 /// A key's statement, by an implementation of AES that shares nothing with the circuit.
-pub(crate) fn ciphertexts(key: &Block, binding: &Binding, receiver: &PublicKey) -> [Block; 2] {
-    let (cipher, mut blocks) = (aes::Aes128::new(key.into()), plaintexts(binding, receiver));
+pub(crate) fn ciphertexts<A: KeyInit + BlockCipherEncrypt<BlockSize = U16>>(
+    key: &Key<A>,
+    binding: &Binding,
+    receiver: &PublicKey,
+) -> [Block; 2] {
+    let (cipher, mut blocks) = (A::new(key), plaintexts(binding, receiver));
     blocks.iter_mut().for_each(|block| cipher.encrypt_block(block.into()));
     blocks
 }
 
 pub(crate) fn sbox_inputs(claim: &Claim, key: &Block) -> Vec<u8> {
-    let Helium(blocks) = Helium::new(claim, ciphertexts(key, &claim.binding, &claim.receiver));
+    let Helium(blocks) =
+        Helium::new(claim, ciphertexts::<aes::Aes128>(key.into(), &claim.binding, &claim.receiver));
     circuit::run(&blocks, key, true, |_, input| fields::invert(input)).inputs.to_vec()
 }
 
@@ -55,7 +60,8 @@ pub(crate) struct Helium(Blocks);
 
 impl Helium {
     pub(crate) fn new(claim: &Claim, ciphertexts: [Block; 2]) -> Self {
-        Self(Blocks { plaintexts: plaintexts(&claim.binding, &claim.receiver), ciphertexts })
+        let key_len = if claim.statement.kind() == Kind::Aes256 { 32 } else { 16 };
+        Self(Blocks { plaintexts: claim.aes_blocks(), ciphertexts, key_len })
     }
 
     /// Evaluates `shares` at a repetition's R. The first of them is party 0 exactly if there are `offsets`.
@@ -79,13 +85,13 @@ fn second(run: &Run, first: &Digest, corrections: impl Iterator<Item = Wide>) ->
     run.hash("helium/second").put(first).put_all(corrections.map(Wide::to_bytes)).digest()
 }
 
-fn epsilons(run: &Run, second: &Digest, repetition: usize) -> Alphas {
+fn epsilons(run: &Run, second: &Digest, repetition: usize, batches: usize) -> Alphas {
     let mut stream = run.hash("helium/epsilon").put(second).index(repetition).stream();
-    std::array::from_fn(|_| Wide::from_bytes(stream.array()))
+    (0..batches).map(|_| Wide::from_bytes(stream.array())).collect()
 }
 
 fn totals(alphas: &[Alphas]) -> Alphas {
-    std::array::from_fn(|batch| alphas.iter().map(|alphas| alphas[batch]).sum())
+    (0..alphas[0].len()).map(|batch| alphas.iter().map(|alphas| alphas[batch]).sum()).collect()
 }
 
 fn encode(elements: &[Wide]) -> Vec<u8> {
@@ -94,7 +100,7 @@ fn encode(elements: &[Wide]) -> Vec<u8> {
 
 /// All that a repetition's parties broadcast in the last round.
 fn last_round(alphas: &[Alphas], checks: &[Wide]) -> Vec<u8> {
-    [encode(alphas.as_flattened()), encode(checks)].concat()
+    [encode(&alphas.concat()), encode(checks)].concat()
 }
 
 fn third(run: &Run, second: &Digest, rounds: Vec<Vec<u8>>) -> Digest {
@@ -103,24 +109,29 @@ fn third(run: &Run, second: &Digest, rounds: Vec<Vec<u8>>) -> Digest {
 
 /// The hidden party's αs, and the offset of c.
 fn decode(response: &[u8]) -> (Alphas, Wide) {
-    let element = |place: usize| Wide::from_bytes(response.as_chunks().0[place]);
-    (std::array::from_fn(element), element(BATCHES))
+    let mut elements = Vec::from_iter(response.as_chunks().0.iter().copied().map(Wide::from_bytes));
+    let correction = elements.pop().unwrap_or_default();
+    (elements, correction)
 }
 
 impl Relation for Helium {
-    type Witness = Zeroizing<Values>;
+    type Witness = Zeroizing<Vec<u8>>;
     type Share = Share;
 
     fn lengths(&self) -> Lengths {
-        Lengths { response: (BATCHES + 1) * WIDE_LEN, ..Lengths::seeded(VALUES_LEN, KEY_LEN) }
+        Lengths {
+            response: (self.0.batches() + 1) * WIDE_LEN,
+            ..Lengths::seeded(self.0.values_len(), self.0.key_len)
+        }
     }
 
     fn witness(&self, secret: &Secret) -> Option<Self::Witness> {
-        if let Inner::Aes128(key) = &secret.0 { Some(party::values(&self.0, key)) } else { None }
+        let key = matches!(secret.0, Inner::Aes128(_) | Inner::Aes256(_)).then(|| secret.material());
+        key.filter(|key| key.len() == self.0.key_len).map(|key| party::values(&self.0, &key))
     }
 
     fn share(&self, tape: Stream) -> Share {
-        Share::read(tape)
+        Share::read(&self.0, tape)
     }
 
     fn offsets(&self, witness: &Self::Witness, shares: &[Share]) -> Option<Vec<u8>> {
@@ -134,7 +145,7 @@ impl Relation for Helium {
     }
 
     fn infer(&self, opened: &Opened<'_, Share>) -> Option<Inferred> {
-        let mut remainder = opened.offsets.get(..KEY_LEN)?.to_vec();
+        let mut remainder = opened.offsets.get(..self.0.key_len)?.to_vec();
         opened.shares.iter().for_each(|share| xor_into(&mut remainder, &share.values));
         Some(Inferred { broadcast: Vec::new(), remainder })
     }
@@ -152,7 +163,7 @@ impl Relation for Helium {
                 shares().map(|share| share.mask).sum::<Wide>() * shares().map(|share| share.y).sum()
             };
             let correction: Wide =
-                (0..BATCHES).map(product).chain(parties.iter().map(|party| party.correction)).sum();
+                (0..self.0.batches()).map(product).chain(parties.iter().map(|party| party.correction)).sum();
             parties[0].correction = parties[0].correction + correction;
             (parties, correction)
         };
@@ -160,7 +171,7 @@ impl Relation for Helium {
         let second = second(run, &first, evaluated.iter().map(|(_, correction)| *correction));
 
         let finish = |(repetition, (parties, correction)): (usize, &(Vec<Evaluated>, Wide))| {
-            let epsilons = epsilons(run, &second, repetition);
+            let epsilons = epsilons(run, &second, repetition, self.0.batches());
             let alphas: Vec<_> = parties.iter().map(|party| party.alphas(&epsilons)).collect();
             let totals = totals(&alphas);
             let checks: Vec<_> = parties.iter().map(|party| party.check(&epsilons, &totals)).collect();
@@ -181,7 +192,7 @@ impl Relation for Helium {
             if opened.hidden != 0 {
                 parties[0].correction = parties[0].correction + correction;
             }
-            let epsilons = epsilons(run, &second, repetition);
+            let epsilons = epsilons(run, &second, repetition, self.0.batches());
             let mut alphas: Vec<_> = parties.iter().map(|party| party.alphas(&epsilons)).collect();
             alphas.insert(opened.hidden, hidden_alphas);
             let totals = totals(&alphas);
@@ -195,8 +206,9 @@ impl Relation for Helium {
 
     fn open(&self, run: &Run, body: &[u8], pad: Stream) -> Candidate {
         let (share, remainder) = self.unmask(run, body, pad)?;
-        let mut key: Zeroizing<Block> = Zeroizing::new(remainder.try_into().ok()?);
-        xor_into(&mut *key, &share.values);
-        Some(Ok(Secret::aes128(&key)))
+        let mut key = Zeroizing::new(remainder.to_vec());
+        xor_into(&mut key, &share.values);
+        let long = || key[..].try_into().map(Secret::aes256);
+        key[..].try_into().map(Secret::aes128).or_else(|_| long()).ok().map(Ok)
     }
 }

@@ -15,7 +15,7 @@ use zeroize::Zeroizing;
 
 use self::interpolation::Interpolation;
 use crate::Secret;
-use crate::curve::{Curve, SCALAR_LEN, Timing};
+use crate::curve::{Curve, Timing};
 use crate::protocol::{Candidate, Committer, Protocol, Run};
 use crate::xof::{Digest, Stream, Xof};
 
@@ -34,7 +34,7 @@ impl<C: Curve> Robust<C> {
     fn encrypt(committer: &Committer<'_>, seeds: &Seeds, shares: &[C::Scalar]) -> Vec<Vec<u8>> {
         let batch = |(seeds, shares): (&Seeds, &[C::Scalar])| {
             let mask = |place: usize, mut pad: Stream| shares[place] + pad.scalar::<C::Scalar>();
-            committer.commit(0, seeds, |place, pad| C::encode_scalar(&mask(place, pad)).to_vec())
+            committer.commit(0, seeds, |place, pad| C::encode_scalar(&mask(place, pad)))
         };
         seeds.par_chunks(BATCH).zip(shares.par_chunks(BATCH)).flat_map_iter(batch).collect()
     }
@@ -79,12 +79,12 @@ fn opened_parties(run: &Run, challenge: &Digest) -> Vec<bool> {
 impl<C: Curve> Protocol for Robust<C> {
     fn transcript_len(&self, run: &Run) -> usize {
         size_of::<Digest>()
-            + run.scheme.opened() * (C::POINT_LEN + SCALAR_LEN + SEED_LEN)
-            + run.scheme.entries() * (run.capsule_len + SCALAR_LEN)
+            + run.scheme.opened() * (C::POINT_LEN + C::SCALAR_LEN + SEED_LEN)
+            + run.scheme.entries() * (run.capsule_len + C::SCALAR_LEN)
     }
 
     fn body_len(&self) -> usize {
-        2 * SCALAR_LEN
+        2 * C::SCALAR_LEN
     }
 
     fn prove(&self, committer: &Committer<'_>, secret: &Secret, coins: Xof) -> Option<Vec<u8>> {
@@ -106,7 +106,7 @@ impl<C: Curve> Protocol for Robust<C> {
         let mut transcript = [challenge.as_slice(), &commitments].concat();
         for (party, is_opened) in opened_parties(run, &challenge).into_iter().enumerate() {
             match is_opened {
-                true => transcript.extend([C::encode_scalar(&shares[party]), seeds[party].1].as_flattened()),
+                true => transcript.extend(C::encode_scalar(&shares[party]).iter().chain(&seeds[party].1)),
                 false => transcript.extend(&ciphertexts[party]),
             }
         }
@@ -120,10 +120,10 @@ impl<C: Curve> Protocol for Robust<C> {
         let (mut seeds, mut shares, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
         for (party, is_opened) in opened_parties(run, claimed).into_iter().enumerate() {
             if is_opened {
-                shares.push(C::decode_scalar(rest.split_off(..SCALAR_LEN)?)?);
+                shares.push(C::decode_scalar(rest.split_off(..C::SCALAR_LEN)?)?);
                 seeds.push((party, rest.split_off(..SEED_LEN)?.try_into().ok()?));
             } else {
-                hidden.push((party, rest.split_off(..run.capsule_len + SCALAR_LEN)?));
+                hidden.push((party, rest.split_off(..run.capsule_len + C::SCALAR_LEN)?));
             }
         }
         let mut ciphertexts = Self::encrypt(committer, &seeds, &shares);
@@ -149,7 +149,7 @@ impl<C: Curve> Protocol for Robust<C> {
     }
 
     fn open(&self, _: &Run, body: &[u8], mut pad: Stream) -> Candidate {
-        let (sum, weight) = body.split_at_checked(SCALAR_LEN)?;
+        let (sum, weight) = body.split_at_checked(C::SCALAR_LEN)?;
         Some(Ok(C::secret_of(C::decode_scalar(sum)? - C::decode_scalar(weight)? * pad.scalar::<C::Scalar>())))
     }
 }

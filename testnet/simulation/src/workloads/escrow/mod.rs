@@ -13,7 +13,7 @@ use tamandua_ledger::modules::escrow;
 use tamandua_ledger::modules::escrow::Action::{Deposit, Register};
 use tamandua_ledger::{Action, Address, Chain, Failure, Height, Receipt, Summary, Transaction};
 use tamandua_primitives::codec;
-use tamandua_verenc::PublicKey;
+use tamandua_verenc::{Kind, PublicKey};
 
 use self::proofs::{LATTICE, PURPOSE};
 use self::rules::Registry;
@@ -42,8 +42,15 @@ impl Escrow {
     }
 
     /// Most of the false ones are refused before the dear part of their proof.
-    fn deposit(&self, dice: &mut Dice, signer: &Address, receiver: Label, vault: usize) -> Action {
-        let mut sealed = proofs::proof(self.0.chain, signer, vault).sealed.clone();
+    fn deposit(
+        &self,
+        dice: &mut Dice,
+        signer: &Address,
+        receiver: Label,
+        vault: usize,
+        is_newer: bool,
+    ) -> Action {
+        let mut sealed = proofs::proof(self.0.chain, signer, vault, is_newer).sealed.clone();
         let (binding, other) = (sealed.claim.binding.clone(), cast::address(cast::ATTACKER).0.0);
         match dice.within(1..=16) {
             1 => sealed.claim.binding = binding.on_chain(self.0.chain.0, other),
@@ -61,7 +68,7 @@ impl Escrow {
 }
 
 impl Workload for Escrow {
-    fn actions(&mut self, dice: &mut Dice, signer: &Address, _: Scene<'_>) -> Vec<Action> {
+    fn actions(&mut self, dice: &mut Dice, signer: &Address, scene: Scene<'_>) -> Vec<Action> {
         let name = label(dice.one_of(["vault", "vault", "vault", "spare"]));
         let (any, known) = (dice.one_of([0, 0, 0, 1, 1, LATTICE]), self.0.receivers.get(&name));
         let vault = known.filter(|_| dice.chance(90)).map_or(any, |receiver| receiver.vault);
@@ -70,10 +77,11 @@ impl Workload for Escrow {
             (None, 2 | 3) => (true, true),
             _ => (true, false),
         };
+        let is_newer = dice.chance(30) && scene.risks_protocol_2(dice, signer);
         let register = registers.then(|| self.register(dice, signer, name.clone(), vault));
         register
             .into_iter()
-            .chain(deposits.then(|| self.deposit(dice, signer, name, vault % LATTICE)))
+            .chain(deposits.then(|| self.deposit(dice, signer, name, vault % LATTICE, is_newer)))
             .collect()
     }
 
@@ -126,8 +134,8 @@ impl Workload for Escrow {
         for deposit in &deposits {
             let vault = proofs::vault_secret(self.0.receivers[&deposit.receiver].vault);
             let backup = reader.backup(deposit)?;
-            let is_same =
-                backup.recover(&vault)?.public_key()? == proofs::secret_of(&deposit.owner).public_key()?;
+            let is_same = backup.recover(&vault)?.public_key()?
+                == proofs::secret_of(&deposit.owner, deposit.kind == Kind::X25519).public_key()?;
             ensure!(
                 is_same && backup.claim.binding.label() == PURPOSE,
                 "deposit {} holds another secret",

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use tamandua_ledger::modules::Label;
 use tamandua_ledger::{Address, blob_hash};
 use tamandua_primitives::{Hash, codec};
-use tamandua_verenc::{Binding, Kind, PublicKey, Sealed, Secret};
+use tamandua_verenc::{Binding, Claim, Form, Kind, PublicKey, Sealed, Secret};
 
 use crate::workloads::model::Cache;
 
@@ -17,7 +17,7 @@ pub(super) const LATTICE: usize = 2;
 
 static KEYS: LazyLock<[PublicKey; 3]> =
     LazyLock::new(|| std::array::from_fn(|vault| vault_secret(vault).public_key().expect("it is a key")));
-static PROOFS: Cache<(Hash, Address, usize), Arc<Proof>> = Cache::new();
+static PROOFS: Cache<(Hash, Address, usize, bool), Arc<Proof>> = Cache::new();
 
 pub(super) struct Proof {
     pub(super) sealed: Sealed,
@@ -38,9 +38,10 @@ pub(super) fn vault_of(key: &PublicKey) -> Option<usize> {
     KEYS.iter().position(|own| own == key)
 }
 
-/// What `owner` deposits.
-pub(super) fn secret_of(owner: &Address) -> Secret {
-    Secret::generate(Kind::Ed25519, &owner.0.0).expect("that kind can be generated")
+/// What `owner` deposits. The newer kind needs protocol 2.
+pub(super) fn secret_of(owner: &Address, is_newer: bool) -> Secret {
+    Secret::generate(if is_newer { Kind::X25519 } else { Kind::Ed25519 }, &owner.0.0)
+        .expect("that kind can be generated")
 }
 
 pub(super) fn possession(chain: Hash, owner: &Address, name: &Label, vault: usize) -> Vec<u8> {
@@ -48,11 +49,21 @@ pub(super) fn possession(chain: Hash, owner: &Address, name: &Label, vault: usiz
     vault_secret(vault).prove_possession(&context.0).expect("it is a key")
 }
 
-pub(super) fn proof(chain: Hash, owner: &Address, vault: usize) -> Arc<Proof> {
-    PROOFS.get((chain, *owner, vault), || {
+pub(super) fn proof(chain: Hash, owner: &Address, vault: usize, is_newer: bool) -> Arc<Proof> {
+    PROOFS.get((chain, *owner, vault, is_newer), || {
         let binding = Binding::new(PURPOSE).expect("it is short").on_chain(chain.0, owner.0.0);
         let scheme = SCHEME.parse().expect("it is a scheme");
-        let sealed = Sealed::new(&secret_of(owner), vault_key(vault).clone(), scheme, binding, &[0; 32]);
+        let (secret, receiver) = (secret_of(owner, is_newer), vault_key(vault).clone());
+        let statement = if is_newer {
+            secret.whole_statement(&binding, &receiver, Form::Age)
+        } else {
+            secret.statement(&binding, &receiver)
+        };
+        let sealed = Sealed::of_claim(
+            Claim { scheme, statement: statement.expect("it is a key"), binding, receiver },
+            &secret,
+            &[0; 32],
+        );
         let sealed = sealed.expect("the scheme fits the secret");
         let backup = blob_hash(&codec::encode(&sealed.verify().expect("it is true").keep_all()));
         Arc::new(Proof { sealed, backup })

@@ -22,6 +22,7 @@ pub(super) struct Receiver {
 pub(super) struct Deposit {
     pub(super) owner: Address,
     pub(super) receiver: Label,
+    is_newer: bool,
     pub(super) record: Vec<u8>,
 }
 
@@ -43,7 +44,10 @@ impl Registry {
                 require(sealed.claim.scheme.to_string() == SCHEME, "offline_only")?;
                 require(sealed.claim.binding.is_for(self.chain.0, signer.0.0), "wrong_owner_or_chain")?;
                 let vault = proofs::vault_of(&sealed.claim.receiver).expect("it is sealed to a vault");
-                require(**sealed == proofs::proof(self.chain, signer, vault).sealed, "invalid_proof")
+                require(
+                    **sealed == proofs::proof(self.chain, signer, vault, is_newer(sealed)).sealed,
+                    "invalid_proof",
+                )
             }
             _ => unreachable!("no other kind is sent"),
         }
@@ -64,10 +68,22 @@ impl Registry {
                 require(sealed.claim.receiver == *proofs::vault_key(vault), "wrong_receiver_key")?;
                 let id = Hash::of("tamandua/escrow/deposit", &(receiver, sealed));
                 require(!self.deposits.contains_key(&id), "already_deposited")?;
-                let secret = (sealed.claim.scheme, Kind::Ed25519, sealed.claim.statement.fingerprint());
-                let backup = proofs::proof(self.chain, signer, vault).backup;
+                let secret = (
+                    sealed.claim.scheme,
+                    if is_newer(sealed) { Kind::X25519 } else { Kind::Ed25519 },
+                    sealed.claim.statement.fingerprint(),
+                );
+                let backup = proofs::proof(self.chain, signer, vault, is_newer(sealed)).backup;
                 let record = codec::encode(&(id, signer, receiver, PURPOSE, secret, backup, height));
-                self.deposits.insert(id, Deposit { owner: *signer, receiver: receiver.clone(), record });
+                self.deposits.insert(
+                    id,
+                    Deposit {
+                        owner: *signer,
+                        receiver: receiver.clone(),
+                        is_newer: is_newer(sealed),
+                        record,
+                    },
+                );
             }
             _ => unreachable!("no other kind is sent"),
         }
@@ -78,10 +94,26 @@ impl Registry {
     pub(super) fn entries(&self) -> Vec<(Key, Vec<u8>)> {
         let receivers =
             self.receivers.iter().map(|(name, own)| (escrow::receiver_key(name), own.record.clone()));
-        let deposits = self.deposits.iter().flat_map(|(id, Deposit { owner, receiver, record })| {
-            [escrow::deposits_prefix(), escrow::deposits_by(owner), escrow::deposits_to(receiver)]
-                .map(|prefix| (Key::join(&[&prefix, &id.0]).expect("it fits"), record.clone()))
-        });
+        let deposits =
+            self.deposits.iter().flat_map(|(id, Deposit { owner, receiver, is_newer, record })| {
+                [escrow::deposits_prefix(), escrow::deposits_by(owner), escrow::deposits_to(receiver)].map(
+                    |prefix| {
+                        (
+                            Key::join(&[
+                                &[prefix[0], prefix[1] + 3 * u8::from(*is_newer)],
+                                &prefix[2..],
+                                &id.0,
+                            ])
+                            .expect("it fits"),
+                            record.clone(),
+                        )
+                    },
+                )
+            });
         receivers.chain(deposits).collect()
     }
+}
+
+fn is_newer(sealed: &tamandua_verenc::Sealed) -> bool {
+    sealed.claim.statement.kind() == Kind::X25519
 }
