@@ -24,6 +24,7 @@ impl Archive {
     }
 
     pub(crate) fn decode(&self, request: &[u8]) -> Result<Request, Refusal> {
+        self.requests.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         let chain = self.replica.chain().hash;
         match codec::decode::<(Hash, Request)>(request, MAX_REQUEST_BYTES) {
             Ok((wanted, request)) if wanted == chain => Ok(request),

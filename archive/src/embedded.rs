@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -16,6 +16,7 @@ use tamandua_protocol::light::Trust;
 use tamandua_replica::engine::{Block, Sequencer};
 use tamandua_store::MemoryStore;
 
+use crate::pace::Pace;
 use crate::{Archive, ArchiveError, Options, Service};
 
 const CACHE_BYTES: usize = 64 << 20;
@@ -87,13 +88,19 @@ impl Embedded {
         on_block(engine.produce_block(SystemClock.now_ms())?);
         let (archive, block_time) = (Arc::new(archive), chain.params.block_time());
         let service = Service::start(archive.clone(), engine.clone(), listen, identity)?;
+        let served = archive.clone();
         let produce = move || {
-            let mut took = Duration::ZERO;
+            let (began, mut pace, mut took) =
+                (Instant::now(), Pace::new(SystemClock.now_ms()), Duration::ZERO);
             while replica.halt().wait_timeout(block_time.saturating_sub(took)).is_none() {
-                let start = Instant::now();
-                match engine.produce_block(SystemClock.now_ms()) {
-                    Ok(block) => on_block(block),
-                    Err(error) => replica.halt().raise(error.to_string()),
+                let (start, requests) = (Instant::now(), served.requests.load(Ordering::Relaxed));
+                match pace
+                    .next_ms(start - began, SystemClock.now_ms(), requests)
+                    .map(|ms| engine.produce_block(ms))
+                {
+                    Some(Ok(block)) => on_block(block),
+                    Some(Err(error)) => replica.halt().raise(error.to_string()),
+                    None => {}
                 }
                 took = start.elapsed();
             }

@@ -20,6 +20,7 @@ mod join;
 mod modules;
 mod node;
 mod options;
+mod pace;
 mod peer;
 mod readers;
 mod server;
@@ -55,6 +56,8 @@ pub struct Archive {
     /// The other archives that it names to wallets.
     peers: Vec<libp2p::Multiaddr>,
     has_test_money: bool,
+    /// How many it has had from wallets.
+    requests: std::sync::atomic::AtomicU64,
     shared: Arc<Shared>,
 }
 
@@ -130,6 +133,7 @@ impl Archive {
             prover: Prover::new(chain.params.scheme()),
             peers: Vec::new(),
             has_test_money: false,
+            requests: 0.into(),
             shared,
         })
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::sync::{Arc, atomic::AtomicBool};
 
 use serde::Serialize;
@@ -11,7 +11,8 @@ use tamandua_client::keystore::{Keystore, KeystoreError};
 use tamandua_client::{PaymentLink, Wallet};
 use tamandua_ledger::{Address, InvalidAddress, Payee};
 
-use crate::failure::{Exit, Failure, OrFail, Result};
+use crate::failure::{Failure, OrFail, Result};
+use crate::input::typed;
 use crate::output;
 
 pub(crate) struct Context {
@@ -30,12 +31,32 @@ impl Context {
 
     /// Prints a command's one result.
     pub(crate) fn print(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        self.show(json, text).map(drop)
+    }
+
+    /// [`print`](Self::print), which tells whether anyone was reading.
+    fn show(&self, json: &impl Serialize, text: impl FnOnce() -> String) -> Result<bool> {
         if self.json {
             output::json(&serde_json::to_value(json).map_err(Failure::failed)?)
         } else {
             output::text(&text())
         }
-        Ok(())
+    }
+
+    /// [`print`](Self::print) for the only copy of the recovery words of the new key `name`. If nobody got them, the key goes.
+    pub(crate) fn print_words(
+        &self,
+        name: &str,
+        json: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let cause = match self.show(json, text) {
+            Ok(true) => return Ok(()),
+            Ok(false) => "nothing reads the output".into(),
+            Err(failure) => failure.to_string(),
+        };
+        self.keystore().remove(name)?;
+        Err(Failure::coded(output::UNWRITTEN, format!("{cause}, so the key {name} was not kept")))
     }
 
     pub(crate) fn keystore(&self) -> Keystore {
@@ -48,7 +69,7 @@ impl Context {
 
     /// The address that `who` is, or is the name of.
     pub(crate) fn who(&self, who: &str) -> Result<Address> {
-        let who = who.trim();
+        let who = typed::bare(who);
         match (who.parse::<Address>(), self.keystore().info(who)) {
             (Ok(address), _) => Ok(address),
             (_, Ok(info)) => Ok(Address(info.public_key)),
@@ -61,7 +82,7 @@ impl Context {
 
     /// The same for someone who is paid, and so may be a tagged address or a payment link.
     pub(crate) fn link(&self, who: &str) -> Result<PaymentLink> {
-        let who = who.trim();
+        let who = typed::bare(who);
         match who.parse::<Payee>() {
             _ if PaymentLink::is_link(who) => Ok(who.parse()?),
             Ok(payee) => Ok(payee.into()),
@@ -76,12 +97,6 @@ impl Context {
 /// Paths are printed in JSON and saved in settings, and neither can hold anything else.
 pub(crate) fn require_utf8(text: &OsStr) -> Result<(), Failure> {
     text.to_str().map(drop).ok_or_else(|| Failure::usage(format!("`{}` is not UTF-8", text.display())))
-}
-
-/// For a command that replaces no file, which could be the only copy of a key. It says so before any work is done.
-pub(crate) fn check_free(path: &Path) -> Result<()> {
-    let taken = || format!("{} exists, and is never replaced; give another path", path.display());
-    path.symlink_metadata().map_or(Ok(()), |_| Err(Failure::new(Exit::Refused, "file_exists", taken())))
 }
 
 /// This program's path, for starting its own children.

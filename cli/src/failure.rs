@@ -76,7 +76,7 @@ impl Failure {
     pub(crate) fn report(mut self, json: bool) -> ExitCode {
         let Code { exit, word } = self.code;
         if !json {
-            output::text(&self.text);
+            output::text(&self.text).ok();
         }
         if exit == Exit::Unknown {
             output::note(&self.message);
@@ -85,7 +85,7 @@ impl Failure {
             self.fields["error"] = json!({ "code": word, "message": self.message });
         }
         if json {
-            output::json(&self.fields);
+            output::json(&self.fields).ok();
         }
         ExitCode::from(exit as u8)
     }

@@ -10,7 +10,7 @@ mod owner;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::context::{Context, require_utf8, see_children_end};
@@ -34,7 +34,8 @@ struct Cli {
 
 /// Runs the command that this process was given.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let matches = input::typed::lenient(Cli::command()).try_get_matches();
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
             return Failure::usage(error.to_string().trim().trim_start_matches("error: ")).report(true);
@@ -59,8 +60,6 @@ fn run(cli: Cli) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     fn unexplained(command: &clap::Command) -> Vec<String> {

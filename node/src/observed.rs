@@ -14,6 +14,8 @@ pub(crate) type Shared = Arc<Mutex<Observed>>;
 pub(crate) struct Observed {
     /// How many it has, if it answers.
     pub(crate) peers: Option<usize>,
+    /// Whether it is still fetching old blocks, however recent its latest is.
+    pub(crate) is_catching_up: bool,
     /// How far it is with a snapshot.
     pub(crate) joining: Option<String>,
     /// The oldest block that it holds.

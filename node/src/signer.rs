@@ -36,7 +36,11 @@ pub(crate) fn keys(home: &Home, config: &Config, role: Role) -> Result<Keys, Nod
     if config.signer.is_some() && secret.exists() {
         tracing::warn!("a remote signer is set, and {} is still here: delete it", secret.display());
     }
-    if role == Role::Archive { Ok(Keys::ensure(&home.cometbft())?) } else { config.validator_keys(home) }
+    if role != Role::Archive {
+        return config.validator_keys(home);
+    }
+    tamandua_cometbft::sign_from(&home.cometbft(), 0)?;
+    Ok(Keys::ensure(&home.cometbft())?)
 }
 
 /// CometBFT takes no snapshot while the only validator that it knows is itself, and without blocks it knows only

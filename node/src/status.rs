@@ -39,7 +39,7 @@ pub struct Status {
     pub upgrade: Option<PendingUpgrade>,
     /// Whether it is an archive that is still fetching its state, and so serves no wallet.
     pub lacks_state: bool,
-    /// Whether CometBFT answered, there is a recent block, no state is lacking, and it signs if it should.
+    /// Whether CometBFT answered and has caught up, there is a recent block, no state is lacking, and it signs if it should.
     pub healthy: bool,
     /// How far it is, while it joins from a snapshot.
     pub joining: Option<String>,
@@ -113,7 +113,11 @@ impl Status {
         let signing = own_key.map(|key| Signing::of(replica, &members, key));
         let silent = members.iter().filter(|(key, _)| replica.absences(key).in_a_row >= SILENT_BLOCKS);
         let has_blocks = tip.summary.height().0 > 0 && is_recent(replica.chain(), tip.summary.time_ms);
-        let is_working = observed.peers.is_some() && rules.is_some() && has_blocks && !lacks_state;
+        let is_working = observed.peers.is_some()
+            && !observed.is_catching_up
+            && rules.is_some()
+            && has_blocks
+            && !lacks_state;
         let upgrade = rules.and_then(|rules| rules.upgrade);
         Self {
             chain_id: replica.chain().id.clone(),

@@ -57,10 +57,11 @@ impl Watcher {
                 let mut now = shared.lock();
                 (now.peers, now.accused) = (answers.as_ref().map(|(peers, _)| peers.len()), accused);
                 now.earliest = answers.as_ref().map_or(now.earliest, |(_, status)| status.earliest_height);
-                now.end = now.end.take().or(end);
+                let is_catching_up = answers.as_ref().is_none_or(|(_, status)| status.catching_up);
+                (now.is_catching_up, now.end) = (is_catching_up, now.end.take().or(end));
                 drop(now);
                 drop(shared);
-                thread::sleep(if answers.is_some() { REFRESH } else { RETRY });
+                thread::sleep(if is_catching_up { RETRY } else { REFRESH });
             }
         };
         thread::Builder::new().name("watcher".into()).spawn(watch).map(drop)

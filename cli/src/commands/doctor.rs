@@ -75,6 +75,12 @@ fn node_checks(home: &Home, file: &NodeFile) -> Vec<(&'static str, Finding)> {
         ("clock", clock(running.as_ref(), genesis.as_ref().ok())),
         ("retention", retention(file, genesis.as_ref().ok())),
     ];
+    checks.extend(tamandua_cometbft::damaged_address_book(&home.cometbft()).map(|book| {
+        (
+            "peers",
+            (Verdict::Warning, format!("{} cannot be read; the next start makes it anew", book.display())),
+        )
+    }));
     checks.extend(running.as_ref().map(|status| ("node", health(status))));
     checks.extend(file.archive.is_none().then(|| ("signing", signs(home, file, running.as_ref()))));
     checks.extend(running.as_ref().map(|status| ("protocol", protocol(status))));

@@ -21,7 +21,6 @@ mod wallet;
 mod web;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 
 use clap::CommandFactory;
 use serde_json::json;
@@ -97,13 +96,9 @@ pub(crate) enum Command {
 fn completions(context: &Context, shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut crate::Cli::command(), "tamandua", &mut script);
-    if context.json {
-        output::json(&json!({ "script": String::from_utf8_lossy(&script) }));
-    } else {
-        // A closed pipe is the reader's choice.
-        io::stdout().write_all(&script).ok();
-    }
-    Ok(())
+    let script = String::from_utf8_lossy(&script);
+    if context.json { output::json(&json!({ "script": script })) } else { output::line(script.trim_end()) }
+        .map(drop)
 }
 
 impl Command {

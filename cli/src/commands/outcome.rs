@@ -55,13 +55,19 @@ pub(super) fn report(
     let (id, mut fields) = sent_fields(transaction, result.as_ref().unwrap_or(&TxStatus::Pending));
     fields["via"] = json!(if route == Route::Archive { "archive" } else { "validator" });
     let follow = format!("Follow it with `tamandua wallet tx {id}`");
+    // An exit code of 1 would tell a script to pay again.
+    let unprinted =
+        |failure| Failure::new(Exit::Unknown, "pending", format!("Sent, but {failure}\n{follow}"));
     let failure = match result {
-        Ok(TxStatus::Pending) => return context.print(&fields, || format!("Sent. {follow}")),
+        Ok(TxStatus::Pending) => {
+            return context.print(&fields, || format!("Sent. {follow}")).map_err(unprinted);
+        }
         Ok(TxStatus::Landed(landed)) if matches!(landed.receipt.outcome, Outcome::Applied { .. }) => {
             let (details, sentence) = describe(&landed.receipt);
             add_fields(&mut fields, details);
             return context
-                .print(&fields, || format!("{sentence}\n{}", status_text(id, &TxStatus::Landed(landed))));
+                .print(&fields, || format!("{sentence}\n{}", status_text(id, &TxStatus::Landed(landed))))
+                .map_err(unprinted);
         }
         Ok(status) => Failure::new(Exit::Refused, status.name(), status_text(id, &status)),
         Err(error) => Failure::new(

@@ -10,6 +10,7 @@ use tamandua_os::files;
 
 use crate::context::Context;
 use crate::failure::{Failure, Result};
+use crate::output::files::check_own;
 
 /// Where each page takes its policy, since a static host may send none.
 const CHARSET: &str = r#"<meta charset="utf-8" />"#;
@@ -66,16 +67,25 @@ impl Command {
             || Trust::of_genesis(&genesis),
             |pin| Trust::pinned(&chain.id, pin.height, pin.hash),
         );
+        check_own(&folder.join("config.json"), |start| {
+            start.contains("\"archives\":") && start.contains("\"chain\":")
+        })?;
+        if !folder.join("config.json").exists() {
+            tamandua_web::files()
+                .iter()
+                .try_for_each(|file| check_own(&folder.join(file.path), |_| false))?;
+        }
         let policy = tamandua_web::policy(&origins);
         let head =
             format!("{CHARSET}\n    <meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\" />");
+        // First, since it marks the folder as an export.
+        let config = tamandua_web::config(chain, &trust, &urls, None);
+        files::write_atomic(folder.join("config.json"), format!("{config:#}\n"))?;
         for file in tamandua_web::files() {
             let page = str::from_utf8(file.bytes).ok().filter(|_| file.path.ends_with(".html"));
             let page = page.map(|page| page.replacen(CHARSET, &head, 1));
             files::write_atomic(folder.join(file.path), page.as_ref().map_or(file.bytes, String::as_bytes))?;
         }
-        let config = tamandua_web::config(chain, &trust, &urls, None);
-        files::write_atomic(folder.join("config.json"), format!("{config:#}\n"))?;
         context.print(&json!({ "folder": folder, "chain_id": chain.id, "hash": chain.hash, "policy": policy }), || {
             format!(
                 "Wrote the pages for {} (genesis {}) to {}.\nServe that folder over HTTPS, on a host name that serves nothing else.",

@@ -45,7 +45,7 @@ impl<'a> Accounts<'a> {
         }
         let Some(path) = self.source else { return Ok(()) };
         let mut amounts = Amounts::default();
-        TABLE.stream(path, |line, [address, amount, balance]| {
+        TABLE.read(path, |line, [address, amount, balance]| {
             anyhow::ensure!(amount.is_empty() != balance.is_empty(), "it needs one `amount` or `balance`");
             let amount = amounts.parse(if amount.is_empty() { balance } else { amount })?;
             let address = address.parse()?;

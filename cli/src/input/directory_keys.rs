@@ -37,7 +37,7 @@ impl Keys {
         let Some(path) = path else { return Ok(keys) };
         files::create_secret_folder(scratch)?;
         let reserved = notice();
-        TABLE.stream(path, |line, [username, device, key]| {
+        TABLE.read(path, |line, [username, device, key]| {
             [username, device].into_iter().try_for_each(check_unmangled)?;
             let (name, device, key): (Username, Device, DeviceKey) =
                 (username.parse()?, device.parse()?, key.parse()?);

@@ -25,9 +25,9 @@ pub(crate) struct ChainFlags {
 /// `ADDRESS=AMOUNT`.
 pub(crate) fn fund(text: &str) -> Result<(Address, Amount)> {
     let (address, amount) = text.split_once('=').context("expected ADDRESS=AMOUNT")?;
-    Ok((address.parse()?, amount.parse()?))
+    Ok((super::typed::bare(address).parse()?, amount.trim().parse()?))
 }
 
 pub(crate) fn rpc_url(text: &str) -> Result<String> {
-    Ok(Rpc::new(text, Duration::ZERO)?.url().to_owned())
+    Ok(Rpc::new(super::typed::bare(text), Duration::ZERO)?.url().to_owned())
 }

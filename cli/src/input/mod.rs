@@ -13,5 +13,7 @@ pub(crate) mod passphrase;
 pub mod payments;
 pub(crate) mod reports;
 mod sheet;
+mod stream;
 mod table;
 pub mod time;
+pub(crate) mod typed;

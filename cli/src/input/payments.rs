@@ -9,6 +9,7 @@ use tamandua_ledger::{Currency, Payee};
 use super::{amounts::Amounts, table::Table};
 use crate::failure::Result;
 
+const MAX_WARNINGS: usize = 20;
 const MAX_REFERENCE_CHARS: usize = 500;
 const TABLE: Table<4> = Table {
     columns: ["address", "amount", "reference", "asset"],
@@ -58,9 +59,9 @@ fn could_be_currency(cell: &str) -> bool {
     is_symbol || cell.contains("E+") || cell.chars().filter(char::is_ascii_hexdigit).count() >= 12
 }
 
-/// Every row, and a warning for each that repeats an earlier one. `currency` is that of all rows, if it is given.
+/// Every row, and warnings of those that repeat an earlier one. `currency` is that of all rows, if it is given.
 pub fn read(path: &Path, currency: Option<Currency>, has_public_references: bool) -> Result<Rows> {
-    let (mut rows, mut warnings) = (Vec::new(), Vec::new());
+    let (mut rows, mut warnings, mut repeats) = (Vec::new(), Vec::new(), 0);
     let (mut amounts, mut first_lines) = (Amounts::default(), HashMap::new());
     let mut currencies = Currencies { given: currency, ..Currencies::default() };
     TABLE.read(path, |line, [address, amount, reference, asset]| {
@@ -73,7 +74,8 @@ pub fn read(path: &Path, currency: Option<Currency>, has_public_references: bool
             "a reference has at most {MAX_REFERENCE_CHARS} characters"
         );
         let first = *first_lines.entry((to, currency, units, reference.to_owned())).or_insert(line);
-        if first != line {
+        repeats += usize::from(first != line);
+        if first != line && repeats <= MAX_WARNINGS {
             let amount = currency.describe(units);
             warnings.push(format!("line {line} repeats line {first}, {amount} to {to}; both are paid"));
         }
@@ -81,6 +83,9 @@ pub fn read(path: &Path, currency: Option<Currency>, has_public_references: bool
         rows.push((Order::new(to, currency, units).with_reference(public.parse()?), reference.to_owned()));
         Ok(())
     })?;
+    if repeats > MAX_WARNINGS {
+        warnings.push(format!("{repeats} lines in all repeat an earlier one; each is paid"));
+    }
     warnings.extend(currencies.other.map(|(line, cell)| {
         format!("the column `asset` has no ids, but `{cell:.40}` in line {line}, so every row is paid in TAM")
     }));

@@ -87,9 +87,6 @@ impl<R: Read> Lines<'_, R> {
         if line.len() > MAX_LINE_BYTES {
             return refuse(&format!("it is over the limit of {MAX_LINE_BYTES} bytes"));
         }
-        if str::from_utf8(&line).is_err() {
-            return refuse("it is not Unicode text; save it as UTF-8");
-        }
         line.push(b'\n');
         if end.is_none() {
             // Only an open quote takes a second line end into its row.

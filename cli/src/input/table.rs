@@ -1,13 +1,9 @@
 //! A CSV file's named columns, in any case and order, among any others.
 
-use std::io::{self, Read};
-use std::{fs::File, path::Path};
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use tamandua_os::files::{self, FileError};
-use tamandua_os::progress;
+use std::{io::Read, path::Path};
 
 use super::sheet::{OPEN_QUOTE, Row, SEPARATORS, Sheet, at_line};
+use super::stream;
 use crate::failure::{Failure, Result, ensure};
 
 /// What to take from a file.
@@ -30,29 +26,7 @@ impl<const N: usize> Table<N> {
         path: &Path,
         visit: impl FnMut(u64, [&str; N]) -> anyhow::Result<()>,
     ) -> Result<()> {
-        self.read_from(path, files::read_text(path, self.max_bytes)?.as_bytes(), visit)
-    }
-
-    /// [`read`](Self::read) for a file that may not fit in memory.
-    pub(super) fn stream(
-        &self,
-        path: &Path,
-        visit: impl FnMut(u64, [&str; N]) -> anyhow::Result<()>,
-    ) -> Result<()> {
-        let open = || File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-        let (total, file) = open().map_err(|cause| FileError::new("read", path, cause))?;
-        let file = Metered {
-            file,
-            task: format!("reading the {}", self.rows),
-            done: 0,
-            total,
-            limit: self.max_bytes,
-        };
-        self.read_from(
-            path,
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file),
-            visit,
-        )
+        self.read_from(path, stream::open(path, self.rows, self.max_bytes)?, visit)
     }
 
     fn read_from(
@@ -76,7 +50,9 @@ impl<const N: usize> Table<N> {
                 !row.cells().any(|cell| cell.lines().skip(1).any(|line| self.is_row(line))),
                 OPEN_QUOTE
             );
-            visit(row.line, places.map(|place| place.map_or("", |place| row.cell(place))))
+            let cells = places.map(|place| place.map_or("", |place| row.cell(place)));
+            cells.into_iter().try_for_each(stream::check_decoded)?;
+            visit(row.line, cells)
         })?;
         ensure!(
             count > 0,
@@ -110,29 +86,6 @@ impl<const N: usize> Table<N> {
             }
         }
         Ok(places)
-    }
-}
-
-/// A file that has a limit, and reports how far it has been read.
-struct Metered {
-    file: File,
-    task: String,
-    done: u64,
-    /// Zero for a pipe.
-    total: u64,
-    limit: usize,
-}
-
-impl Read for Metered {
-    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
-        if self.done.max(self.total) > self.limit as u64 {
-            let cause = format!("it is over the limit of {} bytes", self.limit);
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
-        }
-        let length = self.file.read(bytes)?;
-        self.done += length as u64;
-        progress::report(&self.task, self.done.min(self.total), self.total);
-        Ok(length)
     }
 }
 
@@ -183,7 +136,10 @@ mod tests {
             result.map_or_else(|error| error.to_string(), |()| last)
         };
         assert_eq!(read(b"\rb,2,\"y\rz\""), "63:b");
-        assert_eq!(read(b"b,2\n\xe9,3"), "f, line 63: it is not Unicode text; save it as UTF-8");
+        assert_eq!(
+            read("b,2\n\u{fffd},3".as_bytes()),
+            "f, line 63: `\u{fffd}` is not Unicode text; save the file as UTF-8"
+        );
         assert!(read(b"b,2,\"y").starts_with("f, line 62: a quote is left open"));
     }
 

@@ -1,14 +1,21 @@
 //! What reaches a terminal or a spreadsheet. Text from the chain or a peer can drive neither.
 
+pub(crate) mod files;
 pub(crate) mod logging;
 pub(crate) mod spreadsheet;
 
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, UNIX_EPOCH};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use tamandua_error::Code;
+
+use crate::failure::{Exit, Failure, Result};
+
+/// The code of a result that stdout did not take.
+pub(crate) const UNWRITTEN: Code = Exit::Refused.code("output_failed");
 
 /// A longer cell overflows its column, instead of widening every row.
 const MAX_COLUMN_CHARS: usize = 200;
@@ -25,22 +32,23 @@ pub(crate) fn keep_json_on_one_line() {
     IS_JSON_ON_ONE_LINE.store(true, Ordering::Relaxed);
 }
 
-/// Prints a line that is safe already, and tells whether anyone is still reading.
-pub(crate) fn line(line: &str) -> bool {
-    writeln!(io::stdout(), "{line}").is_ok()
-}
-
-/// A closed pipe is the reader's choice, and no error.
-pub(crate) fn text(text: &str) {
-    if !text.is_empty() {
-        writeln!(io::stdout(), "{}", printable(text)).ok();
+/// Prints a line that is safe already, and tells whether anyone is still reading. A closed pipe is the reader's choice.
+pub(crate) fn line(line: &str) -> Result<bool> {
+    match writeln!(io::stdout(), "{line}") {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Failure::coded(UNWRITTEN, format!("cannot write the output: {error}"))),
     }
 }
 
-pub(crate) fn json(value: &serde_json::Value) {
+pub(crate) fn text(text: &str) -> Result<bool> {
+    if text.is_empty() { Ok(true) } else { line(&printable(text)) }
+}
+
+pub(crate) fn json(value: &serde_json::Value) -> Result<bool> {
     let json =
         if IS_JSON_ON_ONE_LINE.load(Ordering::Relaxed) { value.to_string() } else { format!("{value:#}") };
-    line(&escape_json(&json));
+    line(&escape_json(&json))
 }
 
 /// A line on stderr, beside the result.

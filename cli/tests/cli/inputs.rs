@@ -34,8 +34,9 @@ fn endless_or_huge_file_and_a_folder_are_refused_by_name() {
         &format!("{genesis} --fund-voters 1 --validator"),
     ] {
         for path in ["/dev/zero", &huge] {
-            // Accounts and keys are read as they come, so there the first line is what is too long.
-            let is_streamed = line.ends_with("--accounts") || line.starts_with("directory");
+            // A table is read as it comes, so there the first line is what is too long.
+            let is_streamed =
+                ["--accounts", "--batch", "--against", "chat"].iter().any(|end| line.ends_with(end));
             let place = if is_streamed && path == "/dev/zero" { ", line 1" } else { "" };
             home.fails(2, &format!("{line} {path}"), &format!("{path}{place}: it is over the limit"));
         }

@@ -17,6 +17,7 @@ mod launch;
 mod load;
 mod log;
 mod lone;
+mod mishaps;
 mod offline;
 mod operations;
 mod payments;

@@ -66,7 +66,7 @@ impl Keystore {
         Ok(file.info(name))
     }
 
-    /// Every key, by name.
+    /// Every key, by name. A file that cannot be read is left out, with a warning.
     pub fn list(&self) -> Result<Vec<KeyInfo>, KeystoreError> {
         let failed = |cause| FileError::new("list", &self.dir, cause);
         let entries = match fs::read_dir(&self.dir) {
@@ -78,11 +78,18 @@ impl Keystore {
             let file_name = entry.map_err(failed)?.file_name();
             let name = file_name.to_str().and_then(|file_name| file_name.strip_suffix(".json"));
             if let Some(name) = name.filter(|name| is_valid_name(name)) {
-                keys.push(self.info(name)?);
+                keys.extend(self.info(name).inspect_err(|error| tracing::warn!("{error}")));
             }
         }
         keys.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(keys)
+    }
+
+    /// Deletes a key for good.
+    #[doc(hidden)]
+    pub fn remove(&self, name: &str) -> Result<(), KeystoreError> {
+        let path = self.path(name)?;
+        Ok(fs::remove_file(&path).map_err(|cause| FileError::new("delete", &path, cause))?)
     }
 
     /// The public facts of one key.

@@ -4,6 +4,7 @@
 //! little-endian `u32` length and then the message.
 
 mod frames;
+pub(crate) mod race;
 mod remote;
 mod swarm;
 mod validator;

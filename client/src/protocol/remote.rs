@@ -33,6 +33,13 @@ impl Remote {
         Self { address, link: Mutex::new(None) }
     }
 
+    /// Connects now, on a thread that no runtime drives.
+    pub(super) fn dial(&self) -> Result<(), String> {
+        let link = Link::connect(&self.address)?;
+        *self.link.lock().unwrap_or_else(PoisonError::into_inner) = Some(link);
+        Ok(())
+    }
+
     fn exchange(&self, request: &[u8]) -> Result<Vec<u8>, String> {
         let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(mut open) = link.take() {

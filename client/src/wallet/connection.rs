@@ -9,7 +9,7 @@ use tamandua_ledger::Chain;
 
 use crate::host::{Native, block};
 use crate::light::{LightClient, Options, Trust};
-use crate::protocol::{Remote, Transport, ValidatorLink};
+use crate::protocol::{ValidatorLink, race};
 use crate::{Client, Multiaddr, SystemClock, WalletError};
 
 const RPC_TIMEOUT: Duration = Duration::from_secs(5);
@@ -56,20 +56,19 @@ impl Connection {
 
     /// A client that starts from `trust`, on the network and this computer's clock.
     pub fn client(&self, trust: Trust) -> Client {
+        self.client_in(None, trust)
+    }
+
+    /// The same, which notes in the wallet's folder `dir` which archives are silent.
+    pub(super) fn client_in(&self, dir: Option<&Path>, trust: Trust) -> Client {
         let validator = |url: &String| {
             let rpc = Rpc::new(url, RPC_TIMEOUT).inspect_err(|error| tracing::warn!("{error}")).ok()?;
             Some(Arc::new(rpc) as Arc<dyn ValidatorLink>)
         };
         let light =
             LightClient::new(trust, Options::for_chain(self.chain.params.block_time(), self.trusting_period));
-        let remote = |address: &Multiaddr| Arc::new(Remote::new(address.clone())) as Arc<dyn Transport>;
-        Client::new(
-            self.chain.clone(),
-            light,
-            self.archives.iter().map(remote).collect(),
-            Arc::new(SystemClock),
-        )
-        .with_validators(self.rpc.iter().filter_map(validator).collect())
-        .with_private_reads(self.private_reads)
+        Client::new(self.chain.clone(), light, race::links(&self.archives, dir), Arc::new(SystemClock))
+            .with_validators(self.rpc.iter().filter_map(validator).collect())
+            .with_private_reads(self.private_reads)
     }
 }

@@ -43,7 +43,7 @@ impl Wallet {
     /// Opens the wallet in `dir`, which a [`Connection`] was saved to.
     pub fn open(dir: &Path) -> Result<Self, WalletError> {
         let (connection, trust) = Connection::load(dir)?;
-        Self::with_client(dir, connection.client(trust))
+        Self::with_client(dir, connection.client_in(Some(dir), trust))
     }
 
     /// The wallet in `dir`, working through a client of the caller's making.

@@ -111,6 +111,10 @@ impl Settings {
         let genesis = format!("{:#}\n", self.genesis()?);
         let config = toml::to_string(&self.config()).map_err(|error| invalid(error.to_string()))?;
         STAND_IN.iter().for_each(|file| _ = fs::remove_file(home.join(file)));
+        if let Some(book) = damaged_address_book(home) {
+            tracing::warn!("{} cannot be read, and is made anew", book.display());
+            fs::remove_file(&book).map_err(|cause| files::FileError::new("delete", &book, cause))?;
+        }
         let notice = "# Tamandua writes this file at every start, so changes made here are lost.";
         files::write_atomic(home.join("config/config.toml"), format!("{notice}\n\n{config}"))?;
         Ok(files::write_atomic(home.join("config/genesis.json"), genesis)?)
@@ -265,6 +269,13 @@ fn is_peer(peer: &str) -> bool {
     let Some((id, address)) = peer.split_once('@') else { return false };
     let Some((host, port)) = address.rsplit_once(':') else { return false };
     is_id(id) && !host.is_empty() && port.parse::<u16>().is_ok()
+}
+
+/// CometBFT's list of the peers that it has met, if it would panic on reading that.
+pub fn damaged_address_book(home: &Path) -> Option<std::path::PathBuf> {
+    let path = home.join("config/addrbook.json");
+    let bytes = files::read_limited(&path, 64 << 20).ok()?;
+    serde_json::from_slice::<serde_json::Map<_, _>>(&bytes).is_err().then_some(path)
 }
 
 fn is_id(id: &str) -> bool {

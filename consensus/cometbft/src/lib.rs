@@ -20,7 +20,7 @@ use tamandua_error::{Code, Coded};
 use tamandua_os::files::FileError;
 
 pub use self::{
-    config::{Network, Settings, Signer, StateSync},
+    config::{Network, Settings, Signer, StateSync, damaged_address_book},
     keys::{Keys, address, sign_from},
     locate::{VERSION, default_cache_dir, locate, locate_in, search_path},
 };

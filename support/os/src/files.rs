@@ -60,26 +60,15 @@ pub fn read_limited(path: impl AsRef<Path>, limit: usize) -> Result<Vec<u8>, Fil
 /// Reads a text file of at most `limit` bytes, as editors save them: UTF-8 with or without a byte-order mark,
 /// or UTF-16 with one.
 pub fn read_text(path: impl AsRef<Path>, limit: usize) -> Result<String, FileError> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (units, rest) = bytes.as_chunks();
-        char::decode_utf16(units.iter().copied().map(unit))
-            .collect::<Result<_, _>>()
-            .ok()
-            .filter(|_| rest.is_empty())
-            .ok_or_else(|| "it".to_owned())
-    };
     let bytes = zeroize::Zeroizing::new(read_limited(&path, limit)?);
-    let text = match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).map(str::to_owned).map_err(|error| {
-            format!("line {}", rest[..error.valid_up_to()].split(|&byte| byte == b'\n').count())
-        }),
-    };
-    text.map_err(|place: String| {
-        let cause = format!("{place} is not Unicode text; save it as UTF-8");
-        FileError::new("read", &path, io::Error::new(io::ErrorKind::InvalidData, cause))
-    })
+    let (text, _, has_loss) = encoding_rs::UTF_8.decode(&bytes);
+    if !has_loss {
+        return Ok(text.into_owned());
+    }
+    let text = zeroize::Zeroizing::new(text.into_owned());
+    let line = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().split('\n').count();
+    let cause = format!("line {line} is not Unicode text; save it as UTF-8");
+    Err(FileError::new("read", &path, io::Error::new(io::ErrorKind::InvalidData, cause)))
 }
 
 /// Creates any missing folders down to `path`, for their owner alone.

@@ -9,9 +9,10 @@ use tamandua_ledger::Height;
 use tamandua_node::Home;
 
 use crate::commands::remote::{self, Keep, Which};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::Result;
 use crate::input::passphrase::Passphrase;
+use crate::output::files::check_free;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

@@ -15,10 +15,11 @@ use super::source::Source;
 use super::{claim_fields, claim_text, receiver};
 use crate::commands::outcome;
 use crate::commands::send::{self, Route};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::Result;
 use crate::input::{confirm::confirm, passphrase::Passphrase};
 use crate::output;
+use crate::output::files::check_free;
 
 const PERMANENT: &str = "A deposit is permanent. Its ciphertext stays public, so whoever gets the receiver's key, \
     however late, gets this secret.";

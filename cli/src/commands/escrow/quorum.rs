@@ -10,10 +10,11 @@ use tamandua_verenc::{Backup, Error, EscrowFile, Partial, Quorum, Secret, Share}
 
 use super::files::{read, read_escrow_file, unlock, unusable};
 use super::{claim_fields, claim_text, receiver::keys, verify};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::{confirm::confirm, passphrase::Passphrase};
 use crate::output;
+use crate::output::files::check_free;
 
 #[derive(clap::Args)]
 pub(crate) struct Split {

@@ -11,9 +11,10 @@ use tamandua_verenc::{Kind, Secret};
 
 use super::files::{read_secret, unlock};
 use crate::commands::send::Sender;
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Protection;
+use crate::output::files::check_free;
 
 pub(super) const NOT_HELD: &str = "An ML-KEM key cannot prove that anyone holds its secret.";
 

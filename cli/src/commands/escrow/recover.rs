@@ -10,9 +10,10 @@ use tamandua_verenc::{Backup, Error, EscrowFile, Form, Kind, Statement};
 
 use super::files::{read_escrow_file, read_signing_key};
 use super::{claim_fields, claim_text, naming, quorum, verify};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Passphrase;
+use crate::output::files::check_free;
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 

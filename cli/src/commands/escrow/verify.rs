@@ -14,10 +14,11 @@ use tamandua_verenc::{
 use super::files::{read, read_escrow_file, read_rsa_block, unlock, unusable};
 use super::naming::Expected;
 use super::{claim_fields, claim_text};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::{Exit, Failure, Result, ensure};
 use crate::input::passphrase::Passphrase;
 use crate::output;
+use crate::output::files::check_free;
 
 const TWO_PRIMES: &str = "if its modulus is an ordinary product of two primes, which the proof does not show";
 
@@ -87,7 +88,7 @@ pub(super) fn load(
     which: &str,
     keep: impl Fn(Verified) -> Result<Backup>,
 ) -> Result<(Backup, Value, String)> {
-    let Ok(id) = which.parse::<DepositId>() else {
+    let Ok(id) = crate::input::typed::id::<DepositId>(which) else {
         let EscrowFile::Sealed(sealed) = read_escrow_file(Path::new(which))? else {
             return Err(Failure::usage(format!(
                 "{which} is compressed and has no proof left; give the sealed file or the deposit"

@@ -1,6 +1,6 @@
 //! `log follow`, and the loop that it shares with `log publish`.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::thread;
 
@@ -100,10 +100,10 @@ impl Follow {
                 let leaves = log.leaves(tree, seen.size)?;
                 let (next, _) = log.earlier(tree, seen.size + leaves.len() as u64)?;
                 // Printed before it is saved, so that a crash repeats leaves and never skips one.
-                match (seen.size..).zip(&leaves).try_for_each(|leaf| writeln!(io::stdout(), "{}", line(leaf)))
-                {
-                    Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(false),
-                    printed => printed.map_err(|error| Failure::failed(format!("cannot print: {error}")))?,
+                for leaf in (seen.size..).zip(&leaves) {
+                    if !output::line(&line(leaf))? {
+                        return Ok(false);
+                    }
                 }
                 let state =
                     State { format: FORMAT, log: self.name.clone(), size: next.size, root: next.root };

@@ -17,6 +17,7 @@ use super::{publish, with_log, write::read_leaf};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result, ensure};
 use crate::output;
+use crate::output::files::check_own;
 
 #[derive(clap::Args)]
 struct Leaf {
@@ -75,6 +76,7 @@ impl Prove {
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let name = &self.target.name;
+        self.out.iter().try_for_each(|out| check_own(out, |_| read_proof(out).is_ok()))?;
         let note = self
             .tlog_proof
             .then(|| publish::checkpoint(context, name, self.checkpoint.clone()))
@@ -135,8 +137,7 @@ impl Verify {
     }
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let (proof, hash) =
-            (files::read_text(&self.proof, 2 * MAX_PROOF_BYTES)?.parse::<LeafProof>()?, self.leaf.hash()?);
+        let (proof, hash) = (read_proof(&self.proof)?, self.leaf.hash()?);
         let (index, tree, mut lines) = (proof.index(), proof.tree(), Vec::new());
         let mut fields = json!({ "index": index, "size": tree.size, "root": tree.root, "leaf_hash": hash });
         if let Some((chain, trust)) = self.chain(context)? {
@@ -174,4 +175,8 @@ impl Verify {
         }
         context.print(&fields, || lines.join("\n"))
     }
+}
+
+fn read_proof(path: &std::path::Path) -> Result<LeafProof> {
+    Ok(files::read_text(path, 2 * MAX_PROOF_BYTES)?.parse()?)
 }

@@ -10,10 +10,11 @@ use tamandua_telemetry::{Backup, Folder, Reports, Role};
 
 use super::{open, own_store};
 use crate::commands::remote::{self, Keep, Staging, Which};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::passphrase::Passphrase;
 use crate::output::counted;
+use crate::output::files::check_free;
 
 /// The kinds of backup in a repository.
 const TENANT: &str = "tenant";

@@ -164,7 +164,14 @@ fn upload(
 ) -> Result<()> {
     let (mut all, mut queued, mut tokens) = (Flushed::default(), 0, 0);
     for reporter in reporters {
-        if is_now && reporter.stock()?.queued > 0 {
+        let before = match reporter.stock() {
+            Err(error) if reporters.len() > 1 => {
+                all.obstacle = Some(error);
+                continue;
+            }
+            stock => stock?,
+        };
+        if is_now && before.queued > 0 {
             let _spinner = output::spinner("waiting for the collector");
             match reporter.flush(wallet.client()) {
                 Ok(flushed) => {

@@ -12,6 +12,7 @@ use tamandua_telemetry::Stored;
 use super::source::{Opened, Source};
 use crate::context::Context;
 use crate::failure::{Failure, Result, ensure};
+use crate::output::files::{check_own, has_columns};
 use crate::output::{self, counted, spreadsheet};
 
 /// With --json they are all in memory at once.
@@ -64,6 +65,10 @@ impl Export {
             .is_some_and(|kind| kind.eq_ignore_ascii_case("csv"));
         let format = self.format.unwrap_or(if is_csv { Format::Csv } else { Format::Jsonl });
         if let Some(path) = &self.out {
+            let is_report = |line: &str| line.starts_with('{') && line.contains("\"_epoch\":");
+            check_own(path, |start| {
+                has_columns(start, &["_date", "_epoch"]) || start.lines().next().is_some_and(is_report)
+            })?;
             let count = write_whole(path, |file| write(&reports, format, file))?;
             let sentence = || format!("Wrote {} to {}.", counted(count, "report"), path.display());
             return context.print(&json!({ "count": count, "out": path }), sentence);

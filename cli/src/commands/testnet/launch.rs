@@ -34,9 +34,14 @@ fn wait_until_ready(testnet: &Testnet, has_services: bool, stop: &AtomicBool) ->
     Ok(())
 }
 
-fn announce(context: &Context, testnet: &Testnet, next: &str) {
+fn announce(context: &Context, testnet: &Testnet, next: &str) -> Result<()> {
     let line = format!("{} is ready: a wallet has verified a block. {next}", testnet.chain().id);
-    if context.json { output::note(&line) } else { output::text(&line) }
+    if context.json {
+        output::note(&line);
+    } else {
+        output::text(&line)?;
+    }
+    Ok(())
 }
 
 fn foreground(context: &Context, testnet: &Testnet, has_services: bool) -> Result<()> {
@@ -45,7 +50,7 @@ fn foreground(context: &Context, testnet: &Testnet, has_services: bool) -> Resul
         let supervising = scope.spawn(|| supervisor.run(&stop));
         let result = (|| {
             wait_until_ready(testnet, has_services, &stop)?;
-            announce(context, testnet, "Ctrl-C stops it.");
+            announce(context, testnet, "Ctrl-C stops it.")?;
             let live = ProgressBar::new_spinner()
                 .with_style(ProgressStyle::with_template("{msg}").expect("the template is valid"));
             if context.json || live.is_hidden() {
@@ -92,7 +97,7 @@ fn detached(context: &Context, testnet: &Testnet, has_services: bool) -> Result<
         return Err(error.into());
     }
     status::print(context, testnet)?;
-    announce(context, testnet, "`tamandua testnet down` stops it.");
+    announce(context, testnet, "`tamandua testnet down` stops it.")?;
     Ok(())
 }
 

@@ -43,7 +43,8 @@ impl Logs {
             let mut line = Vec::new();
             match log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? {
                 0 => thread::sleep(POLL),
-                _ => output::text(String::from_utf8_lossy(&line).trim_end()),
+                _ if output::text(String::from_utf8_lossy(&line).trim_end())? => {}
+                _ => break,
             }
         }
         Ok(())

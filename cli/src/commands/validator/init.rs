@@ -70,7 +70,7 @@ impl Init {
         (fields["card"], fields["config"]) = (json!(path), json!(new.home.config()));
         fields["node_id"] = json!(new.keys.node_id);
         fields["mnemonic"] = json!(phrase.as_ref().map(|phrase| phrase.as_str()));
-        context.print(&fields, || {
+        let text = || {
             let facts = output::table([
                 ["consensus key".into(), card.consensus_key.to_string()],
                 ["voter".into(), card.voter.to_string()],
@@ -83,7 +83,14 @@ impl Init {
             let words =
                 phrase.as_ref().map_or(String::new(), |phrase| format!("{warning}\n\n{}\n\n", **phrase));
             format!("{facts}\n\n{words}{next}")
-        })
+        };
+        if phrase.is_none() {
+            return context.print(&fields, text);
+        }
+        let advice =
+            "Its card names that key: remove this home's node.toml and card.json, and run this again.";
+        let printed = context.print_words(self.voter.trim(), &fields, text);
+        printed.map_err(|failure| Failure::coded(failure.code(), format!("{failure}\n{advice}")))
     }
 
     /// The voting address, and its words if the key is new.

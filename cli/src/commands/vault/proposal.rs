@@ -12,10 +12,11 @@ use crate::commands::describe;
 use crate::commands::outcome::{add_fields, in_full, paid};
 use crate::commands::send::{Details, Sender};
 use crate::commands::wallet::{PaymentFlags, as_input};
-use crate::context::{Context, check_free};
+use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::{confirm::confirm, passphrase::Passphrase};
 use crate::output;
+use crate::output::files::check_free;
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 

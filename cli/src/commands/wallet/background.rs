@@ -40,7 +40,7 @@ impl Follower {
         fs::remove_file(&follower.stop_file).ok();
         if is_detached {
             rustix::process::setsid().or_fail("cannot detach")?;
-            output::text(READY);
+            output::text(READY)?;
         }
         Ok(follower)
     }

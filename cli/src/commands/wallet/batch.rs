@@ -11,9 +11,10 @@ use crate::commands::send::Sender;
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result};
 use crate::input::{confirm::confirm, payments};
+use crate::output::files::check_own;
 use crate::output::{self, spreadsheet};
 
-const COLUMNS: [&str; 9] =
+pub(super) const COLUMNS: [&str; 9] =
     ["address", "amount", "reference", "id", "status", "height", "fee", "failure", "asset"];
 
 #[derive(clap::Args)]
@@ -94,6 +95,7 @@ impl Options {
         if self.out.as_ref().is_some_and(|out| fs::canonicalize(out).ok() == fs::canonicalize(path).ok()) {
             return Err(Failure::usage("--out would overwrite the batch's own file; give another"));
         }
+        self.out.iter().try_for_each(|out| check_own(out, super::is_export))?;
         let (payer, mut wallet) = (context.who(&sender.from)?, context.wallet()?);
         let mut options = BatchOptions::default();
         (options.id, options.once) = (self.batch_id.clone(), once);

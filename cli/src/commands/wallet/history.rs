@@ -11,9 +11,10 @@ use crate::commands::outcome::{add_fields, money_fields};
 use crate::context::Context;
 use crate::failure::{Exit, Failure, Result, ensure};
 use crate::input::time;
+use crate::output::files::check_own;
 use crate::output::{self, spreadsheet};
 
-const COLUMNS: [&str; 12] = [
+pub(super) const COLUMNS: [&str; 12] = [
     "time",
     "height",
     "id",
@@ -99,6 +100,7 @@ impl History {
     }
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        self.out.iter().try_for_each(|out| check_own(out, super::is_export))?;
         let (address, currency, mut wallet) =
             (context.who(&self.who)?, self.asset.unwrap_or_default(), context.wallet()?);
         show_issuers(context, [currency])?;

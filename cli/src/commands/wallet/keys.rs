@@ -50,7 +50,7 @@ impl New {
         let (info, phrase) = (self.store(context, &mnemonic.signing_key())?, mnemonic.phrase());
         let mut fields = fields(&info);
         fields["mnemonic"] = json!(*phrase);
-        context.print(&fields, || {
+        context.print_words(&info.name, &fields, || {
             let warning =
                 "Write these words down. They are the only way to recover the key, and are not shown again:";
             format!("Made the key {}: {}\n\n{warning}\n\n{}", info.name, Address(info.public_key), *phrase)

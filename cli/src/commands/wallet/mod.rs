@@ -20,6 +20,7 @@ use tamandua_ledger::Height;
 pub(super) use self::order::{PaymentFlags, as_input};
 use crate::context::Context;
 use crate::failure::Result;
+use crate::output::files::has_columns;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -96,4 +97,9 @@ impl At {
         let head = wallet.head()?;
         Ok((head, self.height.map_or(head.height(), Height)))
     }
+}
+
+/// Whether a file that starts so is a statement or a batch's results. Either export may replace the other.
+fn is_export(start: &str) -> bool {
+    has_columns(start, &history::COLUMNS[..4]) || has_columns(start, &batch::COLUMNS[..6])
 }

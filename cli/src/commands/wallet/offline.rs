@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::input::{confirm::confirm, passphrase::Passphrase, time};
 use crate::output;
+use crate::output::files::check_own;
 
 #[derive(Clone, Copy)]
 enum Start {
@@ -76,6 +77,7 @@ pub(crate) struct Prepare {
 
 impl Prepare {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        check_own(&self.out, |_| Draft::load(&self.out).is_ok())?;
         let (from, (order, _), mut wallet) =
             (context.who(&self.from)?, self.payment.order(context)?, context.wallet()?);
         let head = wallet.head()?;
@@ -130,6 +132,7 @@ pub(crate) struct Sign {
 impl Sign {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (mut draft, keystore) = (as_input(Draft::load(&self.file))?, context.keystore());
+        self.out.iter().try_for_each(|out| check_own(out, |_| Draft::load(out).is_ok()))?;
         output::note(&text(&draft));
         let signer = draft.body().signer;
         let key = keystore.list()?.into_iter().find(|key| key.public_key == signer.0);

@@ -122,8 +122,15 @@ impl Payments {
                 true => output::escape_json(&payment_fields(payment).to_string()),
                 false => output::one_line(&format!("{}  {}", payment.cursor, cells(payment).join("  "))),
             };
-            let print = |page: &Page| page.payments.iter().all(|payment| output::line(&line(payment)));
-            return follow(&mut wallet, &mut feed, || stop.load(Ordering::Relaxed), print);
+            let mut printed = Ok(true);
+            let print = |page: &Page| {
+                page.payments.iter().all(|payment| {
+                    printed = output::line(&line(payment));
+                    matches!(printed, Ok(true))
+                })
+            };
+            return follow(&mut wallet, &mut feed, || stop.load(Ordering::Relaxed), print)
+                .and(printed.map(drop));
         }
         let (page, fields) = gather(&mut wallet, &mut feed, ENOUGH)?;
         let table = output::table(page.payments.iter().map(cells));

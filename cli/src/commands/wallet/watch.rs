@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tamandua_client::{Standing, Synced, WalletError};
+use tamandua_client::{PaymentRequest, Standing, Synced, WalletError};
 use tamandua_dictionary::Key;
 use tamandua_ledger::modules::{Label, kv, log};
 use tamandua_ledger::{Address, Amount, ChainParams};
@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::failure::Result;
 use crate::input::kv_file;
 use crate::output;
+use crate::output::files::check_own;
 
 /// Prints every watched account, with how long it can be used.
 pub(super) fn print(
@@ -121,6 +122,7 @@ pub(crate) struct Request {
 
 impl Request {
     pub(super) fn run(self, context: &Context) -> Result<()> {
+        check_own(&self.out, |_| PaymentRequest::load(&self.out).is_ok())?;
         let (address, mut wallet) = (context.who(&self.name)?, context.wallet()?);
         let request = wallet.request(&address)?;
         request.save(&self.out)?;

@@ -90,7 +90,10 @@ impl fmt::Debug for Mnemonic {
 
 /// The words of `text` in lower case, without their numbering.
 fn bare_words(text: &str) -> Result<Zeroizing<String>, MnemonicError> {
-    let is_separator = |c: char| c.is_whitespace() || "\u{feff}.,:)".contains(c);
+    let is_separator = |c: char| {
+        c.is_whitespace()
+            || "\u{200b}\u{200c}\u{200d}\u{200e}\u{200f}\u{2060}\u{feff}.,:;()[]\"'`“”‘’".contains(c)
+    };
     let mut words = Zeroizing::new(String::with_capacity(text.len() + 1));
     let mut position = 1;
     for token in text.split(is_separator).filter(|token| !token.is_empty()) {

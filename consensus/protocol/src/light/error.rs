@@ -91,7 +91,11 @@ pub enum LightError {
         age: Duration,
     },
     /// The validators signed a time that the local clock has yet to reach.
-    #[error("the header at height {height} is {} in the future; set this computer's clock", rounded(skew))]
+    #[error(
+        "the header at height {height} is {} in the future; set this computer's clock. If that is right, the \
+         validators' clocks were ahead, and a chain's time never goes back: wait that long, or --reset a local chain",
+        rounded(skew)
+    )]
     FromFuture {
         /// The header's height.
         height: u64,
