@@ -25,7 +25,7 @@ run: setup web
 	cargo build --locked --release --bin tamandua
 	@scripts/demo
 
-# Prints the table of docs/performance.md. ARGS picks groups of rows: see `benches/run --help`.
+# Prints the table of docs/reference/performance.md. ARGS picks groups of rows: see `benches/run --help`.
 bench: setup
 	benches/run $(ARGS)
 
@@ -43,7 +43,7 @@ bench-directory: setup
 bench-akd: setup
 	cd benches/peers/akd && cargo fmt --check && cargo clippy --locked --release -- -D warnings && cargo run --locked --release
 
-# Runs 10,000 seeds of the simulation, or replays the one in SEED. For ARGS, see docs/faults.md.
+# Runs 10,000 seeds of the simulation, or replays the one in SEED. For ARGS, see docs/reference/faults.md.
 simulate: setup
 	cargo clippy --locked --workspace --bin simulate -- -D warnings
 	cargo build --locked --workspace --bin simulate
@@ -54,18 +54,18 @@ shop: setup
 	scripts/lint-python
 	cargo test --locked --workspace --test cli -- --ignored serve::
 
-# Runs real nodes through faults and overload: those of a release build, or of BINARY. For ARGS, see docs/faults.md.
+# Runs real nodes through faults and overload: those of a release build, or of BINARY. For ARGS, see docs/reference/faults.md.
 chaos: setup
 	cargo clippy --locked --workspace --bin chaos -- -D warnings
 	cargo build --locked --workspace --bin chaos
 	$(if $(BINARY),,cargo build --locked --release --bin tamandua)
 	$(TARGET)/debug/chaos $(or $(BINARY),$(TARGET)/release/tamandua) --out $(TARGET)/chaos $(ARGS)
 
-# Fuzzes every decoder. For ARGS, see docs/faults.md.
+# Fuzzes every decoder. For ARGS, see docs/reference/faults.md.
 fuzz: setup
 	fuzz/run $(ARGS)
 
-# Shows that programs and wallets of release 1 work with today's code. See docs/formats.md.
+# Shows that programs and wallets of release 1 work with today's code. See docs/reference/formats.md.
 compat: setup
 	compat/run
 

@@ -1,5 +1,5 @@
 # Prometheus alert rules. They expect every node's `http` address in a scrape job named `tamandua`.
-# docs/runbook.md has the cause and the remedy of each.
+# docs/guides/runbook.md has the cause and the remedy of each.
 groups:
   - name: tamandua
     rules:

@@ -1,4 +1,4 @@
-//! Tamandua's benchmarks. `docs/performance.md` gives the method behind each figure.
+//! Tamandua's benchmarks. `docs/reference/performance.md` gives the method behind each figure.
 //!
 //! [`dictionary`] runs the workload of Aardvark §VII-B beside the paper's own algorithm. [`table`] holds
 //! those figures and more against their targets. Every measurement checks the results that it timed.

@@ -126,7 +126,7 @@ fn payment_cannot_be_hidden_behind_an_equal_send_of_this_wallet() {
         page(&mut wallet_on(dir, network.client_of(vec![archive])), Cursor::default())
     };
     assert!(!through_hiding(own.path()).is_complete);
-    // What docs/trust.md says can still be hidden.
+    // What docs/concepts/trust.md says can still be hidden.
     assert_eq!(
         (through_hiding(other.path()).is_complete, tags(&through_hiding(other.path()))),
         (true, vec![])

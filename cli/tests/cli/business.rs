@@ -1,8 +1,6 @@
 //! The guides to accepting payments and to running a treasury, and what a business gets wrong.
 
-use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
 use serde_json::{Value, json};
 use tamandua_client::Wallet;
@@ -10,28 +8,11 @@ use tamandua_testnet::test_key;
 
 use crate::dev::dev;
 use crate::harness::*;
-
-/// Runs all the `sh` blocks of a page as one script, in a home with a new `dev` chain.
-fn follow(page: &str) -> (Home, String) {
-    let home = Home::new();
-    let mut chain = dev(&home);
-    let blocks = page.split("\n```sh\n").skip(1).map(|block| block.split_once("\n```").unwrap().0);
-    let script = Vec::from_iter(blocks).join("\n").replace("8370", &free_port().to_string());
-    let ours = Path::new(env!("CARGO_BIN_EXE_tamandua")).parent().unwrap().to_owned();
-    let path =
-        env::join_paths([ours].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
-    let mut bash = Command::new("bash");
-    bash.args(["-exuo", "pipefail", "-c", &format!("trap 'jobs -p | xargs -r kill' EXIT\n{script}")]);
-    bash.current_dir(home.path()).env("PATH", path).env("TAMANDUA_HOME", home.path()).env("no_proxy", "*");
-    let output = bash.output().unwrap();
-    chain.kill().and_then(|()| chain.wait()).unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    (home, String::from_utf8(output.stdout).unwrap())
-}
+use crate::manual::follow;
 
 #[test]
 fn guide_to_accepting_payments_works_as_written() {
-    let (home, said) = follow(include_str!("../../../docs/payments.md"));
+    let (home, said) = follow(include_str!("../../../docs/guides/payments.md"));
     for words in
         ["tag 42  order 1001", "1 payment, verified and complete", "It was paid before", r#""repeated":true"#]
     {
@@ -46,7 +27,7 @@ fn guide_to_accepting_payments_works_as_written() {
 
 #[test]
 fn guide_to_running_a_treasury_works_as_written() {
-    let (_, said) = follow(include_str!("../../../docs/treasury.md"));
+    let (_, said) = follow(include_str!("../../../docs/guides/treasury.md"));
     for words in
         ["Paid 120 TAM", "Minted 1000 of the asset", "has 970.5 EUR, issued by", "threshold  2\nsequence   4"]
     {

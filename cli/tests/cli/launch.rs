@@ -1,4 +1,4 @@
-//! `docs/launch.md`, run as it is written.
+//! `docs/guides/launch.md`, run as it is written.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -128,7 +128,7 @@ fn launch_guide_works_as_written() {
         ("validator init", "validator init --no-passphrase"),
     ];
     let mut checked = 0;
-    for section in sections(include_str!("../../../docs/launch.md")) {
+    for section in sections(include_str!("../../../docs/guides/launch.md")) {
         if ["Move to protocol 2", "Upgrade"].contains(&&*section.title) {
             let height = votes(&guide)["height"].as_u64().unwrap() + BLOCKS_TO_UPGRADE;
             guide.variables.insert("HEIGHT", height.to_string());

@@ -17,6 +17,7 @@ mod launch;
 mod load;
 mod log;
 mod lone;
+mod manual;
 mod mishaps;
 mod offline;
 mod operations;

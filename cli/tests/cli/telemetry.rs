@@ -21,7 +21,7 @@ fn worked_example_holds_and_killed_services_lose_and_double_nothing() {
 }
 
 fn worked_example(testnet: &Testnet) {
-    let page = include_str!("../../../docs/telemetry.md");
+    let page = include_str!("../../../docs/guides/telemetry.md");
     for line in page.lines().filter_map(|line| line.strip_prefix("echo '")) {
         let (content, name) = line.split_once("' > ").unwrap();
         testnet.file(name, content);

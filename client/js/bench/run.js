@@ -1,4 +1,4 @@
-// The package's three targets. docs/performance.md has the method.
+// The package's three targets. docs/reference/performance.md has the method.
 
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";

@@ -19,7 +19,7 @@
 //! ```
 //!
 //! Nothing here does I/O, reads a clock or draws randomness, so every validator reaches the same verdict.
-//! The code has not been audited, and `docs/escrow.md` lists the parts that have no published proof.
+//! The code has not been audited, and `docs/concepts/escrow.md` lists the parts that have no published proof.
 
 mod backup;
 mod bounds;

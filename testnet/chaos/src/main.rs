@@ -1,4 +1,4 @@
-//! Faults, floods and overload on real processes. `docs/faults.md` is its manual.
+//! Faults, floods and overload on real processes. `docs/reference/faults.md` is its manual.
 //!
 //! It first moves into network and mount namespaces of its own. Its hosts and disks exist only there, with no
 //! route out, and the kernel removes them when it ends, however it does.

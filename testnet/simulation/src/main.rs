@@ -1,4 +1,4 @@
-//! A seeded simulation of the real replica, archive, bundler and wallet. `docs/faults.md` is its manual.
+//! A seeded simulation of the real replica, archive, bundler and wallet. `docs/reference/faults.md` is its manual.
 //!
 //! A seed gives a [`Plan`]: a small chain, and some of the faults. The [`World`](world::World) runs it on a
 //! simulated clock, while an [`Oracle`](oracle::Oracle) checks every block and all that wallets are told.

@@ -22,7 +22,7 @@ fn worked_example_holds_and_an_acknowledged_update_survives_a_kill() {
     let testnet = Testnet::up_with_services(
         "--validators 1 --archives 1 --accounts 10 --bucket-size 16 --block-time 200ms",
     );
-    let page = include_str!("../../../../docs/directory.md");
+    let page = include_str!("../../../../docs/guides/directory.md");
     let example = page.split("\n## ").find(|section| section.starts_with("A worked example")).unwrap();
     let run = |line: &str| {
         testnet.exits(

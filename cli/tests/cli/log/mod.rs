@@ -28,8 +28,9 @@ pub(crate) fn append_numbers(testnet: &Testnet, numbers: std::ops::Range<u64>) {
 #[test]
 fn worked_example_holds_and_mistakes_are_named() {
     let testnet = Testnet::up(&format!("--validators 1 {SMALL}"));
-    let lines =
-        include_str!("../../../../docs/log.md").lines().filter_map(|line| line.strip_prefix("tamandua log "));
+    let lines = include_str!("../../../../docs/reference/log.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("tamandua log "));
     let said: Vec<_> =
         lines.map(|line| testnet.run(&format!("log {}", line.split('#').next().unwrap()))).collect();
     let [_, append, checkpoint, _, rotate, lookup, prove, consistency] = &said[..] else {

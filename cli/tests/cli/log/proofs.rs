@@ -18,7 +18,7 @@ fn guide_to_logging_a_release_works_as_written() {
     std::os::unix::fs::symlink(testnet.path(), guide.home("maintainer")).unwrap();
     fs::copy(testnet.genesis(), guide.folder.path().join("genesis.json")).unwrap();
     guide.folder.file("app-1.0.tar.gz", "the release");
-    let said = sections(include_str!("../../../../docs/releases.md"))
+    let said = sections(include_str!("../../../../docs/guides/releases.md"))
         .into_iter()
         .flat_map(|part| guide.follow(&part));
     let verdicts = said.filter(|(line, _)| line.contains("log verify")).map(|(_, said)| said);

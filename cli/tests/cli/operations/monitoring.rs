@@ -10,8 +10,10 @@ const RULES: [&str; 2] =
 
 #[test]
 fn every_alert_has_a_test_and_a_section_in_the_runbook() {
-    let (runbook, tests) =
-        (include_str!("../../../../docs/runbook.md"), include_str!("../../../../deploy/alerts.test.yml"));
+    let (runbook, tests) = (
+        include_str!("../../../../docs/guides/runbook.md"),
+        include_str!("../../../../deploy/alerts.test.yml"),
+    );
     let alerts = Vec::from_iter(
         RULES.iter().flat_map(|rules| rules.lines()).filter_map(|line| line.trim().strip_prefix("- alert: ")),
     );

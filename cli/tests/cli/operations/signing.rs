@@ -104,7 +104,7 @@ fn tmkms_signs_for_a_validator_that_has_no_key() {
     let (node, kms) = (Node::init_with("validator", &format!("--signer {address}")), Home::new());
     node.found("example-1", &node);
     fs::rename(node.path(KEY), kms.path().join("priv_validator_key.json")).unwrap();
-    let page = include_str!("../../../../docs/hardening.md");
+    let page = include_str!("../../../../docs/guides/hardening.md");
     let settings = page.split("```toml\n# tmkms.toml\n").nth(1).unwrap().split("```").next().unwrap();
     kms.file("tmkms.toml", settings.replace("10.0.0.1:26659", &address));
     let commands = page.lines().filter(|line| line.starts_with("tmkms softsign"));

@@ -1,4 +1,4 @@
-//! The test vectors of `docs/encodings.md`, which were worked out from that page alone.
+//! The test vectors of `docs/reference/encodings.md`, which were worked out from that page alone.
 
 use tamandua_dictionary::Key;
 use tamandua_ledger::modules::{asset, bank, carrier, vault};
@@ -41,8 +41,11 @@ fn published_vectors_are_what_the_ledger_computes() {
         hex::encode(codec::encode(&sponsored.sign(&chain, &key(1)).unwrap())),
         ReceiptTree::new(vec![receipt]).root().to_string(),
     ];
-    let page =
-        include_str!("../../../../docs/encodings.md").rsplit("```text\n").next().unwrap().replace("\n  ", "");
+    let page = include_str!("../../../../docs/reference/encodings.md")
+        .rsplit("```text\n")
+        .next()
+        .unwrap()
+        .replace("\n  ", "");
     let published = page.lines().filter_map(|line| Some(line.split_once(':')?.1.replace(' ', "")));
     assert_eq!(Vec::from_iter(published), computed);
 }

@@ -1,4 +1,4 @@
-//! The JSON that clients, issuers and collectors exchange. `docs/telemetry.md` names the OpenAPI file for it.
+//! The JSON that clients, issuers and collectors exchange. `docs/guides/telemetry.md` names the OpenAPI file for it.
 
 use std::{fmt, str::FromStr};
 
