@@ -11,7 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rsa::pkcs8::EncodePrivateKey;
 use tamandua_dictionary::{Mirror, Prover};
 use tamandua_ledger::limits::MAX_BLOCK_WEIGHT;
-use tamandua_ledger::modules::{Label, bank, escrow};
+use tamandua_ledger::modules::{Label, bank, escrow, validators};
 use tamandua_ledger::*;
 use tamandua_primitives::{Hash, SigningKey, vector::Kzg};
 use tamandua_verenc::{Binding, Claim, Kind, PublicKey, Sealed, Secret};
@@ -30,7 +30,7 @@ fn median_ms(pool: &ThreadPool, mut work: impl FnMut() -> Result<()> + Send) -> 
     Ok(times[ROUNDS / 2].as_secs_f64() * 1e3)
 }
 
-/// A chain with one rich account.
+/// A chain at protocol 2, with one rich account.
 struct Bench {
     key: SigningKey,
     chain: Chain,
@@ -51,7 +51,11 @@ impl Bench {
         )?;
         let mirror = Mirror::genesis(params.scheme(), [bank::account_entry(&owner, funds)])?;
         let (chain, ledger) = (genesis.chain().clone(), Ledger::genesis(&genesis)?);
-        Ok(Self { key, chain, ledger, mirror, prover: Prover::new(params.scheme()) })
+        let mut bench = Self { key, chain, ledger, mirror, prover: Prover::new(params.scheme()) };
+        let proposal = validators::Proposal::Upgrade(Some(Upgrade { version: 2, height: Height(3) }));
+        bench.run(&[bench.item(validators::Action::Vote { set_version: 0, proposal })?])?;
+        bench.run(&[])?;
+        Ok(bench)
     }
 
     fn owner(&self) -> Address {
@@ -62,15 +66,16 @@ impl Bench {
         Binding::default().on_chain(self.chain.hash.0, self.owner().0.0)
     }
 
-    fn transaction(&self, action: escrow::Action) -> Result<Transaction> {
+    fn transaction(&self, action: impl Into<Action>) -> Result<Transaction> {
         let (signer, first, actions) = (self.owner(), self.ledger.height().next(), vec![action.into()]);
         let body = Body { signer, first, last: first, fee: Amount::ZERO, salt: [0; 16], actions };
         Ok(Body { fee: FeePrice::default().fee(body.weight()), ..body }.sign(&self.chain, &self.key)?)
     }
 
-    fn item(&self, action: escrow::Action) -> Result<Vec<u8>> {
+    fn item(&self, action: impl Into<Action>) -> Result<Vec<u8>> {
         let transactions = vec![self.transaction(action)?];
-        let witness = self.prover.witness(&self.mirror, &Bundle::keys(&transactions))?;
+        let witness =
+            self.prover.witness(&self.mirror, &self.ledger.protocol().bundle_keys(&transactions))?;
         Ok(Item::Bundle(Bundle { transactions, witness }).encode())
     }
 

@@ -115,7 +115,7 @@ fn openings(chain: &Chain) -> Result<Vec<Action>, Error> {
     Ok(vec![telemetry::Action::Open(label(chain)?, opening).into(); 10])
 }
 
-/// The kind that `bench-escrow` finds slowest for its weight.
+/// One of the kinds that `bench-escrow` finds slowest for their weight.
 fn deposits(chain: &Chain) -> Result<Vec<Action>, Error> {
     let [secret, vault] =
         [Kind::P256, Kind::Ed25519].map(|kind| Secret::generate(kind, &[1; 32]).map_err(node));

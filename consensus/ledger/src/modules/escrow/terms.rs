@@ -64,7 +64,7 @@ fn relation(claim: &Claim) -> Cost {
         (Statement::Aes128(_), _) => (35, 500),
         (Statement::Aes256(_), _) => (52, 600),
         (statement, Family::Robust) if statement.kind() == Kind::P384 => {
-            (250 + claim.scheme.opened() as u64 / 2, claim.scheme.opened() as u64)
+            (330 + claim.scheme.opened() as u64 * 2 / 3, claim.scheme.opened() as u64 * 4 / 3)
         }
         // The opened shares' checks and the interpolation are both quadratic.
         (_, Family::Robust) => (70 + claim.scheme.opened() as u64 / 4, claim.scheme.opened() as u64 / 3),
