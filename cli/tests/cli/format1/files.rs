@@ -8,7 +8,7 @@ use tamandua_node::{ConfigFile, Home};
 use tamandua_testnet::test_key;
 use tamandua_verenc::Secret;
 
-use crate::format1::frozen::{ARCHIVE, Frozen, PASSPHRASE};
+use crate::frozen::{ARCHIVE, Frozen, PASSPHRASE};
 
 /// Asserts that the file `recovered` holds the key of the file `original`.
 pub(crate) fn assert_same_key(frozen: &Frozen, recovered: &str, original: &str) {
@@ -24,7 +24,7 @@ pub(crate) fn assert_same_key(frozen: &Frozen, recovered: &str, original: &str) 
 
 #[test]
 fn archive_and_its_restored_backup_verify_at_every_height() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let blocks = frozen.blocks();
     frozen.run("archive restore backups/archive --home restored/archive");
     for home in [ARCHIVE, "restored/archive"] {
@@ -36,7 +36,7 @@ fn archive_and_its_restored_backup_verify_at_every_height() {
 
 #[test]
 fn services_backups_restore() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let directory = frozen.run("directory restore backups/directory");
     assert!(directory["name"] == "brief" && directory["epoch"].as_u64() >= Some(1), "{directory}");
 
@@ -50,7 +50,7 @@ fn services_backups_restore() {
 
 #[test]
 fn key_under_a_passphrase_signs_a_prepared_payment_as_it_did() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     frozen.run(&format!("wallet sign files/prepared.json --out again.json --yes {PASSPHRASE}"));
     let signature =
         |name| serde_json::from_slice::<serde_json::Value>(&frozen.read(name)).unwrap()["signature"].take();
@@ -59,7 +59,7 @@ fn key_under_a_passphrase_signs_a_prepared_payment_as_it_did() {
 
 #[test]
 fn watched_proofs_and_a_payment_request_are_read() {
-    let (frozen, erin) = (Frozen::thaw(), Address(test_key("erin").public_key()));
+    let (frozen, erin) = (Frozen::thaw(1), Address(test_key("erin").public_key()));
     let watch = Wallet::open(&frozen.path("wallet")).unwrap().saved_watch().unwrap();
     assert_eq!(watch.balance(&erin).unwrap(), Some(Amount(123 * Amount::TAM.0)));
     let request = PaymentRequest::load(&frozen.path("files/request.json")).unwrap();
@@ -68,7 +68,7 @@ fn watched_proofs_and_a_payment_request_are_read() {
 
 #[test]
 fn sealed_and_compressed_escrow_files_open() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     for name in ["sealed", "compressed"] {
         frozen.run(&format!("escrow open files/rsa.{name} --receiver safe --out {name}"));
         assert_same_key(&frozen, name, "files/rsa.key");
@@ -77,7 +77,7 @@ fn sealed_and_compressed_escrow_files_open() {
 
 #[test]
 fn validators_settings_and_card_are_read() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let config = ConfigFile::<tamandua_archive::Config>::read(&Home::new(frozen.path("validator"))).unwrap();
     assert_eq!((config.node.name.as_str(), config.archive), ("second", None));
     frozen.run("genesis new --chain-id next --validator validator/card.json --fund-voters 1 --bucket-size 4 --out next");

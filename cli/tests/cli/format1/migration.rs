@@ -10,7 +10,7 @@ use tamandua_archive::{Archive, ArchiveError, Options};
 use tamandua_primitives::codec;
 use tamandua_store::{Batch, Direction, Fault, MemoryStore, Step, Store, StoreError};
 
-use crate::format1::frozen::{ARCHIVE, Frozen};
+use crate::frozen::{ARCHIVE, Frozen};
 
 type Rows = BTreeMap<Vec<u8>, Vec<u8>>;
 
@@ -64,7 +64,7 @@ impl Store for Doomed {
 
 #[test]
 fn migration_gives_the_rows_of_a_replay_wherever_it_is_cut_short() {
-    let (frozen, replayed) = (Frozen::thaw(), Arc::new(MemoryStore::new()));
+    let (frozen, replayed) = (Frozen::thaw(1), Arc::new(MemoryStore::new()));
     let engine = frozen.engine(&[frozen.archive(replayed.clone()).replica()]);
     frozen
         .blocks()
@@ -92,7 +92,7 @@ fn migration_gives_the_rows_of_a_replay_wherever_it_is_cut_short() {
 
 #[test]
 fn store_that_starts_after_the_genesis_keeps_every_height_that_it_had() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let (mut old, last) = (frozen_rows(&frozen), frozen.blocks().len() as u64);
     // As if loading the genesis had been given up, for a snapshot whose window starts at block 8.
     (1..8u64).for_each(|height| drop(old.remove(&[&[0x15][..], &height.to_be_bytes()].concat()).unwrap()));
@@ -107,7 +107,7 @@ fn store_that_starts_after_the_genesis_keeps_every_height_that_it_had() {
 
 #[test]
 fn damaged_store_is_refused_and_keeps_its_old_tables() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let sound = frozen_rows(&frozen);
     for table in [0x11, 0x14, 0x17] {
         let mut old = sound.clone();
@@ -123,7 +123,7 @@ fn damaged_store_is_refused_and_keeps_its_old_tables() {
 
 #[test]
 fn verifying_and_backing_up_leave_the_store_as_release_1_can_open_it() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     frozen.run(&format!("archive verify --home {ARCHIVE}"));
     frozen.run(&format!("archive backup copy --home {ARCHIVE}"));
     assert_eq!(frozen_rows(&frozen)[&vec![0]][0], 1);

@@ -1,8 +1,7 @@
 //! Opens and replays what the first release stored. `tests/format1/README.md` describes it.
 
 mod chain;
-mod files;
-mod frozen;
+pub(crate) mod files;
 mod make;
 mod migration;
 mod newer;

@@ -7,8 +7,8 @@ use tamandua_client::modules::telemetry::Reporter;
 use tamandua_store::Batch;
 use tendermint_proto::v0_38::abci::response_offer_snapshot;
 
-use crate::format1::chain::offer_snapshot;
-use crate::format1::frozen::{ARCHIVE, Frozen, PASSPHRASE};
+use crate::frozen::replay::offer_snapshot;
+use crate::frozen::{ARCHIVE, Frozen, PASSPHRASE};
 
 /// Far enough ahead that no release has it.
 const NEWER: u8 = 201;
@@ -22,7 +22,7 @@ fn assert_refused(frozen: &Frozen, line: &str, cause: &str) {
 
 #[test]
 fn newer_text_file_is_refused_whatever_its_other_fields() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let (verify, sign) = (
         format!("archive verify --home {ARCHIVE}"),
         format!("wallet sign files/prepared.json --yes {PASSPHRASE}"),
@@ -63,7 +63,7 @@ fn newer_text_file_is_refused_whatever_its_other_fields() {
 
 #[test]
 fn newer_store_is_refused() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let cases = [
         (format!("{ARCHIVE}/store"), 0, format!("archive verify --home {ARCHIVE}")),
         (frozen.find("directories", "chat") + "/store", b'b', "directory backup chat copy".into()),
@@ -86,7 +86,7 @@ fn newer_store_is_refused() {
 
 #[test]
 fn newer_binary_file_or_snapshot_is_refused() {
-    let frozen = Frozen::thaw();
+    let frozen = Frozen::thaw(1);
     let (watch, clients) = (frozen.find("wallet", "watch-"), frozen.find("telemetry", "") + "/clients");
     for name in [watch, format!("{clients}/shop/state")] {
         fs::write(frozen.path(&name), [&[NEWER], &frozen.read(&name)[1..]].concat()).unwrap();

@@ -1,24 +1,15 @@
 //! The frozen home, years later: its chain and its services go on, and finish what a kill cut short.
 
-use std::io::{BufRead, BufReader};
-
 use serde_json::{Value, json};
 
 use crate::format1::files::assert_same_key;
-use crate::format1::frozen::{Frozen, PASSPHRASE};
+use crate::frozen::{Frozen, PASSPHRASE, column};
 use crate::harness::{free_port, text, wait_for};
-
-/// One field of each entry of a list.
-fn column(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|entry| entry[field].clone()).collect()
-}
 
 #[test]
 fn home_goes_on_with_all_that_it_had() {
-    let frozen = Frozen::thaw();
-    let mut chain = frozen.spawn("dev");
-    let mut said = BufReader::new(chain.0.stdout.take().unwrap()).lines();
-    assert!(said.next().unwrap().unwrap().contains("ready"));
+    let frozen = Frozen::thaw(1);
+    let _chain = frozen.resume();
     payments(&frozen);
     records(&frozen);
     escrow(&frozen);

@@ -8,8 +8,7 @@ use tamandua_primitives::{Hash, codec};
 use tamandua_protocol::modules::log::Ask;
 use tamandua_protocol::{Query, Reply, Request};
 
-use super::host::Host;
-use super::story::address;
+use crate::frozen::host::{Host, address};
 
 const VALIDATORS: u8 = 3;
 const LOG: u8 = 4;

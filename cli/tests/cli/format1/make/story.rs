@@ -4,24 +4,14 @@ use std::process::Command;
 use std::{fs, sync::Arc};
 
 use serde_json::json;
-use tamandua_client::{Clock, Connection, SystemClock, Wallet};
+use tamandua_client::{Clock, SystemClock, Wallet};
+use tamandua_ledger::Amount;
 use tamandua_ledger::modules::bank;
-use tamandua_ledger::{Address, Amount, Bundle, Item};
 use tamandua_testnet::{account_key, test_key};
 
-use super::host::{Host, Running};
-use crate::format1::frozen::{Frozen, PASSPHRASE, Process};
+use crate::frozen::host::{Host, Running, address, next_item, watching};
+use crate::frozen::{Frozen, PASSPHRASE, Process};
 use crate::harness::{free_port, text, wait_for};
-
-pub(super) fn address(name: &str) -> Address {
-    Address(test_key(name).public_key())
-}
-
-fn run_all(frozen: &Frozen, command: &str, lines: &str) {
-    for line in lines.lines().filter(|line| !line.trim().is_empty()) {
-        frozen.run(&format!("{command} {line}"));
-    }
-}
 
 pub(super) fn tell(frozen: &Frozen, host: &Arc<Host>, running: Running) {
     frozen.0.file("files/passphrase", "format one\n");
@@ -44,7 +34,7 @@ pub(super) fn tell(frozen: &Frozen, host: &Arc<Host>, running: Running) {
 }
 
 fn bank(frozen: &Frozen, host: &Host) {
-    run_all(frozen, "wallet send --from alice", "--to dave --amount 10 \n --to erin --amount 1");
+    frozen.run_all("wallet send --from alice", "--to dave --amount 10 \n --to erin --amount 1");
     let mut wallet = Wallet::open(&frozen.path("wallet")).unwrap();
     let close = || vec![bank::Action::TransferAll { to: address("carol") }.into()];
     let closings: Vec<_> = (0..8).map(|number| wallet.sign(&account_key(number), close()).unwrap()).collect();
@@ -66,8 +56,7 @@ fn records(frozen: &Frozen) {
         { "op": "delete", "key": "b" },
     ]);
     frozen.0.file("scratch/kv.json", operations.to_string());
-    run_all(
-        frozen,
+    frozen.run_all(
         "kv",
         "put a one --from alice \n put b two --from alice \n apply scratch/kv.json --from alice",
     );
@@ -77,7 +66,7 @@ fn records(frozen: &Frozen) {
         permit keys --from alice --add carol --remove bob
         bind keys dave --from alice --device phone laptop --key aa11
         rotate keys --from alice --key aa11 --to bb22";
-    run_all(frozen, "log", log);
+    frozen.run_all("log", log);
 }
 
 /// Alice's validator always has the power to decide alone. Bob's vote stays open.
@@ -90,7 +79,7 @@ fn votes(frozen: &Frozen) {
         upgrade 2 --height 1000000 --from alice
         upgrade --cancel --from alice
         fee 700 --from alice";
-    run_all(frozen, "validator vote", votes);
+    frozen.run_all("validator vote", votes);
 }
 
 fn escrow(frozen: &Frozen) {
@@ -116,14 +105,14 @@ fn escrow(frozen: &Frozen) {
         seal --wallet carol --receiver safe --out scratch/carol.sealed
         open scratch/carol.sealed --receiver safe --out scratch/carol.key"
     );
-    run_all(frozen, "escrow", &receivers);
+    frozen.run_all("escrow", &receivers);
     frozen.run("wallet import heir --key-file scratch/carol.key --no-passphrase");
     let deposits = "--label p256 --key files/p256.key --receiver safe --scheme robust
         --label secp256k1 --key files/secp256k1.key --receiver wrap
         --label aes --key files/aes.key --receiver safe
         --label block --rsa-plaintext files/block --rsa-key scratch/rsa.pub --receiver safe
         --label ed25519 --key files/ed25519.key --receiver vault";
-    run_all(frozen, "escrow deposit --from bob --yes", deposits);
+    frozen.run_all("escrow deposit --from bob --yes", deposits);
 }
 
 /// `brief` lasts until its first period is over, and is then only a backup. `chat` has a replica.
@@ -137,8 +126,7 @@ fn directory(frozen: &Frozen) -> Process {
     let operator = frozen.serve("directory serve brief", brief);
     wait_for("a period", || (frozen.run("directory status brief")["period"] != 0).then_some(()));
     drop(operator);
-    run_all(
-        frozen,
+    frozen.run_all(
         "directory",
         "backup brief backups/directory \n move brief --from alice --url https://example.org",
     );
@@ -153,7 +141,7 @@ fn directory(frozen: &Frozen) -> Process {
         decommission chat gone
         lookup chat zed
         monitor chat zoe --expect phone=cc33 --allow laptop=bb22";
-    run_all(frozen, "directory", updates);
+    frozen.run_all("directory", updates);
     operator
 }
 
@@ -164,7 +152,7 @@ fn telemetry(frozen: &Frozen) -> [Process; 2] {
         format!("--issuer alice=http://127.0.0.1:{issuer} --collector alice=http://127.0.0.1:{collector}");
     let tenants = "shop --fields screen:text,ms:int,share:float,paid:bool,serial:text --pseudonym-epochs 2
         brief --fields ms:int --epoch 8s --hashed";
-    run_all(frozen, &format!("telemetry create {sites} --from alice"), tenants);
+    frozen.run_all(&format!("telemetry create {sites} --from alice"), tenants);
     let services = [frozen.serve("telemetry issuer", issuer), frozen.serve("telemetry collector", collector)];
     let reports = json!([{ "screen": "cart", "ms": 412, "serial": "C02" }, { "screen": "home", "share": 0.5, "paid": true }]);
     frozen.0.file("scratch/reports.json", reports.to_string());
@@ -178,7 +166,7 @@ fn telemetry(frozen: &Frozen) -> [Process; 2] {
         update shop --from alice --drop serial
         backup shop --out backups/tenant.age {PASSPHRASE}"
     );
-    run_all(frozen, "telemetry", &lines);
+    frozen.run_all("telemetry", &lines);
     let mut wallet = Wallet::open(&frozen.path("wallet")).unwrap();
     let epochs = tamandua_ledger::modules::telemetry::epochs_prefix(&"brief".parse().unwrap());
     wait_for("the sweep", || {
@@ -186,13 +174,6 @@ fn telemetry(frozen: &Frozen) -> [Process; 2] {
         wallet.client().list(&head, head.height(), &epochs, 10).unwrap().is_empty().then_some(())
     });
     services
-}
-
-/// The wallet, with the host's validator for its own.
-fn watching(frozen: &Frozen, host: &Arc<Host>) -> Wallet {
-    let dir = frozen.path("wallet");
-    let (connection, trust) = Connection::load(&dir).unwrap();
-    Wallet::with_client(&dir, connection.client(trust).with_validators(vec![host.clone()])).unwrap()
 }
 
 /// A payment on watched proofs, whose witness has a proof for each slot.
@@ -226,14 +207,4 @@ fn interruptions(frozen: &Frozen, host: &Arc<Host>, collector: Process) {
     let unsent = frozen.run("wallet send --from bob --to erin --amount 5000 --no-wait");
     frozen.0.file("files/unsent.id", text(&unsent["id"]));
     frozen.run("directory set chat late --device phone=dd44 --no-wait");
-}
-
-/// A bundle for the block after the last.
-fn next_item(frozen: &Frozen, host: &Arc<Host>) -> Vec<u8> {
-    let mut wallet = watching(frozen, host);
-    let payment = bank::Action::Transfer { to: address("erin"), amount: Amount::TAM };
-    let transaction = wallet.sign_watched(&test_key("bob"), vec![payment.into()], None).unwrap();
-    let witness =
-        wallet.sync().unwrap().watch.witness(&host.validator.chain().params, transaction.keys()).unwrap();
-    Item::Bundle(Bundle { transactions: vec![transaction], witness }).encode()
 }

@@ -1,4 +1,7 @@
-//! A copy of the frozen data, and the processes that run on it.
+//! A copy of one format's frozen data, and the processes that run on it.
+
+pub(crate) mod host;
+pub(crate) mod replay;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
@@ -31,8 +34,13 @@ pub(crate) struct Block {
 /// A process that is killed when it is dropped.
 pub(crate) struct Process(pub(crate) Child);
 
-pub(crate) fn data() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format1/data")
+pub(crate) fn data(format: u32) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/format{format}/data"))
+}
+
+/// One field of each entry of a list.
+pub(crate) fn column(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap().iter().map(|entry| entry[field].clone()).collect()
 }
 
 /// Copies every file but locks and RocksDB's own diary, which nothing reads.
@@ -49,9 +57,9 @@ pub(crate) fn copy(from: &Path, to: &Path) {
 }
 
 impl Frozen {
-    pub(crate) fn thaw() -> Self {
+    pub(crate) fn thaw(format: u32) -> Self {
         let home = Home::new();
-        copy(&data(), home.path());
+        copy(&data(format), home.path());
         Self(home)
     }
 
@@ -82,6 +90,18 @@ impl Frozen {
     #[track_caller]
     pub(crate) fn run(&self, line: &str) -> Value {
         self.exits(0, line)
+    }
+
+    /// Runs `command` with each of `lines` as its arguments.
+    pub(crate) fn run_all(&self, command: &str, lines: &str) {
+        for line in lines.lines().filter(|line| !line.trim().is_empty()) {
+            self.run(&format!("{command} {line}"));
+        }
+    }
+
+    /// Goes on with the chain, under `tamandua dev`.
+    pub(crate) fn resume(&self) -> Process {
+        Process(crate::dev::dev(&self.0))
     }
 
     pub(crate) fn spawn(&self, line: &str) -> Process {
