@@ -14,7 +14,7 @@ pub fn test_key(name: &str) -> SigningKey {
 
 impl Archive {
     /// Has its web wallet offer test money. The page pays that itself, with a [`test_key`], so no secret is at stake.
-    pub fn with_test_money(self, has_test_money: bool) -> Self {
+    pub(crate) fn with_test_money(self, has_test_money: bool) -> Self {
         Self { has_test_money, ..self }
     }
 }

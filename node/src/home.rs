@@ -56,7 +56,7 @@ impl Home {
     }
 
     /// The folder of `evidence`.
-    pub fn evidence(&self) -> PathBuf {
+    pub(crate) fn evidence(&self) -> PathBuf {
         self.0.join("evidence")
     }
 

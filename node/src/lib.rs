@@ -57,7 +57,7 @@ pub fn run_validator(
 }
 
 /// Where this host reaches one of its own listeners.
-fn reachable(address: SocketAddr) -> SocketAddr {
+pub fn reachable(address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address }
 }
 

@@ -25,6 +25,7 @@ mod status;
 mod supervisor;
 mod topology;
 mod upgrade;
+mod wait;
 
 pub use self::add::Added;
 pub use self::error::TestnetError;

@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use std::task::{Context, Poll, Waker};
 use std::{future, pin::pin, rc::Rc, sync::Arc, time::Duration};
 
-use tamandua_client::light::{LightBlock, LightClient, Options, Trust};
+use tamandua_client::light::{LightClient, Options, Trust};
 use tamandua_client::{Clock, FileError, HttpError};
 use tamandua_client_core::wallet::{Folder, Payer, Wallet};
-use tamandua_client_core::{ArchiveLink, Client, Files, Host, Order, Post, Services, ValidatorLink};
+use tamandua_client_core::{ArchiveLink, Client, Files, Host, NoValidator, Order, Post, Services};
 use tamandua_ledger::Currency;
-use tamandua_protocol::Broadcast;
 
 use crate::network::*;
 
@@ -113,30 +112,6 @@ impl Files for Page {
 impl Services for Page {
     async fn post_each(&self, _: &Post<'_>, _: &[Vec<u8>]) -> Vec<Result<Vec<u8>, HttpError>> {
         unreachable!("a payment calls no service")
-    }
-}
-
-enum NoValidator {}
-
-impl ValidatorLink for NoValidator {
-    fn name(&self) -> String {
-        match *self {}
-    }
-
-    async fn light_block(&self, _: Option<u64>) -> Result<LightBlock, String> {
-        match *self {}
-    }
-
-    async fn query(&self, _: &[u8]) -> Result<Vec<u8>, String> {
-        match *self {}
-    }
-
-    async fn items(&self, _: u64) -> Result<Vec<Vec<u8>>, String> {
-        match *self {}
-    }
-
-    async fn broadcast(&self, _: &[u8]) -> Result<Broadcast, String> {
-        match *self {}
     }
 }
 

@@ -21,7 +21,7 @@ impl Amounts {
     }
 
     /// The same in the base units of any currency.
-    pub fn parse_in(&mut self, currency: Currency, cell: &str) -> Result<u64> {
+    pub(crate) fn parse_in(&mut self, currency: Currency, cell: &str) -> Result<u64> {
         let bare =
             cell.strip_suffix("TAM").or(cell.strip_prefix("TAM")).filter(|_| currency == Currency::Tam);
         let number = bare.unwrap_or(cell).trim();

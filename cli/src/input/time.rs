@@ -20,7 +20,7 @@ pub fn parse_ms(text: &str) -> Result<u64> {
 }
 
 /// The same for the end of a period, which takes in the whole of a day that has no time.
-pub fn parse_end_ms(text: &str) -> Result<u64> {
+pub(crate) fn parse_end_ms(text: &str) -> Result<u64> {
     let is_day = text.trim().trim_end_matches('Z').len() == 10;
     Ok(parse_ms(text)? + if is_day { 86_400_000 } else { 0 })
 }

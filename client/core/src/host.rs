@@ -103,3 +103,28 @@ pub struct Post<'a> {
     /// The longest answer.
     pub limit_bytes: usize,
 }
+
+/// The link of a host that reaches no validator, such as a page.
+pub enum NoValidator {}
+
+impl ValidatorLink for NoValidator {
+    fn name(&self) -> String {
+        match *self {}
+    }
+
+    async fn light_block(&self, _: Option<u64>) -> Result<LightBlock, String> {
+        match *self {}
+    }
+
+    async fn query(&self, _: &[u8]) -> Result<Vec<u8>, String> {
+        match *self {}
+    }
+
+    async fn items(&self, _: u64) -> Result<Vec<Vec<u8>>, String> {
+        match *self {}
+    }
+
+    async fn broadcast(&self, _: &[u8]) -> Result<Broadcast, String> {
+        match *self {}
+    }
+}

@@ -29,7 +29,7 @@ pub use self::client::{
     Client, ClientError, Complaint, Cursor, Delivery, Entries, Entry, Fault, Feed, Head, Incoming,
     InvalidCursor, Landed, Moment, Page, Proven, Statement, TxStatus, record_of,
 };
-pub use self::host::{ArchiveLink, Files, Host, Post, Services, ValidatorLink};
+pub use self::host::{ArchiveLink, Files, Host, NoValidator, Post, Services, ValidatorLink};
 pub use self::link::{InvalidPayment, PaymentLink};
 pub use self::order::Order;
 pub use self::url::{is_local_url, is_private_url};

@@ -69,6 +69,11 @@ test("a locked key opens only with its passphrase, and only as its own address",
   assert.ok(!(JSON.stringify(locked) + shown).includes(seeds.alice));
 });
 
+test("the key that release 2 locked still opens", async () => {
+  const locked = JSON.parse(readFileSync(join(import.meta.dirname, "../../../cli/tests/format2/locked-key.json"), "utf8"));
+  assert.equal(await page.evaluate(async (locked) => (await tamandua.Key.unlock(locked, "format two")).address, locked), locked.address);
+});
+
 test("amounts are never floats, and bad input names its cause", async () => {
   const [units, amount, ...refused] = await inPage(async ({ seeds, alice, bob }) => {
     const key = await keyOf(seeds.alice);

@@ -5,9 +5,9 @@ use std::{path::Path, time::Duration};
 
 use futures_util::future::join_all;
 use js_sys::{Function, Reflect, Uint8Array};
-use tamandua_client_core::{ArchiveLink, Files, Host, Post, Services, ValidatorLink};
+use tamandua_client_core::{ArchiveLink, Files, Host, NoValidator, Post, Services};
 use tamandua_error::{FileError, HttpError};
-use tamandua_protocol::{Broadcast, MAX_REPLY_BYTES, light::LightBlock};
+use tamandua_protocol::MAX_REPLY_BYTES;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -188,30 +188,5 @@ impl ArchiveLink for Archive {
     async fn call(&self, request: &[u8]) -> Result<Vec<u8>, String> {
         let reply = self.platform.exchange(&self.url, request.to_vec(), MAX_REPLY_BYTES).await;
         reply.map(|reply| bytes(&reply)).map_err(|thrown| message(&thrown))
-    }
-}
-
-/// Validators' RPC is not open to pages.
-pub enum NoValidator {}
-
-impl ValidatorLink for NoValidator {
-    fn name(&self) -> String {
-        match *self {}
-    }
-
-    async fn light_block(&self, _: Option<u64>) -> Result<LightBlock, String> {
-        match *self {}
-    }
-
-    async fn query(&self, _: &[u8]) -> Result<Vec<u8>, String> {
-        match *self {}
-    }
-
-    async fn items(&self, _: u64) -> Result<Vec<Vec<u8>>, String> {
-        match *self {}
-    }
-
-    async fn broadcast(&self, _: &[u8]) -> Result<Broadcast, String> {
-        match *self {}
     }
 }

@@ -1,7 +1,7 @@
 //! What `validator init` and `archive init` share: the flags of `[node]`, the keys and the file.
 
 use std::fs;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 use std::path::{self, PathBuf};
 
 use tamandua_cometbft::Keys;
@@ -106,8 +106,11 @@ impl Flags {
         let mut config = Config::default();
         config.name = self.name.clone().unwrap_or(config.name);
         (config.seeds, config.sentries) = (self.seeds.clone(), self.sentries.clone());
-        config.p2p =
-            self.p2p.unwrap_or(if self.sentries.is_empty() { config.p2p } else { local(config.p2p) });
+        config.p2p = self.p2p.unwrap_or(if self.sentries.is_empty() {
+            config.p2p
+        } else {
+            tamandua_node::reachable(config.p2p)
+        });
         config.rpc = self.rpc.unwrap_or(config.rpc);
         config.http = self.http.unwrap_or(config.http);
         (config.external_address, config.peers) = (self.address.clone(), self.peers.clone());
@@ -115,7 +118,8 @@ impl Flags {
         config.archives = self.archive_rpc.clone();
         config.snapshot_interval = self.snapshot_interval.unwrap_or(config.snapshot_interval);
         config.join = self.trust.map(|trust| Join { rpc: self.join_rpc.clone(), trust });
-        let address = self.address.clone().unwrap_or_else(|| local(config.p2p).to_string());
+        let address =
+            self.address.clone().unwrap_or_else(|| tamandua_node::reachable(config.p2p).to_string());
         config.private_network = self.private_network || card::ip_of(&address).is_some_and(is_private);
         (config, address)
     }
@@ -160,11 +164,6 @@ impl Flags {
         file.node.signer = remote(keys.consensus_key);
         Ok(NewHome { peer: format!("{}@{address}", keys.node_id), home, keys, file, _lock: lock })
     }
-}
-
-/// Where this computer reaches a listener.
-fn local(address: SocketAddr) -> SocketAddr {
-    if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address }
 }
 
 fn check_ports(file: &NodeFile) -> Result<(), Failure> {

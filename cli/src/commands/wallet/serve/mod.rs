@@ -3,6 +3,7 @@
 mod events;
 mod guard;
 mod routes;
+mod send;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;

@@ -15,13 +15,12 @@ use tamandua_client::light::{LightClient, Options};
 use tamandua_client::protocol::{Remote, Transport};
 use tamandua_client::{Clock, SystemClock};
 use tamandua_client_core::modules::telemetry::wire::{Fetch, Hex, Issued, Upload};
-use tamandua_client_core::{ArchiveLink, Client, Files, Host, Post, Services, ValidatorLink};
+use tamandua_client_core::{ArchiveLink, Client, Files, Host, NoValidator, Post, Services};
 use tamandua_credentials::Element;
 use tamandua_credentials::attribute::{MasterSecret, Scheme};
 use tamandua_error::{FileError, HttpError};
 use tamandua_ledger::modules::telemetry::attribute;
 use tamandua_oblivious::Gateway;
-use tamandua_protocol::{Broadcast, light::LightBlock};
 
 use crate::fixture::*;
 
@@ -191,29 +190,5 @@ impl Files for Simulated {
 
     async fn try_lock(&self, _: &Path) -> Result<Option<()>, FileError> {
         Ok(Some(()))
-    }
-}
-
-pub(super) enum NoValidator {}
-
-impl ValidatorLink for NoValidator {
-    fn name(&self) -> String {
-        match *self {}
-    }
-
-    async fn light_block(&self, _: Option<u64>) -> Result<LightBlock, String> {
-        match *self {}
-    }
-
-    async fn query(&self, _: &[u8]) -> Result<Vec<u8>, String> {
-        match *self {}
-    }
-
-    async fn items(&self, _: u64) -> Result<Vec<Vec<u8>>, String> {
-        match *self {}
-    }
-
-    async fn broadcast(&self, _: &[u8]) -> Result<Broadcast, String> {
-        match *self {}
     }
 }

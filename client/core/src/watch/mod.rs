@@ -4,18 +4,20 @@
 //! writes the new ones, so the blocks' changes always give their contents. They do not give a proof for an index
 //! that was not held before. Until one is found, such a slot is usable only while the validators' window has it.
 
+mod error;
+
 use std::{collections::BTreeMap, sync::Arc};
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use tamandua_dictionary::{
     Access, Changes, Key, KeySet, Placed, Slot, SlotIndex, Value, Witness, WitnessProof,
 };
-use tamandua_error::{Code, Coded, Exit};
 use tamandua_ledger::modules::{bank, kv, log};
 use tamandua_ledger::{Address, Amount, ChainParams, Height, Transaction, TxId};
 use tamandua_primitives::vector::{Opening, Point, VectorCommitment};
 use tamandua_primitives::{PublicKey, codec};
 
+pub use self::error::WatchError;
 use crate::TxStatus;
 use crate::client::balance_of;
 
@@ -23,52 +25,6 @@ use crate::client::balance_of;
 const MAX_KEYS: usize = 1000;
 /// How many settled transactions are remembered.
 const MAX_SETTLED: usize = 1000;
-
-/// Why a watch cannot serve.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message is its variant's description")]
-pub enum WatchError {
-    #[error(
-        "the wallet has no proof for {0}. Run `wallet watch` on it while an archive is up, or use its \
-         owner's payment request"
-    )]
-    Unwatched(String),
-    #[error(
-        "a slot that {0} needs has no proof, and validators forgot it after height {1}; run `wallet sync` \
-         when an archive is back"
-    )]
-    Forgotten(String, Height),
-    #[error(
-        "the proofs are from height {synced}, and at height {head} validators no longer have the changes \
-         since; it takes an archive to make new ones"
-    )]
-    Behind { synced: Height, head: Height },
-    #[error("the payment request is from height {made}, too far from height {head}; ask for a new one")]
-    OldRequest { made: Height, head: Height },
-    #[error("the proof in the payment request does not verify; ask for a new one")]
-    BadRequest,
-    #[error(
-        "a wallet watches at most {MAX_KEYS} accounts and other keys; drop some with `wallet watch --remove`"
-    )]
-    TooMany,
-    #[error("the chain has a record that this version cannot read: upgrade Tamandua")]
-    UnknownRecord,
-}
-
-impl Coded for WatchError {
-    fn error_code(&self) -> Code {
-        match self {
-            Self::BadRequest => Code::BAD_PROOF,
-            Self::UnknownRecord => Code::REFUSED,
-            Self::Unwatched(..)
-            | Self::Forgotten(..)
-            | Self::Behind { .. }
-            | Self::OldRequest { .. }
-            | Self::TooMany => Exit::Refused.code("no_proof"),
-        }
-    }
-}
 
 /// How long a key can be used with no archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,7 +103,7 @@ impl Watch {
     }
 
     /// The keys that it keeps for good.
-    pub fn kept(&self) -> Vec<Key> {
+    pub(crate) fn kept(&self) -> Vec<Key> {
         self.keys.iter().filter(|(_, end)| **end == FOREVER).map(|(key, _)| key.clone()).collect()
     }
 
