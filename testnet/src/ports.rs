@@ -10,8 +10,9 @@ use crate::{Role, Testnet, TestnetError, random_u64, services};
 
 /// CometBFT's p2p and RPC, the status server, and an archive's libp2p and HTTP.
 const PORTS_PER_NODE: usize = 5;
-/// Below the ports that systems hand to outgoing connections, which could take a stopped node's.
-const SEARCHED: Range<u16> = 10_000..32_000;
+/// Below the ports that systems hand to outgoing connections, which could take a stopped node's, and above
+/// 10080, the last that browsers refuse.
+const SEARCHED: Range<u16> = 10_100..32_000;
 const ATTEMPTS: usize = 100;
 
 fn loopback(port: u16) -> SocketAddr {

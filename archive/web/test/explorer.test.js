@@ -10,7 +10,8 @@ let network, browser, archive, page, made;
 const faults = [];
 
 before(async () => {
-  [network, browser] = await Promise.all([Network.start("dev", "--services"), launch()]);
+  network = await Network.start("dev", "--services");
+  browser = await launch();
   const { run } = network;
   const as = (...words) => run(...words, "--from", "alice");
   const [alice, bob, { address: payee }] = [await network.address("alice"), await network.address("bob"), await run("wallet", "new", "dave", "--no-passphrase")];

@@ -14,7 +14,8 @@ let network, browser, archive, page, own, words, bob;
 const [faults, origins] = [[], []];
 
 before(async () => {
-  [network, browser] = await Promise.all([Network.start("testnet", "up", ...SMALL, "--validators", "1", "--tau", "60", "--no-services"), launch()]);
+  network = await Network.start("testnet", "up", ...SMALL, "--validators", "1", "--tau", "60", "--no-services");
+  browser = await launch();
   [archive, bob] = [await proxy(network.archives[0]), await network.address("bob")];
   origins.push(archive.url);
   page = await newPage(browser, origins, faults);

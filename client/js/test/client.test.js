@@ -13,7 +13,9 @@ let network, browser, site, page, names, seeds;
 const faults = [];
 
 before(async () => {
-  [network, browser, site] = await Promise.all([Network.start("dev", "--services"), launch(), serve(join(import.meta.dirname, ".."))]);
+  network = await Network.start("dev", "--services");
+  browser = await launch();
+  site = await serve(join(import.meta.dirname, ".."));
   const services = (await network.run("testnet", "status")).services.map(({ url }) => url);
   names = { alice: await network.address("alice"), bob: await network.address("bob"), carol: await network.address("carol") };
   seeds = { alice: network.seed("alice"), bob: network.seed("bob"), carol: network.seed("carol") };

@@ -13,7 +13,9 @@ let network, browser, site, page, liar, given;
 
 before(async () => {
   const flags = [...SMALL, "--validators", "1", "--tau", "20"];
-  [network, browser, site] = await Promise.all([Network.start("testnet", "up", ...flags), launch(), serve(join(import.meta.dirname, ".."))]);
+  network = await Network.start("testnet", "up", ...flags);
+  browser = await launch();
+  site = await serve(join(import.meta.dirname, ".."));
   liar = await proxy(network.archives[0]);
   const { address: payee } = await network.run("wallet", "new", "payee", "--no-passphrase");
   const { id, height } = await network.run("wallet", "send", "--from", "alice", "--to", payee, "--amount", "1.234567");

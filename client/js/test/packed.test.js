@@ -19,7 +19,8 @@ let network, browser, app, alice;
 const run = async (cwd, program, words, env = {}) => (await promisify(execFile)(program, words, { cwd, env: { ...process.env, ...env } })).stdout;
 
 before(async () => {
-  [network, browser] = await Promise.all([Network.start("dev"), launch()]);
+  network = await Network.start("dev");
+  browser = await launch();
   [app, alice] = [join(network.home, "app"), await network.address("alice")];
   mkdirSync(app);
   const file = (await run(PACKAGE, "npm", ["pack", "--silent", "--pack-destination", app])).trim();

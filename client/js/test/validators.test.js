@@ -14,7 +14,9 @@ let network, browser, site, archive, page;
 
 before(async () => {
   const flags = [...SMALL, "--validators", "2", "--no-services"];
-  [network, browser, site] = await Promise.all([Network.start("testnet", "up", ...flags), launch(), serve(join(import.meta.dirname, ".."))]);
+  network = await Network.start("testnet", "up", ...flags);
+  browser = await launch();
+  site = await serve(join(import.meta.dirname, ".."));
   archive = await proxy(network.archives[0]);
   page = await newPage(browser, [], []);
 });

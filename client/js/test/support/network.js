@@ -21,7 +21,9 @@ export class Network {
   /** @param {...string} words `dev` or `testnet up`, with its flags. */
   static async start(...words) {
     const network = new Network();
-    const { nodes } = await network.run(...words, "--detach");
+    const start = () => network.run(...words, "--detach");
+    // Two chains that start at once can pick one port. A second start sees that it is taken, and picks others.
+    const { nodes } = await start().catch((error) => (error.message.includes("already in use") ? start() : Promise.reject(error)));
     network.archives = nodes.flatMap((node) => node.http ?? []);
     return network;
   }
