@@ -54,8 +54,9 @@ impl Bucket {
     }
 
     pub(crate) fn of_folder(folder: &std::path::Path) -> Result<Self, Error> {
-        let store =
-            LocalFileSystem::new_with_prefix(folder).map_err(|error| Error::Input(error.to_string()))?;
+        let missing =
+            |_| Error::Input(format!("there is no folder {}. Is its disk mounted?", folder.display()));
+        let store = LocalFileSystem::new_with_prefix(folder).map_err(missing)?;
         Self::new(Arc::new(store.with_fsync(true)), "", &folder.display().to_string())
     }
 
