@@ -1,6 +1,6 @@
 //! Connections: how many, from whom, and for how long.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 use std::{path::Path, pin::pin, sync::Arc};
@@ -13,7 +13,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use ipnet::IpNet;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::{runtime::Runtime, time::timeout};
 use tokio_rustls::TlsAcceptor;
 
@@ -24,6 +24,9 @@ use crate::{ApiError, Caller, Config, HttpError, Limits, request, tls};
 /// never reads cannot keep a place.
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 const MAX_HEAD_BYTES: usize = 32 << 10;
+/// Connections that wait to be accepted, as far as the system allows. One that finds no room is tried again after ever
+/// longer pauses, so a short queue stalls a burst of callers for a minute or more.
+const BACKLOG: u32 = 8192;
 const THREADS: usize = 2;
 
 /// Serves on threads of its own until it is dropped, which waits for any [`blocking`](crate::blocking) work.
@@ -55,7 +58,7 @@ impl Server {
         runtime.worker_threads(THREADS).max_blocking_threads(limits.workers.max(1)).thread_name("http");
         let runtime = runtime.enable_all().build().map_err(HttpError::Start)?;
         let listener = runtime
-            .block_on(TcpListener::bind(config.listen))
+            .block_on(async { listen(config.listen) })
             .map_err(|cause| HttpError::Listen { address: config.listen, cause })?;
         let (address, is_tls) = (listener.local_addr().map_err(HttpError::Start)?, tls.is_some());
         let (routes, proxies) = (request::bounded(routes, limits), config.trusted_proxies.clone());
@@ -73,6 +76,13 @@ impl Server {
     pub fn url(&self) -> String {
         format!("{}://{}", if self.is_tls { "https" } else { "http" }, self.address)
     }
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
 }
 
 async fn accept(mut listener: TcpListener, shared: Arc<Shared>) {
