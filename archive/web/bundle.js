@@ -2,8 +2,8 @@
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { gzipSync } from "node:zlib";
 
+import { gzipAsync } from "@gfx/zopfli";
 import { buildSync } from "esbuild";
 
 /**
@@ -11,11 +11,12 @@ import { buildSync } from "esbuild";
  * @param {string} name
  * @param {Uint8Array} bytes
  */
-function put(name, bytes) {
+async function put(name, bytes) {
   const path = `site/lib/${name}`;
   if (existsSync(path) && readFileSync(path).equals(bytes)) return;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.gz`, gzipSync(bytes, { level: 9 }));
+  // Zopfli writes ordinary gzip, a twentieth smaller than zlib's best.
+  writeFileSync(`${path}.gz`, await gzipAsync(bytes, { numiterations: 2 }));
   writeFileSync(path, bytes);
 }
 
@@ -24,7 +25,7 @@ const bundle = (contents) =>
   buildSync({ stdin: { contents, resolveDir: "." }, bundle: true, format: "esm", minify: true, write: false }).outputFiles[0].contents;
 
 // The package looks for its WebAssembly in `../wasm`.
-put("dist/tamandua.js", bundle('export * from "tamandua";'));
-for (const name of ["core", "modules"]) put(`wasm/${name}_bg.wasm`, readFileSync(`../../client/js/wasm/${name}_bg.wasm`));
-put("qr.js", bundle('export { encode } from "uqr";'));
-put("qr.LICENSE", readFileSync(new URL("../LICENSE", import.meta.resolve("uqr"))));
+await put("dist/tamandua.js", bundle('export * from "tamandua";'));
+for (const name of ["core", "modules"]) await put(`wasm/${name}_bg.wasm`, readFileSync(`../../client/js/wasm/${name}_bg.wasm`));
+await put("qr.js", bundle('export { encode } from "uqr";'));
+await put("qr.LICENSE", readFileSync(new URL("../LICENSE", import.meta.resolve("uqr"))));
