@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::{cell::Cell, cmp::Reverse, fmt};
+use std::{borrow::Cow, cell::Cell, cmp::Reverse, fmt};
 
 use serde::de::{self, Deserializer};
 use serde_json::{Map, Value};
@@ -61,17 +61,22 @@ pub fn read(path: &Path, by: Option<&str>) -> Result<Table> {
 /// A value as it is compared: a number in a report matches the same digits in a file.
 pub(crate) fn cell(value: &Value) -> String {
     match value {
-        Value::String(text) => whole(clean(text)).to_owned(),
+        Value::String(text) => plain(clean(text)).into(),
         Value::Null => String::new(),
-        other => whole(&other.to_string()).to_owned(),
+        other => plain(&other.to_string()).into(),
     }
 }
 
-/// 412 for 412.0, which is how many programs export a column of whole numbers that has a gap.
-fn whole(cell: &str) -> &str {
+/// 412 for 412.0, which is how many programs export a column of whole numbers that has a gap, and for a
+/// spreadsheet's 4.12E+02. Without its sign, an exponent may be part of a hex id.
+fn plain(cell: &str) -> Cow<'_, str> {
+    let has_exponent = ["E+", "E-", "e+", "e-"].iter().any(|mark| cell.contains(mark));
+    if let Some(Ok(number)) = has_exponent.then(|| cell.parse::<f64>()) {
+        return number.to_string().into();
+    }
     let is_whole =
         |(units, zeros): &(&str, &str)| units.parse::<i64>().is_ok() && zeros.trim_matches('0').is_empty();
-    cell.split_once('.').filter(is_whole).map_or(cell, |(units, _)| units)
+    cell.split_once('.').filter(is_whole).map_or(cell, |(units, _)| units).into()
 }
 
 type Add<'a> = dyn FnMut(Vec<(&str, &str)>) -> Result<()> + 'a;
@@ -138,11 +143,9 @@ fn csv_rows(sheet: Sheet<'_, impl Read>, add: &mut Add<'_>) -> Result<()> {
     let separator = SEPARATORS.into_iter().min_by_key(split).unwrap_or(b',');
     let Some(header) = sheet.top(separator).min_by_key(|row| Reverse(filled(row))) else { return Ok(()) };
     sheet.for_each(separator, &header, |row| {
-        Ok(add(header
-            .cells()
-            .zip(row.cells().map(whole))
-            .filter(|(column, _)| !column.is_empty())
-            .collect())?)
+        let cells = Vec::from_iter(row.cells().map(plain));
+        let named = header.cells().zip(cells.iter().map(AsRef::as_ref));
+        Ok(add(named.filter(|(column, _)| !column.is_empty()).collect())?)
     })
 }
 
@@ -153,9 +156,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn whole_number_is_compared_without_its_point() {
+    fn number_is_compared_without_a_needless_point_or_an_exponent() {
         let cells = [json!(412), json!(412.0), json!(" 412.00"), json!(412.5), json!("1.0.0")]
             .map(|value| cell(&value));
         assert_eq!(cells, ["412", "412", "412", "412.5", "1.0.0"]);
+        assert_eq!(["4.12E+02", "1.5e-1", "12e4", "case-1"].map(plain), ["412", "0.15", "12e4", "case-1"]);
     }
 }
