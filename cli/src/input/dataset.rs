@@ -71,7 +71,9 @@ pub(crate) fn cell(value: &Value) -> String {
 /// spreadsheet's 4.12E+02. Without its sign, an exponent may be part of a hex id.
 fn plain(cell: &str) -> Cow<'_, str> {
     let has_exponent = ["E+", "E-", "e+", "e-"].iter().any(|mark| cell.contains(mark));
-    if let Some(Ok(number)) = has_exponent.then(|| cell.parse::<f64>()) {
+    // Six characters could otherwise become three hundred.
+    let is_short = |number: &f64| *number == 0.0 || (1e-20..1e20).contains(&number.abs());
+    if let Some(number) = cell.parse().ok().filter(|number| has_exponent && is_short(number)) {
         return number.to_string().into();
     }
     let is_whole =
@@ -161,5 +163,6 @@ mod tests {
             .map(|value| cell(&value));
         assert_eq!(cells, ["412", "412", "412", "412.5", "1.0.0"]);
         assert_eq!(["4.12E+02", "1.5e-1", "12e4", "case-1"].map(plain), ["412", "0.15", "12e4", "case-1"]);
+        assert_eq!(["0.00E+00", "1e+300", "1e+400"].map(plain), ["0", "1e+300", "1e+400"]);
     }
 }
