@@ -9,6 +9,7 @@ use jmt::mock::MockTreeStore;
 use jmt::proof::UpdateMerkleProof;
 use jmt::{KeyHash, Sha256Jmt};
 use sha2::Sha256;
+use tamandua_peers::median;
 
 const BUNDLE_KEYS: usize = 2_000;
 const ROUNDS: u64 = 9;
@@ -31,11 +32,6 @@ fn random_writes(keys: u64, round: u64) -> Vec<(KeyHash, Option<Vec<u8>>)> {
         draw += 1;
     }
     picked.into_iter().map(|key| (key, value(round))).collect()
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }
 
 fn main() -> Result<()> {

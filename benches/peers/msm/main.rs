@@ -12,6 +12,7 @@ use blst::min_pk::{AggregatePublicKey, PublicKey};
 use blst::{MultiPoint, blst_p1_affine};
 use sha2::{Digest, Sha512};
 use tamandua_arithmetic::Backend;
+use tamandua_peers::median;
 
 const POINTS: u64 = 1024;
 const ROUNDS: u64 = 41;
@@ -38,11 +39,6 @@ fn timed<T>(samples: &mut Vec<f64>, work: impl FnOnce() -> T) -> T {
     let (start, result) = (Instant::now(), work());
     samples.push(start.elapsed().as_secs_f64());
     result
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }
 
 fn main() -> Result<()> {

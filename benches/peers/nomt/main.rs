@@ -9,6 +9,7 @@ use nomt::hasher::{Blake3Hasher, ValueHasher};
 use nomt::proof::{MultiProof, verify_multi_proof, verify_multi_proof_update};
 use nomt::trie::KeyPath;
 use nomt::{KeyReadWrite, Nomt, Options, SessionParams, WitnessMode};
+use tamandua_peers::median;
 
 const BUNDLE_KEYS: usize = 2_000;
 const LOADED_AT_ONCE: usize = 500_000;
@@ -31,11 +32,6 @@ fn random_keys(keys: u64, round: u64) -> BTreeSet<KeyPath> {
         draw += 1;
     }
     picked
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
 }
 
 fn load(keys: u64, folder: &str) -> Result<Database> {

@@ -10,6 +10,33 @@ use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::input::flags::{ChainFlags, fund};
 
+// The flags that both commands have.
+#[derive(clap::Args)]
+struct Start {
+    /// Start an account with this balance
+    #[arg(long, value_name = "ADDRESS=AMOUNT", num_args = 1.., value_parser = fund)]
+    fund: Vec<(Address, Amount)>,
+
+    /// The protocol version to vote the chain to [default: the latest for a new chain; an old one stays]
+    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(1..=i64::from(PROTOCOL_VERSION)))]
+    protocol: Option<u32>,
+
+    /// Delete the chain that is there, and start a new one. Wallet keys stay
+    #[arg(long)]
+    reset: bool,
+
+    /// Return once it is ready, and leave it running
+    #[arg(long)]
+    detach: bool,
+}
+
+impl Start {
+    fn launch(self, context: &Context, mut options: Options, has_services: bool) -> Result<()> {
+        (options.funds, options.protocol, options.reset) = (self.fund, self.protocol, self.reset);
+        launch(context, &options, has_services, self.detach)
+    }
+}
+
 #[derive(clap::Args)]
 pub(crate) struct Up {
     /// The number of validators [default: 4]
@@ -27,10 +54,6 @@ pub(crate) struct Up {
     #[command(flatten)]
     chain: ChainFlags,
 
-    /// Start an account with this balance
-    #[arg(long, value_name = "ADDRESS=AMOUNT", num_args = 1.., value_parser = fund)]
-    fund: Vec<(Address, Amount)>,
-
     /// The latest blocks that each validator keeps; 0 keeps all [default: 1000000]
     #[arg(long, value_name = "N")]
     retain_blocks: Option<u64>,
@@ -43,17 +66,8 @@ pub(crate) struct Up {
     #[arg(long)]
     no_services: bool,
 
-    /// The protocol version to vote the chain to [default: the latest for a new chain; an old one stays]
-    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(1..=i64::from(PROTOCOL_VERSION)))]
-    protocol: Option<u32>,
-
-    /// Delete the chain that is there, and start a new one. Wallet keys stay
-    #[arg(long)]
-    reset: bool,
-
-    /// Return once it is ready, and leave it running
-    #[arg(long)]
-    detach: bool,
+    #[command(flatten)]
+    start: Start,
 }
 
 impl Up {
@@ -67,9 +81,8 @@ impl Up {
             (self.validators, self.archives, self.accounts);
         (options.block_time, options.tau, options.bucket_size) =
             (self.chain.block_time, self.chain.tau, self.chain.bucket_size);
-        (options.retain_blocks, options.protocol) = (self.retain_blocks, self.protocol);
-        (options.funds, options.base_port, options.reset) = (self.fund, self.base_port, self.reset);
-        launch(context, &options, !self.no_services, self.detach)
+        (options.retain_blocks, options.base_port) = (self.retain_blocks, self.base_port);
+        self.start.launch(context, options, !self.no_services)
     }
 }
 
@@ -79,32 +92,18 @@ pub(crate) struct Dev {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     block_time: Option<Duration>,
 
-    /// Start an account with this balance
-    #[arg(long, value_name = "ADDRESS=AMOUNT", num_args = 1.., value_parser = fund)]
-    fund: Vec<(Address, Amount)>,
-
     /// Run the demo directory and the demo tenant too, each service in a process of its own
     #[arg(long)]
     services: bool,
 
-    /// The protocol version to vote the chain to [default: the latest for a new chain; an old one stays]
-    #[arg(long, value_name = "VERSION", value_parser = clap::value_parser!(u32).range(1..=i64::from(PROTOCOL_VERSION)))]
-    protocol: Option<u32>,
-
-    /// Delete the chain that is there, and start a new one. Wallet keys stay
-    #[arg(long)]
-    reset: bool,
-
-    /// Return once it is ready, and leave it running
-    #[arg(long)]
-    detach: bool,
+    #[command(flatten)]
+    start: Start,
 }
 
 impl Dev {
     pub(crate) fn run(self, context: &Context) -> Result<()> {
         let mut options = Options::default();
-        (options.block_time, options.funds, options.reset) = (self.block_time, self.fund, self.reset);
-        (options.is_embedded, options.protocol) = (true, self.protocol);
-        launch(context, &options, self.services, self.detach)
+        (options.block_time, options.is_embedded) = (self.block_time, true);
+        self.start.launch(context, options, self.services)
     }
 }
