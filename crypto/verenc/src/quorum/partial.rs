@@ -111,7 +111,9 @@ impl Partial {
             let image = combined(&transcript, points.iter().copied());
             let commitments =
                 [EdwardsPoint::mul_base(&response) - key * claimed, base * response - image * claimed];
-            (points.len() == capsules.len() && challenge(transcript, commitments) == claimed)
+            (self.is_for(backup)
+                && points.len() == capsules.len()
+                && challenge(transcript, commitments) == claimed)
                 .then_some(points)
         };
         checked().ok_or(Error::FalseShare(self.holder))

@@ -28,6 +28,11 @@ fn any_three_of_five_open_a_backup_and_two_or_a_false_share_do_not() {
         let given = [partials[0].clone(), partials[1].clone(), lie.unwrap()];
         assert_eq!(quorum.recover(&backup, &given).unwrap_err(), Error::FalseShare(4));
     }
+    // A part has one form: it cannot name one backup and prove another.
+    let mut bytes = tamandua_primitives::codec::encode(&partials[0]);
+    bytes[1] ^= 1;
+    let misnamed: Partial = tamandua_primitives::codec::decode(&bytes, bytes.len()).unwrap();
+    assert_eq!(misnamed.verify(&quorum, &backup), Err(Error::FalseShare(1)));
     // Two holders cannot pass for a quorum by claiming a lower threshold.
     let mut bytes = tamandua_primitives::codec::encode(&quorum);
     bytes[32] -= 1;
