@@ -1,6 +1,7 @@
 //! What happens to nodes after their launch. The tests that need other programs run under `make test-operations`.
 
 mod disks;
+mod guides;
 mod monitoring;
 mod peers;
 mod processes;
