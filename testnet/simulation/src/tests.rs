@@ -8,6 +8,8 @@ use crate::trace::Counts;
 use crate::workloads;
 
 const SEEDS: u64 = 60;
+/// A proposer stuffs in a directory's action of protocol 2 too early; a recovery key is removed.
+const RARE_SEEDS: [u64; 2] = [588, 749];
 /// How many seeds are run with every fault at once, in each test that does so.
 const WORST_SEEDS: u64 = 3;
 /// Set in the process that [`seed_replays_exactly_in_another_process`] starts.
@@ -27,7 +29,7 @@ fn with_every_fault(seed: u64) -> Plan {
 #[test]
 fn first_seeds_lose_nothing_and_reach_every_fault_and_outcome() {
     let mut counts = Counts::new();
-    let plans = (0..SEEDS).map(Plan::of).chain((0..WORST_SEEDS).map(with_every_fault));
+    let plans = (0..SEEDS).chain(RARE_SEEDS).map(Plan::of).chain((0..WORST_SEEDS).map(with_every_fault));
     plans.for_each(|plan| counts.extend(pass(plan).counts));
     let outcomes = [
         "action: asset burn",

@@ -37,6 +37,8 @@ fn directory_outlives_its_disk_and_its_key() {
     let created = testnet.run(&format!("directory create chat --from alice --import {file} {flags}"));
     let vault =
         text(&testnet.run("vault create --from bob --member bob carol --threshold 2")["address"]).to_owned();
+    testnet.run("directory handover chat --from alice --recovery bob");
+    testnet.run("directory handover chat --from bob --no-recovery");
     testnet.run(&format!("directory handover chat --from alice --recovery {vault}"));
 
     let mut operator = serve(&testnet, "");

@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, anyhow};
 use tamandua_client::TxStatus;
 use tamandua_dictionary::{Key, Mirror, Source, Value};
-use tamandua_ledger::modules::{bank, validators};
+use tamandua_ledger::modules::{bank, directory, escrow, log, validators};
 use tamandua_ledger::{Action, Amount, FeePrice, Genesis, Height, Item, Receipt, Summary, Transaction, TxId};
 use tamandua_primitives::vector::Kzg;
+use tamandua_verenc::Kind;
 
 use crate::cast;
 use crate::dice::Dice;
@@ -143,13 +144,21 @@ impl Oracle {
     }
 }
 
+/// Of the actions that the workloads send.
 fn is_of_protocol_2(action: &Action) -> bool {
-    matches!(
-        action,
-        Action::Validators(validators::Action::Sweep(_))
-            | Action::Bank(bank::Action::TransferWithMemo { .. })
-            | Action::Vault(_)
-            | Action::Asset(_)
-            | Action::Carrier(_)
-    )
+    match action {
+        Action::Escrow(escrow::Action::Deposit { sealed, .. }) => {
+            sealed.claim.statement.kind() == Kind::X25519
+        }
+        _ => matches!(
+            action,
+            Action::Validators(validators::Action::Sweep(_))
+                | Action::Bank(bank::Action::TransferWithMemo { .. })
+                | Action::Log(log::Action { step: log::Step::Amend { .. }, .. })
+                | Action::Directory(directory::Action::HandOver(..) | directory::Action::SetRecovery(..))
+                | Action::Vault(_)
+                | Action::Asset(_)
+                | Action::Carrier(_)
+        ),
+    }
 }

@@ -72,8 +72,9 @@ impl Handler for Action {
             (Self::HandOver(name, _), record) => {
                 vec![(record, Access::Write), (recovery_key(name), Access::Read)]
             }
-            (Self::SetRecovery(name, _), record) => {
-                vec![(record, Access::Read), (recovery_key(name), Access::Write)]
+            (Self::SetRecovery(name, to), record) => {
+                let access = if to.is_some() { Access::Write } else { Access::Delete };
+                vec![(record, Access::Read), (recovery_key(name), access)]
             }
             (_, record) => vec![(record, Access::Write)],
         }
