@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use tamandua_error::{Code, Coded};
 use tamandua_ledger::modules::asset::InvalidAssetId;
-use tamandua_ledger::{Currency, InvalidAddress, InvalidAmount, Payee, Reference, ReferenceTooLong};
+use tamandua_ledger::{Currency, InvalidAddress, InvalidUnits, Payee, Reference, ReferenceTooLong};
 
 use crate::Order;
 
@@ -43,7 +43,7 @@ pub enum InvalidPayment {
     #[error(transparent)]
     Address(#[from] InvalidAddress),
     #[error(transparent)]
-    Amount(#[from] InvalidAmount),
+    Amount(#[from] InvalidUnits),
     #[error(transparent)]
     Asset(#[from] InvalidAssetId),
     #[error(transparent)]

@@ -53,12 +53,6 @@ pub enum InvalidAmount {
     /// It does not fit.
     #[error("an amount is at most {}", Amount::MAX)]
     TooLarge,
-    /// An amount of an asset is not plain digits with at most one point.
-    #[error("an amount is a number in digits, such as 1.5")]
-    NotDigits,
-    /// It is too precise or too large for an asset with this many decimals.
-    #[error("an amount of this asset has at most {0} decimals, and is at most {max}", max = format(u64::MAX.into(), *.0))]
-    BeyondAsset(u8),
 }
 
 /// The base units in `text`, of a currency with so many decimals. Its errors speak of TAM.

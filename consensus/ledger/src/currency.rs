@@ -19,6 +19,22 @@ pub enum Currency {
     Asset(AssetId),
 }
 
+/// Why some text is not an amount of a currency.
+// Not part of `InvalidAmount`, which programs of release 1 may cast to a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidUnits {
+    /// The currency is TAM, or the fault is the same in any currency.
+    #[error(transparent)]
+    Amount(InvalidAmount),
+    /// An amount of an asset is not plain digits with at most one point.
+    #[error("an amount is a number in digits, such as 1.5")]
+    NotDigits,
+    /// It is too precise or too large for an asset with this many decimals.
+    #[error("an amount of this asset has at most {0} decimals, and is at most {max}", max = amount::format(u64::MAX.into(), *.0))]
+    BeyondAsset(u8),
+}
+
 impl Currency {
     /// The asset, unless it is TAM.
     pub fn asset(self) -> Option<AssetId> {
@@ -31,11 +47,11 @@ impl Currency {
     }
 
     /// The base units in a decimal amount of it, such as `1.5`.
-    pub fn parse(self, text: &str) -> Result<u64, InvalidAmount> {
+    pub fn parse(self, text: &str) -> Result<u64, InvalidUnits> {
         amount::parse(text, self.decimals()).map_err(|error| match (self, error) {
-            (Self::Tam, _) | (_, InvalidAmount::Comma) => error,
-            (_, InvalidAmount::Syntax) => InvalidAmount::NotDigits,
-            _ => InvalidAmount::BeyondAsset(self.decimals()),
+            (Self::Tam, _) | (_, InvalidAmount::Comma) => InvalidUnits::Amount(error),
+            (_, InvalidAmount::Syntax) => InvalidUnits::NotDigits,
+            _ => InvalidUnits::BeyondAsset(self.decimals()),
         })
     }
 

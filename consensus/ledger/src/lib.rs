@@ -32,7 +32,7 @@ mod weight;
 pub use address::{Address, InvalidAddress};
 pub use amount::{Amount, InvalidAmount};
 pub use chain::{Chain, ChainParams};
-pub use currency::Currency;
+pub use currency::{Currency, InvalidUnits};
 pub use genesis::{Genesis, GenesisError, Predecessor};
 pub use ledger::Skip;
 pub use memo::{Memo, Reference, ReferenceTooLong};

@@ -149,7 +149,7 @@ fn what_people_type_of_tags_references_and_assets_has_one_reading() {
     );
     assert_eq!(
         [currency(2).parse("1.005"), currency(18).parse("19")],
-        [2, 18].map(|n| Err(InvalidAmount::BeyondAsset(n)))
+        [2, 18].map(|n| Err(InvalidUnits::BeyondAsset(n)))
     );
     assert_eq!(
         [currency(2).format(-1050), currency(0).format(100), currency(18).format(1)],
